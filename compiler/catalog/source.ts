@@ -1,0 +1,49 @@
+import type { Schema } from "../../runtime/column/types.js";
+import type { Span } from "../../runtime/errors.js";
+import type { LowerContext } from "../lower/context.js";
+import type { Flow } from "../lower/flow.js";
+import type { Scan, Write } from "../plan/plan.js";
+import type { Source } from "../plan/source.js";
+import type { Documented } from "./definition.js";
+
+/**
+ * What an option takes. The binder checks it, and hands over a string, a whole number from 0, a boolean,
+ * an array of strings (one string is a list of one), a number of bytes, a `Schema`, or one of the listed strings.
+ */
+export type OptionKind = "string" | "count" | "bool" | "strings" | "size" | "schema" | readonly string[];
+
+export type OptionValue = string | number | boolean | readonly string[] | Schema;
+
+/** A call such as `csv("a.csv", header: false)`, checked but not yet looked at. */
+export interface FileRequest {
+  readonly format: string;
+  readonly paths: readonly string[];
+  readonly options: Readonly<Record<string, OptionValue>>;
+  readonly span?: Span;
+}
+
+export interface InspectContext {
+  /** The run's `--partition-size`, for sources that don't set their own. */
+  readonly partitionBytes?: number;
+  readonly signal?: AbortSignal;
+}
+
+/** Turns a scan into stages. Partitions come in source order, and there is at least one. */
+export interface SourceDefinition extends Documented {
+  lower(scan: Scan, context: LowerContext): Flow;
+}
+
+/** A file format. Its I/O happens in `inspect`, before the compiler's pure stages. */
+export interface FileFormat extends SourceDefinition {
+  readonly readOptions: Readonly<Record<string, OptionKind>>;
+  /** Lists the files and reads headers, footers or samples. Throws a `RunError` for bad data. */
+  inspect(request: FileRequest, context: InspectContext): Promise<Source>;
+  /** The source, with a new `id`, after a scan contradicted it. */
+  revise?(source: Source, finding: unknown): Promise<Source>;
+  /** Absent for a format that can't be written. */
+  readonly writer?: {
+    /** Besides `partition_by`. */
+    readonly options: Readonly<Record<string, OptionKind>>;
+    lower(write: Write, input: Flow, context: LowerContext): Flow;
+  };
+}

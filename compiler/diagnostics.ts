@@ -1,0 +1,28 @@
+import { distance } from "fastest-levenshtein";
+import type { Diagnostic } from "../runtime/errors.js";
+
+/** A program is wrong. It holds every problem that was found. */
+export class CompileError extends Error {
+  override readonly name = "CompileError";
+  readonly diagnostics: readonly Diagnostic[];
+
+  constructor(diagnostics: readonly Diagnostic[]) {
+    super(diagnostics.map(summarize).join("\n"));
+    this.diagnostics = diagnostics;
+  }
+}
+
+function summarize({ message, hint, span }: Diagnostic): string {
+  return `${span ? `${span.file}:${span.line}:${span.column}: ` : ""}${message}${hint ? `; ${hint}` : ""}`;
+}
+
+/** The candidate that `name` is most likely a slip for. */
+export function nearestName(name: string, candidates: Iterable<string>): string | undefined {
+  let nearest: string | undefined;
+  let limit = Math.max(name.length > 3 ? 2 : 1, Math.floor(name.length / 3)) + 1;
+  for (const candidate of candidates) {
+    const edits = distance(name.toLowerCase(), candidate.toLowerCase());
+    if (edits < limit && edits < Math.max(name.length, candidate.length)) [nearest, limit] = [candidate, edits];
+  }
+  return nearest;
+}

@@ -1,0 +1,157 @@
+/**
+ * Moves rows between partitions. Whatever the transport, an output partition gets its rows in source order.
+ *
+ *   p2p:    transfer ─┐           ┌─ unpack        tasks:  group ─┬─ split ─┬─ combine
+ *                     ├─ barrier ─┤                               ╳         ╳
+ *           transfer ─┘           └─ unpack                group ─┴─ split ─┴─ combine
+ */
+import { type DataType, INT, type Schema } from "../../runtime/column/types.js";
+import type { Span } from "../../runtime/errors.js";
+import { type CodecCall, callCodec, callOperator, type OperatorCall } from "../../runtime/kernel/registry.js";
+import type { LowerSettings } from "./context.js";
+import type { Flow } from "./flow.js";
+import { allOf, blockwise, listed, makeStage, type Stage, type StageInput, shardOf } from "./stage.js";
+
+/** The most shards that one task of a task shuffle makes or combines; beyond it, the shuffle takes several rounds. */
+const MAX_BRANCHES = 32;
+
+export interface ExchangeOptions {
+  /** An operator that gives its first input's items with a shard for each. */
+  readonly partitioner: OperatorCall;
+  /** The partitioner's inputs: the data, blockwise, and then any others, such as divisions. */
+  readonly inputs: readonly StageInput[];
+  /** The partitioner's argument for each input partition. */
+  readonly args?: readonly unknown[];
+  readonly partitions: number;
+  readonly reason: string;
+  readonly span?: Span;
+}
+
+/** Shuffles a frame. `schema` is that of the partitioner's batches. The caller adds what it knows of the result. */
+export function exchange(schema: Schema, options: ExchangeOptions, settings: LowerSettings): Flow {
+  const types = schema.map((field) => field.type);
+  const sources = options.inputs[0].stage.partitions;
+  const inRounds = settings.shuffle === "tasks" && Math.max(sources, options.partitions) > MAX_BRANCHES;
+  const written = callCodec("shards", { types, count: options.partitions });
+  const stage = inRounds
+    ? shuffleInRounds(types, options)
+    : exchangeStream(written, callCodec("batches", { types }), options, settings);
+  return { stage, schema, partitionings: [], sortedBy: [] };
+}
+
+/** Shuffles any kind of stream in one round. `written` stores the partitioner's items, and `output` the result's. */
+export function exchangeStream(
+  written: CodecCall,
+  output: CodecCall,
+  options: ExchangeOptions,
+  settings: LowerSettings,
+): Stage {
+  const { partitioner, inputs, args, partitions, reason, span } = options;
+  const sources = inputs[0].stage.partitions;
+  const sending = { partitions: sources, inputs, operator: partitioner, output: written, args, reason, span };
+  if (settings.shuffle === "tasks") {
+    const group = makeStage({ ...sending, name: "shuffle-group" });
+    const everySource = Array.from({ length: sources }, (_, source) => source);
+    const routes = Array.from({ length: partitions }, (_, shard) => ({ sources: everySource, shard }));
+    return splitAndCombine(group, routes, output);
+  }
+  const transfer = makeStage({ ...sending, name: "shuffle-transfer", kind: "transfer" });
+  const barrier = makeStage({
+    name: "shuffle-barrier",
+    kind: "barrier",
+    partitions: 1,
+    inputs: [allOf(transfer)],
+    output: written,
+    reason: "a barrier needs one edge for each partition, where tasks need one for each pair",
+  });
+  const operator = callOperator("pass", null);
+  return makeStage({
+    name: "shuffle-unpack",
+    kind: "unpack",
+    partitions,
+    inputs: [shardOf(barrier)],
+    operator,
+    output,
+  });
+}
+
+/** An output partition takes one shard from each of these partitions. */
+interface Route {
+  readonly sources: readonly number[];
+  readonly shard: number;
+}
+
+function splitAndCombine(group: Stage, routes: readonly Route[], output: CodecCall): Stage {
+  const splitSources: number[][] = [];
+  const splitShards: number[] = [];
+  const splitsOfOutput = routes.map(({ sources, shard }) =>
+    sources.map((source) => {
+      splitShards.push(shard);
+      return splitSources.push([source]) - 1;
+    }),
+  );
+  const split = makeStage({
+    name: "shuffle-split",
+    partitions: splitSources.length,
+    inputs: [listed(group, splitSources, splitShards)],
+    output: group.output,
+  });
+  const inputs = [listed(split, splitsOfOutput)];
+  const operator = callOperator("pass", null);
+  return makeStage({ name: "shuffle-combine", partitions: routes.length, inputs, operator, output });
+}
+
+/**
+ * Each round replaces one digit of a row's partition number with that digit of its target. Starting from the lowest
+ * digit, each round merges neighbouring runs of sources, which keeps source order.
+ */
+function shuffleInRounds(types: readonly DataType[], options: ExchangeOptions): Stage {
+  const { partitioner, inputs, args, partitions, span } = options;
+  const sources = inputs[0].stage.partitions;
+  const widest = Math.max(sources, partitions);
+  let rounds = 2;
+  while (MAX_BRANCHES ** rounds < widest) rounds++;
+  let base = 2;
+  while (base ** rounds < widest) base++;
+
+  const tagged = callCodec("batches", { types: [...types, INT] });
+  const reason = `${options.reason}; in ${rounds} rounds of ${base} branches, as there are over ${MAX_BRANCHES} partitions`;
+  const targeted = callCodec("shards", { types, count: partitions });
+  const name = "shuffle-target";
+  let stage = makeStage({
+    name,
+    partitions: sources,
+    inputs,
+    operator: partitioner,
+    output: targeted,
+    args,
+    reason,
+    span,
+  });
+  const tagging = { partitions: sources, inputs: [blockwise(stage)], operator: callOperator("keepShard", null) };
+  // `keepShard` reads what a partitioner gives, not what its pages hold, so the two are one stage from the start.
+  stage = joinStages(stage, makeStage({ ...tagging, name, output: tagged }));
+
+  for (let round = 0, place = 1; round < rounds; round++, place *= base) {
+    const last = round === rounds - 1;
+    const group = makeStage({
+      name: "shuffle-group",
+      partitions: stage.partitions,
+      inputs: [blockwise(stage)],
+      operator: callOperator("shardByDigit", { base, place, last }),
+      output: callCodec("shards", { types: last ? types : [...types, INT], count: base }),
+    });
+    const routes = Array.from({ length: last ? partitions : base ** rounds }, (_, target): Route => {
+      const shard = Math.floor(target / place) % base;
+      const neighbours = Array.from({ length: base }, (_, digit) => target + (digit - shard) * place);
+      return { sources: neighbours.filter((source) => source < group.partitions), shard };
+    });
+    stage = splitAndCombine(group, routes, last ? callCodec("batches", { types }) : tagged);
+  }
+  return stage;
+}
+
+function joinStages(first: Stage, second: Stage): Stage {
+  const root = second.root && first.root && { ...second.root, inputs: [first.root] };
+  return { ...first, key: second.key, root, output: second.output };
+}

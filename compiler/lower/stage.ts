@@ -1,0 +1,106 @@
+import type { Span } from "../../runtime/errors.js";
+import type { Annotations, TaskKind } from "../../runtime/graph/task.js";
+import type { KernelInput, KernelNode } from "../../runtime/kernel/kernel.js";
+import type { CodecCall, OperatorCall } from "../../runtime/kernel/registry.js";
+import { contentHash } from "../content-hash.js";
+
+/** Which partitions of an input, in order, partition `p` of a stage reads. */
+export type Pattern =
+  /** Partition `p`. The only pattern that fuses. */
+  | { readonly kind: "blockwise" }
+  | { readonly kind: "all" }
+  /** The `p`th run of `fanIn` partitions. */
+  | { readonly kind: "tree"; readonly fanIn: number }
+  /** Shard `p` of every partition. */
+  | { readonly kind: "shard" }
+  /** `partitions[p]`, which may be empty; of each, only the shard `shards[p]` if that is given. */
+  | {
+      readonly kind: "listed";
+      readonly partitions: readonly (readonly number[])[];
+      readonly shards?: readonly number[];
+    };
+
+export interface StageInput {
+  readonly stage: Stage;
+  readonly pattern: Pattern;
+}
+
+/** A layer of tasks that run one kernel, one task for each partition. */
+export interface Stage {
+  /** The name and a content hash. */
+  readonly key: string;
+  readonly name: string;
+  readonly kind: TaskKind;
+  readonly partitions: number;
+  readonly inputs: readonly StageInput[];
+  /** Absent for `barrier` and `forward` stages, and for held ones. */
+  readonly root?: KernelNode;
+  readonly output: CodecCall;
+  /** `args[a][p]` is argument `a` of partition `p`. */
+  readonly args: readonly (readonly unknown[])[];
+  /** The keys of partitions that the back end holds already. Such a stage has no tasks. */
+  readonly held?: readonly string[];
+  /** Why the planner chose this, for `explain`. */
+  readonly reasons: readonly string[];
+  readonly annotations?: Annotations;
+}
+
+export interface StageOptions {
+  /** Short, in kebab case, such as `scan-csv` or `aggregate-chunk`. */
+  readonly name: string;
+  readonly kind?: TaskKind;
+  readonly partitions: number;
+  /** The operator's input streams, in order. */
+  readonly inputs: readonly StageInput[];
+  readonly operator?: OperatorCall;
+  readonly output: CodecCall;
+  /** The operator's argument for each partition. */
+  readonly args?: readonly unknown[];
+  readonly reason?: string;
+  readonly span?: Span;
+  readonly annotations?: Annotations;
+}
+
+/** A stage of one operator. Fusion joins such stages later. */
+export function makeStage(options: StageOptions): Stage {
+  const { name, partitions, inputs, operator, output, args, reason, span, annotations } = options;
+  const kind = options.kind ?? (operator ? "compute" : "forward");
+  const wiring = inputs.map(({ stage, pattern }) => [stage.key, pattern]);
+  const key = `${name}-${contentHash([kind, partitions, wiring, operator, output, args, annotations])}`;
+  const streams = inputs.map(({ stage }, slot): KernelInput => ({ slot, codec: stage.output }));
+  const root = operator && { ...operator, inputs: streams, argument: args && 0, span };
+  const reasons = reason === undefined ? [] : [reason];
+  return { key, name, kind, partitions, inputs, root, output, args: args ? [args] : [], reasons, annotations };
+}
+
+interface HasStage {
+  readonly stage: Stage;
+}
+
+function reading(source: Stage | HasStage, pattern: Pattern): StageInput {
+  return { stage: "stage" in source ? source.stage : source, pattern };
+}
+
+export function blockwise(source: Stage | HasStage): StageInput {
+  return reading(source, { kind: "blockwise" });
+}
+
+export function allOf(source: Stage | HasStage): StageInput {
+  return reading(source, { kind: "all" });
+}
+
+export function treeOf(source: Stage | HasStage, fanIn: number): StageInput {
+  return reading(source, { kind: "tree", fanIn });
+}
+
+export function shardOf(source: Stage | HasStage): StageInput {
+  return reading(source, { kind: "shard" });
+}
+
+export function listed(
+  source: Stage | HasStage,
+  partitions: readonly (readonly number[])[],
+  shards?: readonly number[],
+): StageInput {
+  return reading(source, { kind: "listed", partitions, shards });
+}

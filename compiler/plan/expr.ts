@@ -1,0 +1,101 @@
+import type { DataType, Field } from "../../runtime/column/types.js";
+import type { Value } from "../../runtime/column/value.js";
+import type { Span } from "../../runtime/errors.js";
+
+/** A typed scalar expression. Immutable plain data; subtrees may be shared. */
+export type Expr = ColumnExpr | LiteralExpr | CallExpr;
+
+export interface ColumnExpr {
+  readonly kind: "column";
+  readonly type: DataType;
+  readonly name: string;
+}
+
+export interface LiteralExpr {
+  readonly kind: "literal";
+  readonly type: DataType;
+  readonly value: Value;
+  /** For a float that was written with a fraction: its digits, since it is exact where it meets a decimal. */
+  readonly digits?: string;
+}
+
+/** Settings that binding has fixed, such as a time zone or a field's position. */
+export type CallSettings = Readonly<Record<string, Value>>;
+
+/** A scalar function or operator of the catalog. Its arguments already have the types that it needs. */
+export interface CallExpr {
+  readonly kind: "call";
+  readonly type: DataType;
+  readonly name: string;
+  readonly args: readonly Expr[];
+  readonly settings?: CallSettings;
+  /** The call itself can fail on some row, so it must not run on rows that the program keeps from it. */
+  readonly canFail: boolean;
+  readonly span?: Span;
+}
+
+export function columnRef({ name, type }: Field): ColumnExpr {
+  return { kind: "column", type, name };
+}
+
+export function literal(type: DataType, value: Value): LiteralExpr {
+  return { kind: "literal", type, value };
+}
+
+/** Visits each distinct node once, parents first. */
+export function walkExpr(root: Expr, visit: (expr: Expr) => void): void {
+  const seen = new Set<Expr>();
+  const pending = [root];
+  for (let expr = pending.pop(); expr; expr = pending.pop()) {
+    if (seen.has(expr)) continue;
+    seen.add(expr);
+    visit(expr);
+    if (expr.kind === "call") for (let i = expr.args.length - 1; i >= 0; i--) pending.push(expr.args[i]);
+  }
+}
+
+/** Rewrites from the leaves up, keeping what didn't change and what was shared. */
+export function rewriteExpr(root: Expr, rewrite: (expr: Expr) => Expr): Expr {
+  if (root.kind !== "call") return rewrite(root);
+  const done = new Map<Expr, Expr>();
+  const visit = (expr: Expr): Expr => {
+    if (expr.kind !== "call") return rewrite(expr);
+    let result = done.get(expr);
+    if (!result) {
+      const args = expr.args.map(visit);
+      result = rewrite(args.every((arg, i) => arg === expr.args[i]) ? expr : { ...expr, args });
+      done.set(expr, result);
+    }
+    return result;
+  };
+  return visit(root);
+}
+
+/** Adds the columns that an expression reads to `names`. */
+export function columnsOf(root: Expr, names = new Set<string>()): Set<string> {
+  if (root.kind === "column") return names.add(root.name);
+  walkExpr(root, (expr) => {
+    if (expr.kind === "column") names.add(expr.name);
+  });
+  return names;
+}
+
+export function canFail(root: Expr): boolean {
+  let found = false;
+  walkExpr(root, (expr) => {
+    found ||= expr.kind === "call" && expr.canFail;
+  });
+  return found;
+}
+
+/** The terms of an `and`, in order; any other expression is its own one term. */
+export function conjunctsOf(expr: Expr): Expr[] {
+  return expr.kind === "call" && expr.name === "and" ? expr.args.flatMap(conjunctsOf) : [expr];
+}
+
+/** Joins conditions with `and`. A term runs only on the rows for which no earlier one is false. */
+export function conjunction(terms: readonly Expr[]): Expr {
+  if (terms.length === 0) return literal({ kind: "bool" }, true);
+  if (terms.length === 1) return terms[0];
+  return { kind: "call", type: { kind: "bool" }, name: "and", args: terms, canFail: false };
+}

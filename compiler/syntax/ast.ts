@@ -1,0 +1,102 @@
+import type { DataType } from "../../runtime/column/types.js";
+import type { Value } from "../../runtime/column/value.js";
+import type { Span } from "../../runtime/errors.js";
+
+/** The syntax tree. The parser and the typed builder both make it; the builder's nodes have no spans. */
+interface Located {
+  readonly span?: Span;
+}
+
+export interface Name extends Located {
+  readonly text: string;
+}
+
+export interface Program {
+  readonly statements: readonly Statement[];
+}
+
+export type Statement = ImportStatement | ParamStatement | LetStatement | PipelineSyntax;
+
+export interface ImportStatement extends Located {
+  readonly kind: "import";
+  readonly names: readonly Name[];
+  readonly path: Name;
+}
+
+export interface ParamStatement extends Located {
+  readonly kind: "param";
+  readonly name: Name;
+  /** A type is written as an expression: a name, a call or a record. */
+  readonly type: Syntax;
+  readonly fallback?: Syntax;
+}
+
+export interface LetStatement extends Located {
+  readonly kind: "let";
+  readonly name: Name;
+  /** Present for a function. */
+  readonly parameters?: readonly Name[];
+  readonly value: Syntax;
+}
+
+/** `from source | verb | verb`. The builder puts the frame that it extends in `source`, so these can nest deeply. */
+export interface PipelineSyntax extends Located {
+  readonly kind: "pipeline";
+  readonly source: Syntax;
+  readonly verbs: readonly CallSyntax[];
+}
+
+export interface CallSyntax extends Located {
+  readonly kind: "call";
+  readonly name: Name;
+  readonly args: readonly Argument[];
+}
+
+/** `value`, `name = value` (a column) or `name: value` (an option). */
+export type Argument =
+  | { readonly kind: "positional"; readonly value: Syntax }
+  | { readonly kind: "column" | "option"; readonly name: Name; readonly value: Syntax };
+
+/**
+ * An operator, named as the catalog function that it stands for.
+ * `x not in y` and `x is not null` are `not` around `is_in` and `is_null`; `??` is `coalesce`; `x[i]` is `at`.
+ */
+export type OperatorName =
+  | ("add" | "sub" | "mul" | "div" | "mod" | "neg")
+  | ("eq" | "ne" | "lt" | "le" | "gt" | "ge")
+  | ("and" | "or" | "not")
+  | ("is_in" | "is_null" | "coalesce" | "at");
+
+/** Unlike a call, an operator can't be shadowed. A chain of `and`, `or` or `??` is one node. */
+export interface OperatorSyntax extends Located {
+  readonly kind: "operator";
+  readonly operator: OperatorName;
+  readonly operands: readonly Syntax[];
+}
+
+export type Syntax =
+  | PipelineSyntax
+  | CallSyntax
+  | OperatorSyntax
+  /** A column; a table or a type where one is expected. */
+  | (Located & { readonly kind: "name"; readonly name: string })
+  /** `$name` */
+  | (Located & { readonly kind: "variable"; readonly name: string })
+  /** Digits as written, without underscores or a sign: the binder decides the type. */
+  | (Located & { readonly kind: "number"; readonly text: string })
+  | (Located & { readonly kind: "literal"; readonly value: string | boolean | null })
+  | (Located & { readonly kind: "list"; readonly items: readonly Syntax[] })
+  | (Located & { readonly kind: "record"; readonly fields: readonly { readonly name: Name; readonly value: Syntax }[] })
+  | (Located & { readonly kind: "field"; readonly record: Syntax; readonly name: Name })
+  /** From the builder only: a value with no literal of its own, such as a `Date`, NaN or bytes. */
+  | (Located & { readonly kind: "value"; readonly type: DataType; readonly value: Value })
+  /** From the builder only: a whole program, standing for its result. */
+  | (Located & {
+      readonly kind: "program";
+      readonly program: Program;
+      /** A value's syntax, or a string from the command line, which is cast to the param's type. */
+      readonly params: ReadonlyMap<string, Syntax | string>;
+      readonly tables: ReadonlyMap<string, Syntax>;
+    })
+  /** From the builder only: an object of the host program, such as a table in memory. Its reader knows which. */
+  | (Located & { readonly kind: "host"; readonly host: object });

@@ -1,0 +1,86 @@
+import { grown } from "../arrays.js";
+import { isNull } from "../cells.js";
+import { type ListColumn, listColumn, type RecordColumn, recordColumn } from "../column.js";
+import type { Value } from "../value.js";
+import { ColumnBuilder, type Section } from "./base.js";
+
+export class ListBuilder extends ColumnBuilder<ListColumn> {
+  private offsets = new Int32Array(1);
+
+  constructor(private readonly items: ColumnBuilder) {
+    super();
+  }
+
+  protected copyRows(column: ListColumn, rows: Int32Array, count: number): void {
+    this.offsets = grown(this.offsets, this.length + count + 1);
+    const itemRows: number[] = [];
+    for (let i = 0; i < count; i++) {
+      const row = rows[i];
+      if (!isNull(column, row))
+        for (let item = column.starts[row]; item < column.ends[row]; item++) itemRows.push(item);
+      this.offsets[this.length + i + 1] = this.items.length + itemRows.length;
+    }
+    this.items.appendRows(column.items, Int32Array.from(itemRows), itemRows.length);
+  }
+
+  protected copyValue(value: Value): void {
+    for (const item of (value as readonly Value[] | null) ?? []) this.items.appendValue(item);
+    this.offsets = grown(this.offsets, this.length + 2);
+    this.offsets[this.length + 1] = this.items.length;
+  }
+
+  protected build(valid: Uint8Array | null): ListColumn {
+    const { length, offsets } = this;
+    return listColumn(length, valid, offsets.subarray(0, length), offsets.subarray(1, length + 1), this.items.view());
+  }
+
+  protected clearData(): void {
+    this.items.clear();
+  }
+
+  protected dataBytes(): number {
+    return 4 * this.length + this.items.byteLength;
+  }
+
+  protected dataSections(): Section[] {
+    return [this.offsets.subarray(0, this.length + 1), ...this.items.sections()];
+  }
+}
+
+export class RecordBuilder extends ColumnBuilder<RecordColumn> {
+  constructor(private readonly fields: readonly ColumnBuilder[]) {
+    super();
+  }
+
+  protected override copyRange(column: RecordColumn, start: number, end: number): void {
+    for (const [i, field] of this.fields.entries()) field.append(column.fields[i], start, end);
+  }
+
+  protected copyRows(column: RecordColumn, rows: Int32Array, count: number): void {
+    for (const [i, field] of this.fields.entries()) field.appendRows(column.fields[i], rows, count);
+  }
+
+  protected copyValue(value: Value): void {
+    for (const [i, field] of this.fields.entries()) field.appendValue((value as readonly Value[] | null)?.[i] ?? null);
+  }
+
+  protected build(valid: Uint8Array | null): RecordColumn {
+    return recordColumn(
+      this.length,
+      valid,
+      this.fields.map((field) => field.view()),
+    );
+  }
+
+  protected clearData(): void {
+    for (const field of this.fields) field.clear();
+  }
+
+  protected dataBytes(): number {
+    return this.fields.reduce((bytes, field) => bytes + field.byteLength, 0);
+  }
+
+  protected dataSections(): Section[] {
+    return this.fields.flatMap((field) => field.sections());
+  }
+}

@@ -1,0 +1,75 @@
+import { type Column, fieldsOf, type ListColumn, type NumberColumn, type TextColumn } from "./column.js";
+import type { DataType, ListType } from "./types.js";
+import type { Exact, Value } from "./value.js";
+
+// A byte order mark inside data is data.
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+export function isNull(column: Column, row: number): boolean {
+  return column.valid !== null && column.valid[row] === 0;
+}
+
+/** A non-null row of an int64, timestamp or decimal column. */
+export function exactAt(column: NumberColumn, row: number): Exact {
+  const nearest = column.values[row];
+  if (column.excess === null || Math.abs(nearest) <= Number.MAX_SAFE_INTEGER) return nearest;
+  return BigInt(nearest) + BigInt(column.excess[2 * row]) + BigInt(column.excess[2 * row + 1]);
+}
+
+/** Writes a value of up to 159 bits as the three doubles that `NumberColumn` describes. */
+export function storeWide(values: Float64Array, excess: Float64Array, row: number, value: bigint): void {
+  const nearest = Number(value);
+  const rest = value - BigInt(nearest);
+  const middle = Number(rest);
+  values[row] = nearest;
+  excess[2 * row] = middle;
+  excess[2 * row + 1] = Number(rest - BigInt(middle));
+}
+
+/** A view of a row's bytes, not a copy. */
+export function bytesAt(column: TextColumn, row: number): Uint8Array {
+  const entry = column.codes === null ? row : column.codes[row];
+  return column.bytes.subarray(column.starts[entry], column.ends[entry]);
+}
+
+export function stringAt(column: TextColumn, row: number): string {
+  const entry = column.codes === null ? row : column.codes[row];
+  return decodeText(column.bytes, column.starts[entry], column.ends[entry]);
+}
+
+/** Below this many bytes, joining characters beats a call into the decoder. */
+const SHORT_TEXT = 13;
+
+export function decodeText(bytes: Uint8Array, start: number, end: number): string {
+  if (end - start < SHORT_TEXT) {
+    let text = "";
+    let i = start;
+    while (i < end && bytes[i] < 0x80) text += String.fromCharCode(bytes[i++]);
+    if (i === end) return text;
+  }
+  return decoder.decode(bytes.subarray(start, end));
+}
+
+/** One cell, sharing no memory with the column. For slow paths. */
+export function valueAt(type: DataType, column: Column, row: number): Value {
+  if (isNull(column, row)) return null;
+  switch (column.layout) {
+    case "number":
+      if (type.kind === "null") return null;
+      return type.kind === "bool" ? column.values[row] !== 0 : exactAt(column, row);
+    case "text":
+      return type.kind === "string" ? stringAt(column, row) : new Uint8Array(bytesAt(column, row));
+    case "list":
+      return itemsAt(type as ListType, column, row);
+    case "record":
+      return fieldsOf(type).map((field, i) => valueAt(field.type, column.fields[i], row));
+  }
+}
+
+function itemsAt(type: ListType, column: ListColumn, row: number): Value[] {
+  const items: Value[] = [];
+  for (let item = column.starts[row]; item < column.ends[row]; item++) {
+    items.push(valueAt(type.item, column.items, item));
+  }
+  return items;
+}

@@ -1,0 +1,122 @@
+import { type DataType, INT, INT64, type Schema } from "./types.js";
+
+interface ColumnBase {
+  readonly length: number;
+  /** One byte a row, 0 where it is null; or null when no row is. What a null row holds is arbitrary but in bounds. */
+  readonly valid: Uint8Array | null;
+}
+
+/**
+ * Every fixed-width type, bool (0 or 1) and `null` included, so that a loop meets one kind of array.
+ *
+ * `values` holds each row's nearest double. A wide type (`isWide`) can pass 2^53: then `excess` holds two more doubles
+ * a row, each the nearest to what the ones before it leave, and the three add up to the exact value. They are 0 for a
+ * safe integer, and the triples compare in order. `excess` is null when every row is a safe integer.
+ */
+export interface NumberColumn extends ColumnBase {
+  readonly layout: "number";
+  readonly values: Float64Array;
+  readonly excess: Float64Array | null;
+}
+
+/**
+ * Strings (valid UTF-8) and bytes. Entry `e` is `bytes[starts[e]..ends[e])`, and row `i` is entry `codes[i]`, or entry
+ * `i` without codes. Entries can lie anywhere in `bytes`, so scans, filters and joins don't copy text.
+ */
+export interface TextColumn extends ColumnBase {
+  readonly layout: "text";
+  readonly bytes: Uint8Array;
+  readonly starts: Int32Array;
+  readonly ends: Int32Array;
+  readonly codes: Int32Array | null;
+  /**
+   * The entries never change and every one is meaningful, so work on an entry can be cached for as long as `starts`
+   * is the same array. Entries need not be distinct.
+   */
+  readonly dictionary: boolean;
+}
+
+/** Row `i` is `items[starts[i]..ends[i])`. */
+export interface ListColumn extends ColumnBase {
+  readonly layout: "list";
+  readonly starts: Int32Array;
+  readonly ends: Int32Array;
+  readonly items: Column;
+}
+
+/** Records, and durations as `DURATION_FIELDS`. */
+export interface RecordColumn extends ColumnBase {
+  readonly layout: "record";
+  readonly fields: readonly Column[];
+}
+
+/** A column doesn't know its logical type: that is in the schema. Its arrays may be longer than it needs. */
+export type Column = NumberColumn | TextColumn | ListColumn | RecordColumn;
+
+/**
+ * Some rows, as they pass between operators. A batch is borrowed: its producer may reuse the memory once the next one
+ * is asked for, so copy what must last, and never write to it. It can have no columns, but always has rows.
+ */
+export interface Batch {
+  readonly length: number;
+  readonly columns: readonly Column[];
+}
+
+export type Batches = AsyncIterable<Batch>;
+
+/** The most rows in a batch between operators, so that their scratch arrays have a fixed size and stay in cache. */
+export const BATCH_ROWS = 2048;
+
+export const DURATION_FIELDS: Schema = [
+  { name: "months", type: INT },
+  { name: "days", type: INT },
+  { name: "microseconds", type: INT64 },
+];
+
+export function layoutOf({ kind }: DataType): Column["layout"] {
+  if (kind === "string" || kind === "bytes") return "text";
+  if (kind === "record" || kind === "duration") return "record";
+  return kind === "list" ? "list" : "number";
+}
+
+/** The fields of a type whose layout is `record`. */
+export function fieldsOf(type: DataType): Schema {
+  return type.kind === "record" ? type.fields : DURATION_FIELDS;
+}
+
+// Columns are made only by these functions, which gives V8 one shape for each layout.
+
+export function numberColumn(
+  length: number,
+  valid: Uint8Array | null,
+  values: Float64Array,
+  excess: Float64Array | null = null,
+): NumberColumn {
+  return { layout: "number", length, valid, values, excess };
+}
+
+export function textColumn(
+  length: number,
+  valid: Uint8Array | null,
+  bytes: Uint8Array,
+  starts: Int32Array,
+  ends: Int32Array,
+  codes: Int32Array | null = null,
+  dictionary = false,
+): TextColumn {
+  return { layout: "text", length, valid, bytes, starts, ends, codes, dictionary };
+}
+
+export function listColumn(
+  length: number,
+  valid: Uint8Array | null,
+  starts: Int32Array,
+  ends: Int32Array,
+  items: Column,
+): ListColumn {
+  return { layout: "list", length, valid, starts, ends, items };
+}
+
+export function recordColumn(length: number, valid: Uint8Array | null, fields: readonly Column[]): RecordColumn {
+  return { layout: "record", length, valid, fields };
+}

@@ -1,0 +1,131 @@
+export type SimpleKind =
+  | "bool"
+  | "int"
+  | "int64"
+  | "float"
+  | "string"
+  | "bytes"
+  | "date"
+  | "timestamp"
+  | "duration"
+  /** The type of a bare `null`, which gives way to any other. */
+  | "null";
+
+export interface DecimalType {
+  readonly kind: "decimal";
+  readonly precision: number;
+  readonly scale: number;
+}
+
+export interface ListType {
+  readonly kind: "list";
+  readonly item: DataType;
+}
+
+export interface RecordType {
+  readonly kind: "record";
+  readonly fields: Schema;
+}
+
+/** A logical type. Every type admits null. */
+export type DataType = { readonly kind: SimpleKind } | DecimalType | ListType | RecordType;
+
+export interface Field {
+  readonly name: string;
+  readonly type: DataType;
+}
+
+/** Columns in order. Names are unique. */
+export type Schema = readonly Field[];
+
+export const NULL: DataType = { kind: "null" };
+export const BOOL: DataType = { kind: "bool" };
+export const INT: DataType = { kind: "int" };
+export const INT64: DataType = { kind: "int64" };
+export const FLOAT: DataType = { kind: "float" };
+export const STRING: DataType = { kind: "string" };
+export const BYTES: DataType = { kind: "bytes" };
+export const DATE: DataType = { kind: "date" };
+export const TIMESTAMP: DataType = { kind: "timestamp" };
+export const DURATION: DataType = { kind: "duration" };
+
+export const MAX_DECIMAL_PRECISION = 38;
+
+export function decimalOf(precision: number, scale: number): DecimalType {
+  return { kind: "decimal", precision, scale };
+}
+
+export function listOf(item: DataType): ListType {
+  return { kind: "list", item };
+}
+
+export function recordOf(fields: Schema): RecordType {
+  return { kind: "record", fields };
+}
+
+export function isNumeric({ kind }: DataType): boolean {
+  return kind === "int" || kind === "int64" || kind === "decimal" || kind === "float";
+}
+
+/** Whether values of this type can pass 2^53, so that its columns can have an `excess`. */
+export function isWide({ kind }: DataType): boolean {
+  return kind === "int64" || kind === "decimal" || kind === "timestamp";
+}
+
+export function sameType(a: DataType, b: DataType): boolean {
+  if (a === b) return true;
+  if (a.kind === "decimal") return b.kind === "decimal" && a.precision === b.precision && a.scale === b.scale;
+  if (a.kind === "list") return b.kind === "list" && sameType(a.item, b.item);
+  if (a.kind === "record") return b.kind === "record" && sameSchema(a.fields, b.fields);
+  return a.kind === b.kind;
+}
+
+export function sameSchema(a: Schema, b: Schema): boolean {
+  return a.length === b.length && a.every((field, i) => field.name === b[i].name && sameType(field.type, b[i].type));
+}
+
+export const RESERVED_WORDS: ReadonlySet<string> = new Set(
+  "from let param import and or not in is null true false".split(" "),
+);
+
+const PLAIN_NAME = /^[\p{ID_Start}_]\p{ID_Continue}*$/u;
+
+/** A name as a program spells it: in backticks where it needs them. */
+export function formatName(name: string): string {
+  return PLAIN_NAME.test(name) && !RESERVED_WORDS.has(name) ? name : `\`${name.replaceAll("`", "``")}\``;
+}
+
+/** A type as a program spells it. */
+export function formatType(type: DataType): string {
+  if (type.kind === "decimal") return `decimal(${type.precision}, ${type.scale})`;
+  if (type.kind === "list") return `list(${formatType(type.item)})`;
+  if (type.kind === "record") return formatSchema(type.fields);
+  return type.kind;
+}
+
+export function formatSchema(schema: Schema): string {
+  return `{${schema.map((field) => `${formatName(field.name)}: ${formatType(field.type)}`).join(", ")}}`;
+}
+
+const positionsBySchema = new WeakMap<Schema, Map<string, number>>();
+
+/** The position of a column, or -1. Constant time, since tables can have thousands of columns. */
+export function findColumn(schema: Schema, name: string): number {
+  let positions = positionsBySchema.get(schema);
+  if (!positions) {
+    positions = new Map(schema.map((field, position) => [field.name, position]));
+    positionsBySchema.set(schema, positions);
+  }
+  return positions.get(name) ?? -1;
+}
+
+/** The position of a column that is known to exist. */
+export function positionOf(schema: Schema, name: string): number {
+  const position = findColumn(schema, name);
+  if (position < 0) throw new Error(`the column ${formatName(name)} is missing from ${formatSchema(schema)}`);
+  return position;
+}
+
+export function fieldOf(schema: Schema, name: string): Field {
+  return schema[positionOf(schema, name)];
+}

@@ -1,0 +1,42 @@
+import type { Batch } from "../column/column.js";
+import type { DataType } from "../column/types.js";
+import type { PageReader } from "../graph/page.js";
+import type { StreamCodec } from "../kernel/operator.js";
+import { BatchPageWriter, flushPage, readBatches } from "./pages.js";
+import { ShardBuffers, type ShardedBatch } from "./shards.js";
+
+export interface BatchesSpec {
+  readonly types: readonly DataType[];
+}
+
+export interface ShardsSpec extends BatchesSpec {
+  readonly count: number;
+}
+
+const MAX_SHARD_BUFFER_BYTES = 8 << 20;
+
+async function* read({ types }: BatchesSpec, input: PageReader): AsyncGenerator<Batch> {
+  for (const batch of readBatches(types, input)) yield batch;
+}
+
+const batches: StreamCodec<BatchesSpec, Batch, Batch> = {
+  read,
+  async write({ types }, items, output) {
+    const writer = new BatchPageWriter(types, output);
+    for await (const batch of items) writer.write(batch);
+    writer.flush();
+  },
+};
+
+/** Written with a shard for each row, and read back as plain batches. */
+const shards: StreamCodec<ShardsSpec, ShardedBatch, Batch> = {
+  read,
+  async write({ types, count }, items, output, task) {
+    const bufferBytes = Math.min(MAX_SHARD_BUFFER_BYTES, task.memory.limit / 8);
+    const buffers = new ShardBuffers(types, count, bufferBytes, (builder, shard) => flushPage(builder, output, shard));
+    for await (const item of items) buffers.add(item);
+    buffers.finish();
+  },
+};
+
+export const frameCodecs = { batches, shards };

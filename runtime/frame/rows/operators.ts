@@ -1,0 +1,4 @@
+import { pass } from "./pass.js";
+import { keepShard, shardByDigit } from "./regroup.js";
+
+export const rowOperators = { pass, keepShard, shardByDigit };

@@ -1,0 +1,51 @@
+import { BatchBuilder } from "../column/builder/index.js";
+import { BATCH_ROWS, type Batch } from "../column/column.js";
+import type { DataType } from "../column/types.js";
+import { fillsPage } from "./pages.js";
+
+/** A batch, and the shard that each of its rows goes to. Partitioners give these. */
+export interface ShardedBatch {
+  readonly batch: Batch;
+  readonly shards: Int32Array;
+}
+
+/** Deals rows out to shards, keeping their order within each, and buffering about `bufferBytes` in all. */
+export class ShardBuffers {
+  private readonly builders: (BatchBuilder | undefined)[];
+  private readonly ends: Int32Array;
+  private readonly rowsByShard = new Int32Array(BATCH_ROWS);
+  private readonly pageBytes: number;
+
+  /** `flush` writes the builder's rows and empties it, as `flushPage` does. */
+  constructor(
+    private readonly types: readonly DataType[],
+    count: number,
+    bufferBytes: number,
+    private readonly flush: (builder: BatchBuilder, shard: number) => void,
+  ) {
+    this.builders = Array.from({ length: count });
+    this.ends = new Int32Array(count + 1);
+    this.pageBytes = Math.min(Math.max(bufferBytes / count, 4096), 1 << 20);
+  }
+
+  add({ batch, shards }: ShardedBatch): void {
+    const { ends, rowsByShard } = this;
+    ends.fill(0);
+    for (let row = 0; row < batch.length; row++) ends[shards[row] + 1]++;
+    for (let shard = 1; shard < ends.length; shard++) ends[shard] += ends[shard - 1];
+    for (let row = 0; row < batch.length; row++) rowsByShard[ends[shards[row]]++] = row;
+    for (let shard = 0, start = 0; start < batch.length; start = ends[shard++]) {
+      const count = ends[shard] - start;
+      if (count === 0) continue;
+      const builder = this.builders[shard] ?? new BatchBuilder(this.types);
+      this.builders[shard] = builder;
+      if (count === batch.length) builder.append(batch);
+      else builder.appendRows(batch, rowsByShard.subarray(start), count);
+      if (fillsPage(builder, this.pageBytes)) this.flush(builder, shard);
+    }
+  }
+
+  finish(): void {
+    for (const [shard, builder] of this.builders.entries()) if (builder) this.flush(builder, shard);
+  }
+}

@@ -1,0 +1,54 @@
+import type { Page } from "./page.js";
+import type { Annotations, TaskGraph } from "./task.js";
+
+export type FutureStatus = "pending" | "finished" | "error" | "cancelled";
+
+/** A counted claim on a task's output. The output is kept, and the work goes on, for as long as there is a claim. */
+export interface TaskFuture {
+  readonly key: string;
+  readonly status: FutureStatus;
+  /** Settles with the task, giving the size of its output. */
+  done(): Promise<{ readonly rows: number; readonly bytes: number }>;
+  /** Waits for the task, and gives copies of its pages one at a time. */
+  pages(): AsyncIterable<Page>;
+  /** Gives up this claim. Work that nothing else wants is cancelled. Calling it again does nothing. */
+  release(): void;
+}
+
+/** What one run of a task did. Times are milliseconds since 1970. */
+export interface TaskReport {
+  readonly key: string;
+  readonly stage: string;
+  readonly partition: number;
+  readonly worker: string;
+  readonly start: number;
+  readonly end: number;
+  readonly rows: number;
+  readonly bytes: number;
+  readonly spilledBytes: number;
+}
+
+export interface SubmitOptions {
+  /** For the tasks that have none of their own. */
+  readonly annotations?: Annotations;
+  /** Called as each task of the graph finishes. */
+  readonly onTask?: (report: TaskReport) => void;
+}
+
+/** What the planner needs to know of where a graph will run. */
+export interface Capacity {
+  readonly kind: "local" | "dask";
+  readonly threads: number;
+  /** What one task may hold in its own tables and buffers. */
+  readonly taskBytes: number;
+}
+
+/** Runs task graphs: on local threads, or on a Dask cluster. */
+export interface Backend {
+  capacity(): Promise<Capacity>;
+  /** Adds tasks to those already known, and gives a future for each of `graph.outputs`. */
+  submit(graph: TaskGraph, options?: SubmitOptions): TaskFuture[];
+  /** Stores pages from the client under a key that tasks can read. */
+  scatter(key: string, pages: readonly Page[]): TaskFuture;
+  close(): Promise<void>;
+}

@@ -1,0 +1,51 @@
+import { binaryFormatOperators } from "../formats/binary-operators.js";
+import { textFormatOperators } from "../formats/text-operators.js";
+import { aggregateOperators } from "../frame/aggregate/operators.js";
+import { frameCodecs } from "../frame/codecs.js";
+import { expressionOperators } from "../frame/expression/operators.js";
+import { joinOperators } from "../frame/join/operators.js";
+import { orderOperators } from "../frame/order/operators.js";
+import { rowOperators } from "../frame/rows/operators.js";
+
+/** Every operator that a kernel can name. */
+export const operators = {
+  ...rowOperators,
+  ...expressionOperators,
+  ...aggregateOperators,
+  ...joinOperators,
+  ...orderOperators,
+  ...textFormatOperators,
+  ...binaryFormatOperators,
+};
+
+/** Every way in which a stream is stored as pages. */
+export const codecs = { ...frameCodecs };
+
+export type OperatorName = keyof typeof operators;
+export type CodecName = keyof typeof codecs;
+
+export interface OperatorCall {
+  readonly operator: OperatorName;
+  readonly spec: unknown;
+}
+
+export interface CodecCall {
+  readonly codec: CodecName;
+  readonly spec: unknown;
+}
+
+/** Names an operator, checking the spec against what it takes. */
+export function callOperator<Name extends OperatorName>(
+  operator: Name,
+  spec: Parameters<(typeof operators)[Name]>[0],
+): OperatorCall {
+  return { operator, spec };
+}
+
+/** Names a codec, checking the spec against what it takes. */
+export function callCodec<Name extends CodecName>(
+  codec: Name,
+  spec: Parameters<(typeof codecs)[Name]["read"]>[0],
+): CodecCall {
+  return { codec, spec };
+}

@@ -1,0 +1,3 @@
+import type { AggregateFunction } from "../../../compiler/catalog/aggregate.js";
+
+export const aggregateFunctions: readonly AggregateFunction[] = [];

@@ -1,0 +1,3 @@
+import type { WindowFunction } from "../../../compiler/catalog/window.js";
+
+export const windowFunctions: readonly WindowFunction[] = [];

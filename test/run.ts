@@ -1,0 +1,41 @@
+// Runs each test file in a process of its own, on all cores. Arguments keep only the paths that contain one of them.
+import { spawn } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+
+const filters = process.argv.slice(2);
+const pending = readdirSync("test", { recursive: true, encoding: "utf8" })
+  .map((path) => join("test", path))
+  .filter((path) => path.endsWith(".test.ts") && !path.includes("node_modules"))
+  .filter((path) => filters.length === 0 || filters.some((filter) => path.includes(filter)))
+  .sort();
+let passed = 0;
+let failed = 0;
+
+async function runFile(path: string) {
+  const started = performance.now();
+  const child = spawn(process.execPath, ["--import", "tsx", path], {
+    timeout: 600_000,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
+  const status = await new Promise((resolve) => child.on("close", resolve));
+  const count = (label: string) =>
+    Number(new RegExp(`${label}:\\s+(\\d+)`).exec(stripVTControlCharacters(output))?.[1] ?? 0);
+  const ok = status === 0 && count("Total") > 0 && count("Passed") === count("Total");
+  passed += count("Passed");
+  if (!ok) failed += Math.max(1, count("Total") - count("Passed"));
+  const seconds = ((performance.now() - started) / 1000).toFixed(1);
+  console.log(ok ? `ok   ${path} (${count("Passed")} tests, ${seconds} s)` : `FAIL ${path}\n${output}`);
+}
+
+await Promise.all(
+  Array.from({ length: availableParallelism() }, async () => {
+    for (let path = pending.shift(); path; path = pending.shift()) await runFile(path);
+  }),
+);
+console.log(`${passed} passed, ${failed} failed`);
+process.exitCode = passed > 0 && failed === 0 ? 0 : 1;
