@@ -1,0 +1,89 @@
+import { fieldsOf, layoutOf } from "../../../runtime/column/column.js";
+import type { DataType, Schema } from "../../../runtime/column/types.js";
+import type { Value } from "../../../runtime/column/value.js";
+import type { ColumnStatistics } from "../source.js";
+
+/** The unfiltered table that a column comes from. Columns of one table share the object. */
+export interface Origin {
+  readonly rows: number;
+}
+
+export interface ColumnEstimate extends ColumnStatistics {
+  readonly distinct: number;
+  /** The distinct values before any filter. Joins divide by this, so a filter on one side thins their output. */
+  readonly domain: number;
+  /** The share of the domain that filters on this very column have kept. */
+  readonly kept: number;
+  /** Nobody counted `domain`: it is only an upper bound. */
+  readonly guessed: boolean;
+  readonly origin: Origin;
+}
+
+/** What is expected of some rows. Every column has an entry. */
+export interface RowsEstimate {
+  readonly rows: number;
+  readonly columns: ReadonlyMap<string, ColumnEstimate>;
+}
+
+const DEFAULT_WIDTH = 16;
+
+/** Fills the gaps in what a source knows of a column. */
+export function columnFrom(type: DataType, origin: Origin, known: ColumnStatistics = {}): ColumnEstimate {
+  const possible = known.distinct ?? valuesBetween(type, known.min, known.max);
+  const distinct = Math.max(1, Math.min(origin.rows, possible));
+  return { ...known, distinct, domain: distinct, kept: 1, guessed: known.distinct === undefined, origin };
+}
+
+function valuesBetween(type: DataType, min: Value | undefined, max: Value | undefined): number {
+  if (type.kind === "bool") return 2;
+  const [low, high] = [numberOf(min), numberOf(max)];
+  return isDiscrete(type) && low !== undefined && high !== undefined ? high - low + 1 : Number.POSITIVE_INFINITY;
+}
+
+export function isDiscrete({ kind }: DataType): boolean {
+  return kind === "int" || kind === "int64" || kind === "date" || kind === "decimal" || kind === "timestamp";
+}
+
+/** A value's place on the number line, if it has one. */
+export function numberOf(value: Value | undefined): number | undefined {
+  const number = typeof value === "bigint" ? Number(value) : value;
+  return typeof number === "number" && Number.isFinite(number) ? number : undefined;
+}
+
+export function columnOf({ columns }: RowsEstimate, name: string): ColumnEstimate {
+  return columns.get(name) as ColumnEstimate;
+}
+
+/** A random share of the rows. A value survives unless every one of its rows is dropped. */
+export function thinned(input: RowsEstimate, share: number): RowsEstimate {
+  if (share >= 1) return input;
+  const columns = new Map<string, ColumnEstimate>();
+  for (const [name, column] of input.columns) {
+    const survives = 1 - (1 - share) ** Math.max(1, input.rows / column.distinct);
+    columns.set(name, { ...column, distinct: Math.max(1, column.distinct * survives) });
+  }
+  return { rows: Math.max(Math.min(1, input.rows), input.rows * share), columns };
+}
+
+/** The distinct combinations of some columns. Those of one table can't make more than that table has rows. */
+export function combinationsOf(input: RowsEstimate, names: readonly string[]): number {
+  const byOrigin = new Map<Origin, number>();
+  for (const name of names) {
+    const { origin, distinct } = columnOf(input, name);
+    byOrigin.set(origin, (byOrigin.get(origin) ?? 1) * distinct);
+  }
+  let combinations = 1;
+  for (const [origin, count] of byOrigin) combinations *= Math.min(count, Math.max(1, origin.rows));
+  return Math.min(combinations, input.rows);
+}
+
+function bytesOf(type: DataType, width = DEFAULT_WIDTH): number {
+  const layout = layoutOf(type);
+  if (layout === "number") return 8;
+  return layout === "record" ? fieldsOf(type).reduce((sum, field) => sum + bytesOf(field.type), 0) : 4 + width;
+}
+
+/** The bytes of one row in memory. */
+export function rowBytes(schema: Schema, { columns }: RowsEstimate): number {
+  return schema.reduce((sum, { name, type }) => sum + bytesOf(type, columns.get(name)?.width), 0);
+}
