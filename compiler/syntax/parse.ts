@@ -1,0 +1,103 @@
+import type { IToken } from "chevrotain";
+import type { Diagnostic, Span } from "../../runtime/errors.js";
+import type { CallSyntax, Program, Statement } from "./ast.js";
+import { Grammar } from "./grammar.js";
+import { checkDepth, MAX_NESTING, MAX_PROGRAM_LENGTH, tooLarge } from "./limits.js";
+import { splitStatements, splitVerbs } from "./segments.js";
+import { describeMismatch } from "./syntax-errors.js";
+import { tokenize } from "./tokenize.js";
+import * as T from "./tokens.js";
+
+export interface Parsed {
+  /** After errors, the statements and verbs that are well formed. */
+  readonly program: Program;
+  readonly diagnostics: Diagnostic[];
+}
+
+const MAX_ERRORS = 20;
+
+let grammar: Grammar | undefined;
+
+/** Parses a program. Each statement and each verb is read by itself, so all of their errors are found at once. */
+export function parse(text: string, file: string): Parsed {
+  if (text.length > MAX_PROGRAM_LENGTH) {
+    const message = `this program is longer than ${MAX_PROGRAM_LENGTH.toLocaleString("en-US")} characters`;
+    const span = { file, offset: 0, length: 0, line: 1, column: 1 };
+    return { program: { statements: [] }, diagnostics: [tooLarge(message, "keep data in a file of its own", span)] };
+  }
+  const { tokens, diagnostics } = tokenize(text, file);
+  const reader = new StatementReader(file, diagnostics.slice(0, MAX_ERRORS));
+  const statements = splitStatements(tokens).flatMap((statement) => reader.read(statement) ?? []);
+  reader.diagnostics.sort((a, b) => (a.span?.offset ?? 0) - (b.span?.offset ?? 0));
+  return { program: { statements }, diagnostics: reader.diagnostics };
+}
+
+class StatementReader {
+  private readonly grammar: Grammar;
+
+  constructor(
+    private readonly file: string,
+    readonly diagnostics: Diagnostic[],
+  ) {
+    grammar ??= new Grammar({ validate: false });
+    this.grammar = grammar;
+  }
+
+  read(tokens: readonly IToken[]): Statement | undefined {
+    const parts = splitVerbs(tokens);
+    const head = this.readPart(parts[0], () => this.readHead(tokens[0]));
+    const verbs = parts.slice(1).flatMap((part) => this.readPart(part, () => this.grammar.verb()) ?? []);
+    if (!head) return undefined;
+    const statement = parts.length > 1 ? this.withVerbs(head, verbs, parts[1][0], tokens[tokens.length - 1]) : head;
+    const problem = checkDepth(statement);
+    if (!problem) return statement;
+    this.diagnostics.push(problem);
+    return undefined;
+  }
+
+  private readHead({ tokenType }: IToken): Statement {
+    if (tokenType === T.Import) return this.grammar.importStatement();
+    if (tokenType === T.Param) return this.grammar.paramStatement();
+    return tokenType === T.Let ? this.grammar.letStatement() : this.grammar.pipeline();
+  }
+
+  private withVerbs(head: Statement, verbs: readonly CallSyntax[], pipe: IToken, last: IToken): Statement {
+    const extend = (span?: Span): Span | undefined => span && { ...span, length: T.endOf(last) - span.offset };
+    if (head.kind === "pipeline") return { ...head, verbs, span: extend(head.span) };
+    if (head.kind === "let" && head.value.kind === "pipeline") {
+      const value = { ...head.value, verbs: [...head.value.verbs, ...verbs], span: extend(head.value.span) };
+      return { ...head, value, span: extend(head.span) };
+    }
+    const span = T.spanOf(this.file, pipe);
+    this.diagnostics.push({ code: "syntax", message: "unexpected `|`", hint: "start a pipeline with `from`", span });
+    return head;
+  }
+
+  private readPart<Node>(tokens: IToken[], rule: () => Node): Node | undefined {
+    if (this.diagnostics.length >= MAX_ERRORS || !this.checkNesting(tokens)) return undefined;
+    this.grammar.load(tokens, this.file);
+    const node = rule();
+    const [error] = this.grammar.errors;
+    if (!error) return node;
+    const found = tokens.indexOf(error.token);
+    const at = found < 0 ? tokens.length : found;
+    // A faulty token has been reported already, and what follows from it would only mislead.
+    const faulty = [tokens[at - 1], tokens[at]].map((token) => token?.startOffset);
+    if (!this.diagnostics.some(({ span }) => span && faulty.includes(span.offset))) {
+      this.diagnostics.push(describeMismatch({ expected: error.message, tokens, at }, this.file));
+    }
+    return error.message === "" ? node : undefined;
+  }
+
+  private checkNesting(tokens: readonly IToken[]): boolean {
+    let depth = 0;
+    for (const token of tokens) {
+      depth += T.nestingOf(token);
+      if (depth <= MAX_NESTING) continue;
+      const message = `brackets are nested more than ${MAX_NESTING} deep`;
+      this.diagnostics.push(tooLarge(message, "name the inner parts with `let`", T.spanOf(this.file, token)));
+      return false;
+    }
+    return true;
+  }
+}
