@@ -1,0 +1,118 @@
+/** What the verbs that order rows share. */
+import { INT, positionOf, type Schema } from "../../runtime/column/types.js";
+import type { Value } from "../../runtime/column/value.js";
+import type { Span } from "../../runtime/errors.js";
+import type { OrderSpec } from "../../runtime/frame/order/keys.js";
+import { callOperator } from "../../runtime/kernel/registry.js";
+import type { SortKey } from "../plan/plan.js";
+import type { LowerContext } from "./context.js";
+import { exchange } from "./exchange.js";
+import { type Flow, makeFlow, propertiesAfter } from "./flow.js";
+import { allOf, blockwise } from "./stage.js";
+
+/** Samples for each output partition, which keeps their sizes within about a tenth of each other. */
+const SAMPLES_PER_PARTITION = 256;
+const LEAST_RESOLUTION = 16;
+
+export function ascending(column: string): SortKey {
+  return { column, descending: false, nullsFirst: false };
+}
+
+export function orderSpec(schema: Schema, keys: readonly SortKey[]): OrderSpec {
+  return {
+    types: schema.map((field) => field.type),
+    keys: keys.map((key) => ({ ...key, column: positionOf(schema, key.column) })),
+  };
+}
+
+/** Without the keys that repeat an earlier one's column, which decide nothing. */
+export function distinctKeys(keys: readonly SortKey[]): SortKey[] {
+  const seen = new Set<string>();
+  return keys.filter(({ column }) => !seen.has(column) && seen.add(column));
+}
+
+/** Sorts each partition by itself. */
+export function sortPartitions(input: Flow, keys: readonly SortKey[], span?: Span, reason?: string): Flow {
+  const { schema, partitionings, rowCounts, stage } = input;
+  return makeFlow({
+    name: "sort",
+    partitions: stage.partitions,
+    inputs: [blockwise(input)],
+    operator: callOperator("sortRows", orderSpec(schema, keys)),
+    schema,
+    partitionings,
+    rowCounts,
+    reason,
+    span,
+  });
+}
+
+/** The columns of these names, in this order. */
+export function pickColumns(input: Flow, names: readonly string[]): Flow {
+  const picked = names.map((name) => positionOf(input.schema, name));
+  if (picked.length === input.schema.length && picked.every((column, i) => column === i)) return input;
+  const kept = new Set(names);
+  return makeFlow({
+    name: "pick-columns",
+    partitions: input.stage.partitions,
+    inputs: [blockwise(input)],
+    operator: callOperator("pickColumns", picked),
+    schema: picked.map((column) => input.schema[column]),
+    rowCounts: input.rowCounts,
+    ...propertiesAfter(input, (column) => (kept.has(column) ? column : undefined)),
+  });
+}
+
+export interface KeyedFlow {
+  readonly flow: Flow;
+  readonly keys: readonly SortKey[];
+}
+
+/** Where ranges begin: as the program gave them for one key, or as a flow of keys that sampling finds. */
+export interface Ranges {
+  readonly partitions: number;
+  readonly splits: readonly Value[] | Flow;
+}
+
+/** Ranges that share out the rows of all `sources` evenly. Their keys must agree in types and directions. */
+export function sampleRanges(sources: readonly KeyedFlow[], partitions: number, span?: Span): Ranges {
+  const spec = orderSpec(sources[0].flow.schema, sources[0].keys);
+  const schema = spec.keys.map((key, i) => ({ name: `key${i}`, type: spec.types[key.column] }));
+  const samples = sources.map(({ flow, keys }) => {
+    const share = Math.ceil((SAMPLES_PER_PARTITION * partitions) / flow.stage.partitions);
+    const resolution = Math.max(share, LEAST_RESOLUTION);
+    return makeFlow({
+      name: "sample-keys",
+      partitions: flow.stage.partitions,
+      inputs: [blockwise(flow)],
+      operator: callOperator("sampleKeys", { ...orderSpec(flow.schema, keys), resolution }),
+      schema: [...schema, { name: "weight", type: INT }],
+      span,
+    });
+  });
+  const splits = makeFlow({
+    name: "divisions",
+    partitions: 1,
+    inputs: samples.map(allOf),
+    operator: callOperator("chooseSplits", { ...spec, partitions }),
+    schema,
+    reason: "the keys' spread isn't known, so samples of each partition decide the divisions",
+    span,
+  });
+  return { partitions, splits };
+}
+
+/** Moves each row to the partition of its range. Rows with equal keys share one, and keep their order. */
+export function rangeExchange(
+  { flow, keys }: KeyedFlow,
+  { partitions, splits }: Ranges,
+  reason: string,
+  context: LowerContext,
+  span?: Span,
+): Flow {
+  const known = "stage" in splits ? undefined : splits;
+  const partitioner = callOperator("shardByRange", { ...orderSpec(flow.schema, keys), splits: known });
+  const inputs = "stage" in splits ? [blockwise(flow), allOf(splits)] : [blockwise(flow)];
+  const moved = exchange(flow.schema, { partitioner, inputs, partitions, reason, span }, context);
+  return { ...moved, partitionings: [{ kind: "range", columns: keys.map((key) => key.column), splits: known }] };
+}

@@ -1,0 +1,123 @@
+import { type NumberColumn, numberColumn, type TextColumn, textColumn } from "../../column/column.js";
+import { compareRows, type KeyColumn, type OrderKey } from "./keys.js";
+import { WordSorter } from "./word-sort.js";
+import { loadNullWords, loadNumberWords, loadTextWords, SETTLED, type WordRange } from "./words.js";
+
+/** The sorter's own memory for each row. */
+export const SORT_BYTES_PER_ROW = 16;
+
+/** Up to this many tied rows are compared directly. */
+const FEW_TIES = 6;
+const ASCENDING: readonly OrderKey[] = [{ column: 0, descending: false, nullsFirst: false }];
+
+/** One thing that rows are sorted by. A key makes several: whether it is null, its value, and a wide number's rest. */
+interface Level {
+  readonly key: number;
+  readonly flip: number;
+  readonly source: Uint8Array | Float64Array | TextColumn;
+  /** The first level of the next key. */
+  readonly nextKey: number;
+}
+
+/** A stable sort in memory. It sorts rows by one word of their keys, and then each run of ties by the next word. */
+export class RowSorter {
+  private readonly sorter = new WordSorter();
+  private columns: readonly KeyColumn[] = [];
+  private levels: Level[] = [];
+  /** Runs still to sort, each as its start, end, level, and offset in the level's text. */
+  private readonly pending: number[] = [];
+
+  constructor(private readonly keys: readonly OrderKey[]) {}
+
+  /** The numbers of the rows, in sorted order. Good until the next call. */
+  sort(columns: readonly KeyColumn[], count: number): Int32Array {
+    const { pending } = this;
+    this.sorter.reset(count);
+    this.columns = columns.map((column) => (hasFewEntries(column) ? rankEntries(column) : column));
+    this.levels = levelsOf(this.keys, this.columns);
+    this.schedule(0, count, 0, 0);
+    while (pending.length > 0) {
+      const offset = pending.pop() as number;
+      const level = pending.pop() as number;
+      const end = pending.pop() as number;
+      this.refine(pending.pop() as number, end, level, offset);
+    }
+    return this.sorter.rows.subarray(0, count);
+  }
+
+  private schedule(start: number, end: number, level: number, offset: number): void {
+    if (level === this.levels.length) return;
+    if (end - start > FEW_TIES) this.pending.push(start, end, level, offset);
+    else this.insertionSort(start, end, this.levels[level].key);
+  }
+
+  private refine(start: number, end: number, level: number, offset: number): void {
+    const { rows, words } = this.sorter;
+    const { source, flip, nextKey } = this.levels[level];
+    const range: WordRange = { rows, words, start, end, flip };
+    let agreed = SETTLED;
+    if (source instanceof Uint8Array) loadNullWords(source, range);
+    else
+      agreed = source instanceof Float64Array ? loadNumberWords(source, range) : loadTextWords(source, offset, range);
+    this.sorter.sort(start, end);
+
+    const next = agreed === SETTLED ? level + 1 : level;
+    if (next === this.levels.length) return;
+    for (let from = start, to = start + 1; from < end; from = to++) {
+      while (to < end && words[to] === words[from]) to++;
+      if (to - from === 1) continue;
+      const areNull = source instanceof Uint8Array && source[rows[from]] === 0;
+      this.schedule(from, to, areNull ? nextKey : next, Math.max(agreed, 0));
+    }
+  }
+
+  private insertionSort(start: number, end: number, firstKey: number): void {
+    const { keys, columns } = this;
+    const { rows } = this.sorter;
+    for (let i = start + 1; i < end; i++) {
+      const row = rows[i];
+      let at = i;
+      for (; at > start && compareRows(keys, columns, rows[at - 1], columns, row, firstKey) > 0; at--) {
+        rows[at] = rows[at - 1];
+      }
+      rows[at] = row;
+    }
+  }
+}
+
+function levelsOf(keys: readonly OrderKey[], columns: readonly KeyColumn[]): Level[] {
+  const levels: Level[] = [];
+  for (const [key, column] of columns.entries()) {
+    const { descending, nullsFirst } = keys[key];
+    const sources = column.layout === "text" ? [column] : [column.values, ...excessParts(column)];
+    const nextKey = levels.length + sources.length + Number(column.valid !== null);
+    if (column.valid) levels.push({ key, flip: nullsFirst ? -1 : 0, source: column.valid, nextKey });
+    for (const source of sources) levels.push({ key, flip: descending ? -1 : 0, source, nextKey });
+  }
+  return levels;
+}
+
+function excessParts({ excess, length }: NumberColumn): Float64Array[] {
+  if (excess === null) return [];
+  const parts = [new Float64Array(length), new Float64Array(length)];
+  for (let at = 0; at < 2 * length; at++) parts[at & 1][at >>> 1] = excess[at];
+  return parts;
+}
+
+function hasFewEntries(column: KeyColumn): column is TextColumn {
+  return column.layout === "text" && column.dictionary && 2 * column.starts.length < column.length;
+}
+
+/** Sorts a dictionary once, and stands each row's rank in for its text. */
+function rankEntries({ length, valid, bytes, starts, ends, codes }: TextColumn): NumberColumn {
+  const entries = [textColumn(starts.length, null, bytes, starts, ends)];
+  const order = new RowSorter(ASCENDING).sort(entries, starts.length);
+  const ranks = new Int32Array(order.length);
+  for (let i = 1; i < order.length; i++) {
+    const differs = compareRows(ASCENDING, entries, order[i - 1], entries, order[i]) !== 0;
+    ranks[order[i]] = ranks[order[i - 1]] + Number(differs);
+  }
+  const values = new Float64Array(length);
+  for (let row = 0; row < length; row++) values[row] = ranks[codes === null ? row : codes[row]];
+  return numberColumn(length, valid, values);
+}

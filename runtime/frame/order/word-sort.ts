@@ -1,0 +1,132 @@
+import { grown } from "../../column/arrays.js";
+
+/** Up to this many items, insertion is quicker than counting. */
+const FEW = 24;
+/** Above this many items the buckets outgrow the cache, so fewer are filled at once. */
+const CACHED_ITEMS = 1 << 15;
+const UNCACHED_BITS = 9;
+
+/** A stable radix sort, from the top digit, of rows by a signed 32-bit word for each. */
+export class WordSorter {
+  rows = new Int32Array(0);
+  words = new Int32Array(0);
+  private spareRows = new Int32Array(0);
+  private spareWords = new Int32Array(0);
+  /** The bucket ends for each depth of recursion. */
+  private readonly ends: Int32Array[] = [];
+
+  /** Makes room for `count` rows, and numbers them in order. */
+  reset(count: number): void {
+    if (this.rows.length < count) {
+      this.rows = new Int32Array(count);
+      this.words = new Int32Array(count);
+      this.spareRows = new Int32Array(count);
+      this.spareWords = new Int32Array(count);
+    }
+    const rows = this.rows;
+    for (let i = 0; i < count; i++) rows[i] = i;
+  }
+
+  sort(start: number, end: number): void {
+    if (end - start <= FEW) insertInto(this.words, this.rows, this.words, this.rows, start, end);
+    else this.split(start, end, 0, false);
+  }
+
+  /** Sorts a range that lies in the main arrays, or with `inSpare` in the spare ones, into the main arrays. */
+  private split(start: number, end: number, depth: number, inSpare: boolean): void {
+    const words = inSpare ? this.spareWords : this.words;
+    const rows = inSpare ? this.spareRows : this.rows;
+    let min = words[start];
+    let max = min;
+    let descents = 0;
+    for (let i = start + 1; i < end; i++) {
+      const word = words[i];
+      if (word < min) min = word;
+      if (word > max) max = word;
+      descents |= Number(word < words[i - 1]);
+    }
+    if (descents === 0) {
+      if (inSpare) insertInto(words, rows, this.words, this.rows, start, end);
+      return;
+    }
+    const digitBits = end - start > CACHED_ITEMS ? UNCACHED_BITS : 32 - Math.clz32(end - start);
+    const shift = Math.max(32 - Math.clz32(max - min) - digitBits, 0);
+    const buckets = ((max - min) >>> shift) + 1;
+    const ends = grown(this.ends[depth] ?? new Int32Array(0), buckets);
+    this.ends[depth] = ends;
+    countDigits(words, start, end, min, shift, ends, buckets);
+    const toWords = inSpare ? this.words : this.spareWords;
+    const toRows = inSpare ? this.rows : this.spareRows;
+    scatter(words, rows, toWords, toRows, start, end, min, shift, ends);
+
+    // Small buckets are left for one insertion pass over each stretch of them.
+    let pending = start;
+    for (let bucket = 0, from = start; shift > 0 && bucket < buckets; from = ends[bucket++]) {
+      if (ends[bucket] - from <= FEW) continue;
+      insertInto(toWords, toRows, this.words, this.rows, pending, from);
+      this.split(from, ends[bucket], depth + 1, !inSpare);
+      pending = ends[bucket];
+    }
+    insertInto(toWords, toRows, this.words, this.rows, pending, end);
+  }
+}
+
+/** Leaves in `starts` where each bucket begins. */
+function countDigits(
+  words: Int32Array,
+  start: number,
+  end: number,
+  min: number,
+  shift: number,
+  starts: Int32Array,
+  buckets: number,
+): void {
+  starts.fill(0, 0, buckets);
+  for (let i = start; i < end; i++) starts[(words[i] - min) >>> shift]++;
+  for (let bucket = 0, at = start; bucket < buckets; bucket++) {
+    const count = starts[bucket];
+    starts[bucket] = at;
+    at += count;
+  }
+}
+
+function scatter(
+  words: Int32Array,
+  rows: Int32Array,
+  toWords: Int32Array,
+  toRows: Int32Array,
+  start: number,
+  end: number,
+  min: number,
+  shift: number,
+  next: Int32Array,
+): void {
+  for (let i = start; i < end; i++) {
+    const word = words[i];
+    const at = next[(word - min) >>> shift]++;
+    toWords[at] = word;
+    toRows[at] = rows[i];
+  }
+}
+
+/** An insertion sort whose target may be its source. */
+function insertInto(
+  words: Int32Array,
+  rows: Int32Array,
+  toWords: Int32Array,
+  toRows: Int32Array,
+  start: number,
+  end: number,
+): void {
+  for (let i = start; i < end; i++) {
+    const word = words[i];
+    const row = rows[i];
+    let at = i;
+    for (; at > start && toWords[at - 1] > word; at--) {
+      toWords[at] = toWords[at - 1];
+      toRows[at] = toRows[at - 1];
+    }
+    toWords[at] = word;
+    toRows[at] = row;
+  }
+}

@@ -1,0 +1,99 @@
+/**
+ * A word is 32 bits of a key: a row with a lesser word comes first, and rows with equal words need a closer look.
+ * Each loader fits its words to the rows at hand, so that few bits go to what they all share.
+ */
+import type { TextColumn } from "../../column/column.js";
+
+/** The rows from `start` up to `end` of `rows`, and room for their words. */
+export interface WordRange {
+  readonly rows: Int32Array;
+  readonly words: Int32Array;
+  readonly start: number;
+  readonly end: number;
+  /** -1 for a descending key, to flip each word; otherwise 0. */
+  readonly flip: number;
+}
+
+/** What a loader gives when equal words mean equal keys. */
+export const SETTLED = -1;
+
+const LEAST_WORD = -(2 ** 31);
+const GREATEST_WORD = 2 ** 31 - 1;
+/** Leaves words at the ends for the infinities and NaN. */
+const FINITE_WORDS = 2 ** 32 - 8;
+
+/** Spreads the numbers evenly over the words. Gives `SETTLED`, or 0 if different numbers may share a word. */
+export function loadNumberWords(values: Float64Array, { rows, words, start, end, flip }: WordRange): number {
+  let min = Infinity;
+  let max = -Infinity;
+  let whole = true;
+  for (let i = start; i < end; i++) {
+    const value = values[rows[i]];
+    if (!Number.isFinite(value)) continue;
+    if (value < min) min = value;
+    if (value > max) max = value;
+    if (whole && Math.floor(value) !== value) whole = false;
+  }
+  const exact = min >= max || (whole && max - min <= FINITE_WORDS);
+  const shrink = max - min === Infinity ? 0.5 : 1;
+  const base = min * shrink;
+  const span = exact ? 1 : max * shrink - base;
+  const scale = exact ? 1 : FINITE_WORDS;
+  for (let i = start; i < end; i++) {
+    const value = values[rows[i]];
+    if (Number.isFinite(value)) words[i] = ((((value * shrink - base) / span) * scale) >>> 0) + (LEAST_WORD + 1);
+    else words[i] = value < 0 ? LEAST_WORD : value > 0 ? GREATEST_WORD - 1 : GREATEST_WORD;
+    words[i] ^= flip;
+  }
+  return exact ? SETTLED : 0;
+}
+
+/**
+ * Takes the first four bytes in which texts differ, given that they agree up to `offset`. A text that has ended reads
+ * as zeros, and once all have, lengths decide. Gives `SETTLED`, or how far texts with equal words agree.
+ */
+export function loadTextWords(column: TextColumn, offset: number, range: WordRange): number {
+  const { bytes, starts, ends, codes } = column;
+  const { rows, words, start, end, flip } = range;
+  const from = offset + sharedBytes(column, offset, range);
+  let shortest = GREATEST_WORD;
+  let longest = 0;
+  for (let i = start; i < end; i++) {
+    const entry = codes === null ? rows[i] : codes[rows[i]];
+    const length = ends[entry] - starts[entry];
+    const at = starts[entry] + from;
+    let word = 0;
+    if (length - from >= 4) word = (bytes[at] << 24) | (bytes[at + 1] << 16) | (bytes[at + 2] << 8) | bytes[at + 3];
+    else for (let byte = 0; byte < length - from; byte++) word |= bytes[at + byte] << (24 - 8 * byte);
+    words[i] = word ^ LEAST_WORD ^ flip;
+    if (length < shortest) shortest = length;
+    if (length > longest) longest = length;
+  }
+  if (shortest === longest && longest <= from + 4) return SETTLED;
+  if (longest > from) return from + 4;
+  for (let i = start; i < end; i++) {
+    const entry = codes === null ? rows[i] : codes[rows[i]];
+    words[i] = (ends[entry] - starts[entry]) ^ flip;
+  }
+  return SETTLED;
+}
+
+/** How many bytes from `offset` on all the texts have, and agree in. */
+function sharedBytes({ bytes, starts, ends, codes }: TextColumn, offset: number, range: WordRange): number {
+  const { rows, start, end } = range;
+  const first = codes === null ? rows[start] : codes[rows[start]];
+  const model = starts[first] + offset;
+  let shared = ends[first] - model;
+  for (let i = start + 1; i < end && shared > 0; i++) {
+    const entry = codes === null ? rows[i] : codes[rows[i]];
+    const at = starts[entry] + offset;
+    const limit = Math.min(shared, ends[entry] - at);
+    shared = 0;
+    while (shared < limit && bytes[at + shared] === bytes[model + shared]) shared++;
+  }
+  return Math.max(shared, 0);
+}
+
+export function loadNullWords(valid: Uint8Array, { rows, words, start, end, flip }: WordRange): void {
+  for (let i = start; i < end; i++) words[i] = Number(valid[rows[i]] === 0) ^ flip;
+}
