@@ -19,7 +19,7 @@ export function displayWidth(text: string): number {
   graphemes ??= new Intl.Segmenter();
   let width = 0;
   for (const { segment } of graphemes.segment(text)) {
-    if (/[\p{Emoji_Presentation}\ufe0f]/u.test(segment)) width += 2;
+    if (/\p{Emoji_Presentation}|\ufe0f/u.test(segment)) width += 2;
     else if (!/^[\p{Mark}\p{Format}]/u.test(segment)) width += eastAsianWidth(segment.codePointAt(0) as number);
   }
   return width;
