@@ -1,1 +1,3 @@
-export const aggregateOperators = {};
+import { partitionByHash } from "../keys/partition.js";
+
+export const aggregateOperators = { partitionByHash };

@@ -1,0 +1,231 @@
+import { copyBytes, grown } from "../../column/arrays.js";
+import { BATCH_ROWS, type TextColumn, textColumn } from "../../column/column.js";
+import { hashBytes, mixWord, viewOf } from "./mix.js";
+import { ABSENT, EVERY_ROW, slotsFor } from "./scratch.js";
+
+/**
+ * A slot is four words: `(id + 1) << 4 | tag`, then the key. The tag of a short key is its length, and the words are its
+ * bytes. A long key has its hash and length there instead, and is compared with the stored entry.
+ */
+const SHORT_BYTES = 12;
+const LONG_TAG = 13;
+const NULL_TAG = 14;
+const UNRESOLVED = -2;
+const MAX_CACHED_DICTIONARY = 1 << 20;
+
+/** For each short length, the bits of the three words that are part of the key. */
+const MASKS = Int32Array.from({ length: 4 * (SHORT_BYTES + 1) }, (_, i) => {
+  const bytes = (i >> 2) - 4 * (i & 3);
+  return bytes >= 4 ? -1 : bytes <= 0 ? 0 : (1 << (8 * bytes)) - 1;
+});
+
+// No call yields, so all tables share their scratch memory.
+const probes = new Int32Array(4 * BATCH_ROWS);
+const hashes = new Int32Array(BATCH_ROWS);
+const touched = new Int32Array(BATCH_ROWS);
+const pending = new Int32Array(BATCH_ROWS);
+const unresolved = new Int32Array(BATCH_ROWS);
+const padded = new Uint8Array(SHORT_BYTES);
+const paddedView = viewOf(padded);
+
+function hashSlot(tag: number, first: number, second: number, third: number): number {
+  return mixWord(mixWord(Math.imul(first, 0x2c1b3c6d) + tag, second), third);
+}
+
+/** Fills `probes` and `hashes` for the chosen rows. */
+function makeProbes({ bytes, starts, ends, codes, valid }: TextColumn, rows: Int32Array, count: number): void {
+  const view = viewOf(bytes);
+  const lastWhole = bytes.length - SHORT_BYTES;
+  for (let i = 0; i < count; i++) {
+    const row = rows[i];
+    let tag = NULL_TAG;
+    let first = 0;
+    let second = 0;
+    let third = 0;
+    if (valid === null || valid[row] !== 0) {
+      const entry = codes === null ? row : codes[row];
+      let start = starts[entry];
+      tag = ends[entry] - start;
+      if (tag > SHORT_BYTES) {
+        first = hashBytes(0, view, start, start + tag);
+        second = tag;
+        tag = LONG_TAG;
+      } else {
+        let source = view;
+        if (start > lastWhole) {
+          copyBytes(bytes, start, start + tag, padded, 0);
+          source = paddedView;
+          start = 0;
+        }
+        first = source.getInt32(start, true) & MASKS[4 * tag];
+        second = source.getInt32(start + 4, true) & MASKS[4 * tag + 1];
+        third = source.getInt32(start + 8, true) & MASKS[4 * tag + 2];
+      }
+    }
+    probes[4 * i] = tag;
+    probes[4 * i + 1] = first;
+    probes[4 * i + 2] = second;
+    probes[4 * i + 3] = third;
+    hashes[i] = hashSlot(tag, first, second, third);
+  }
+}
+
+/** Gives each distinct string of bytes, and null, a dense id in order of first appearance. */
+export class TextTable {
+  size = 0;
+  private slots = new Int32Array(4 * slotsFor(0));
+  private shift = Math.clz32(slotsFor(0)) + 1;
+  private bytes = new Uint8Array(0);
+  private view = viewOf(this.bytes);
+  private offsets = new Int32Array(1);
+  private nullId = ABSENT;
+  private entryColumn: TextColumn | undefined;
+  /** The `starts` of the dictionary whose entries `entryIds` resolves, and whether it may hold `ABSENT`. */
+  private dictionary: Int32Array | null = null;
+  private cachesAbsence = false;
+  private entryIds = new Int32Array(0);
+
+  get byteLength(): number {
+    return this.slots.byteLength + this.bytes.length + this.offsets.byteLength;
+  }
+
+  /** Writes each row's id. Without `inserting`, a new key gives `ABSENT`. */
+  resolve(column: TextColumn, length: number, ids: Int32Array, inserting: boolean): void {
+    if (inserting && this.cachesAbsence) this.dictionary = null;
+    if (column.dictionary && column.codes !== null && column.starts.length <= MAX_CACHED_DICTIONARY) {
+      this.resolveCodes(column, column.codes, length, ids, inserting);
+    } else this.resolveRows(column, EVERY_ROW, length, ids, inserting);
+  }
+
+  /** All keys, by id. Good until the next insertion. */
+  entries(): TextColumn {
+    const { size, offsets, nullId } = this;
+    if (this.entryColumn?.length !== size) {
+      const valid = nullId === ABSENT ? null : new Uint8Array(size).fill(1).fill(0, nullId, nullId + 1);
+      const [starts, ends] = [offsets.subarray(0, size), offsets.subarray(1, size + 1)];
+      this.entryColumn = textColumn(size, valid, this.bytes, starts, ends, null, true);
+    }
+    return this.entryColumn;
+  }
+
+  private resolveCodes(
+    column: TextColumn,
+    codes: Int32Array,
+    length: number,
+    ids: Int32Array,
+    inserting: boolean,
+  ): void {
+    const { starts, valid } = column;
+    if (this.dictionary !== starts) {
+      this.dictionary = starts;
+      this.cachesAbsence = false;
+      this.entryIds = grown(this.entryIds, starts.length).fill(UNRESOLVED, 0, starts.length);
+    }
+    const entryIds = this.entryIds;
+    const nullId = this.nullId === ABSENT ? UNRESOLVED : this.nullId;
+    let count = 0;
+    for (let row = 0; row < length; row++) {
+      const id = valid !== null && valid[row] === 0 ? nullId : entryIds[codes[row]];
+      ids[row] = id;
+      if (id === UNRESOLVED) unresolved[count++] = row;
+    }
+    if (count === 0) return;
+    this.cachesAbsence ||= !inserting;
+    this.resolveRows(column, unresolved, count, ids, inserting);
+    for (let i = 0; i < count; i++) {
+      const row = unresolved[i];
+      if (valid === null || valid[row] !== 0) entryIds[codes[row]] = ids[row];
+    }
+  }
+
+  private resolveRows(column: TextColumn, rows: Int32Array, count: number, ids: Int32Array, inserting: boolean): void {
+    makeProbes(column, rows, count);
+    const left = this.matchHomeSlots(rows, count, ids);
+    const source = viewOf(column.bytes);
+    for (let n = 0; n < left; n++) {
+      const i = pending[n];
+      ids[rows[i]] = this.probe(i, column, source, rows[i], inserting);
+    }
+  }
+
+  /** Settles the short keys that lie in their first slot, and lists the others in `pending`. */
+  private matchHomeSlots(rows: Int32Array, count: number, ids: Int32Array): number {
+    const { slots, shift } = this;
+    // A pass with no branches lets the cache misses overlap.
+    for (let i = 0; i < count; i++) touched[i] = slots[(hashes[i] >>> shift) << 2];
+    let left = 0;
+    for (let i = 0; i < count; i++) {
+      const at = (hashes[i] >>> shift) << 2;
+      const head = touched[i];
+      const tag = probes[4 * i];
+      const difference =
+        ((head & 15) ^ tag) |
+        (slots[at + 1] ^ probes[4 * i + 1]) |
+        (slots[at + 2] ^ probes[4 * i + 2]) |
+        (slots[at + 3] ^ probes[4 * i + 3]);
+      ids[rows[i]] = (head >>> 4) - 1;
+      pending[left] = i;
+      left += +(difference !== 0) | +(head === 0) | +(tag === LONG_TAG);
+    }
+    return left;
+  }
+
+  private probe(i: number, column: TextColumn, source: DataView, row: number, inserting: boolean): number {
+    const slots = this.slots;
+    const tag = probes[4 * i];
+    const entry = column.codes === null ? row : column.codes[row];
+    let at = (hashes[i] >>> this.shift) << 2;
+    for (; slots[at] !== 0; at = (at + 4) & (slots.length - 1)) {
+      if (slots[at + 1] !== probes[4 * i + 1] || slots[at + 2] !== probes[4 * i + 2]) continue;
+      if (slots[at + 3] !== probes[4 * i + 3] || (slots[at] & 15) !== tag) continue;
+      const id = (slots[at] >>> 4) - 1;
+      if (tag !== LONG_TAG || this.holds(id, source, column.starts[entry])) return id;
+    }
+    if (!inserting) return ABSENT;
+    const id = this.size++;
+    slots[at] = ((id + 1) << 4) | tag;
+    for (let word = 1; word < 4; word++) slots[at + word] = probes[4 * i + word];
+    if (tag === NULL_TAG) {
+      this.nullId = id;
+      this.store(id, column.bytes, 0, 0);
+    } else this.store(id, column.bytes, column.starts[entry], column.ends[entry]);
+    if (16 * this.size > slots.length && 4 * slotsFor(this.size) > slots.length) this.grow();
+    return id;
+  }
+
+  /** Whether a long entry is the bytes at `start`, which are known to be as many. */
+  private holds(id: number, source: DataView, start: number): boolean {
+    const view = this.view;
+    const own = this.offsets[id];
+    const last = this.offsets[id + 1] - own - 4;
+    for (let at = 0; at < last; at += 4) {
+      if (view.getInt32(own + at, true) !== source.getInt32(start + at, true)) return false;
+    }
+    return view.getInt32(own + last, true) === source.getInt32(start + last, true);
+  }
+
+  private store(id: number, source: Uint8Array, start: number, end: number): void {
+    const used = this.offsets[id];
+    if (used + end - start > this.bytes.length) {
+      this.bytes = grown(this.bytes, used + end - start);
+      this.view = viewOf(this.bytes);
+    }
+    if (id + 2 > this.offsets.length) this.offsets = grown(this.offsets, id + 2);
+    copyBytes(source, start, end, this.bytes, used);
+    this.offsets[id + 1] = used + end - start;
+  }
+
+  /** Slots are in order of their hash's top bits, so this reads and writes almost in sequence. */
+  private grow(): void {
+    const old = this.slots;
+    const slots = new Int32Array(2 * old.length);
+    const shift = --this.shift;
+    for (let from = 0; from < old.length; from += 4) {
+      if (old[from] === 0) continue;
+      let at = (hashSlot(old[from] & 15, old[from + 1], old[from + 2], old[from + 3]) >>> shift) << 2;
+      while (slots[at] !== 0) at = (at + 4) & (slots.length - 1);
+      for (let word = 0; word < 4; word++) slots[at + word] = old[from + word];
+    }
+    this.slots = slots;
+  }
+}
