@@ -1,8 +1,10 @@
+import type { RunningName } from "../../runtime/frame/window/running.js";
 import type { BoundColumnCall } from "./aggregate.js";
 import type { CallSite, FunctionDefinition } from "./definition.js";
 
-/** A function that makes sense only inside `over`. */
+/** A function that makes sense only inside `over`. `lag` and `lead` have the setting `offset`. */
 export interface WindowFunction extends FunctionDefinition {
   readonly kind: "window";
+  readonly name: RunningName | "lag" | "lead";
   bind(call: CallSite): BoundColumnCall;
 }

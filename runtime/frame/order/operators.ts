@@ -1,3 +1,4 @@
+import { windowOperators } from "../window/operators.js";
 import { chooseSplits, sampleKeys, shardByRange } from "./divisions.js";
 import { pickColumns, shardByPosition, tagPositions } from "./positions.js";
 import { sortRows } from "./sort.js";
@@ -12,4 +13,5 @@ export const orderOperators = {
   tagPositions,
   shardByPosition,
   pickColumns,
+  ...windowOperators,
 };

@@ -1,6 +1,6 @@
 import { BATCH_ROWS, type Batch, type Batches, type NumberColumn } from "../../column/column.js";
-import { sliceBatch } from "../../column/slice.js";
 import type { TaskContext } from "../../kernel/operator.js";
+import { leadingRows } from "../window/edges.js";
 import { Holding } from "./holding.js";
 import { KeptRow } from "./kept-row.js";
 import { compareRows, type KeyColumn, keyColumns, type OrderKey, type OrderSpec } from "./keys.js";
@@ -12,14 +12,8 @@ export interface TopKSpec extends OrderSpec {
 }
 
 /** The first `count` rows of a stable sort. Few rows get past the filter, and the sort spills if too many do. */
-export async function* topK(spec: TopKSpec, [input]: readonly Batches[], task: TaskContext): AsyncGenerator<Batch> {
-  let wanted = spec.count;
-  if (wanted === 0) return;
-  for await (const batch of sortRows(spec, [contenders(spec, input, task)], task)) {
-    yield sliceBatch(batch, 0, Math.min(wanted, batch.length));
-    wanted -= batch.length;
-    if (wanted <= 0) return;
-  }
+export function topK(spec: TopKSpec, [input]: readonly Batches[], task: TaskContext): Batches {
+  return leadingRows(spec.count, [sortRows(spec, [contenders(spec, input, task)], task)]);
 }
 
 /** The rows that can be among the first, with ties in their order. It holds the best so far, and a bar to beat. */

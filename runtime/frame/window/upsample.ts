@@ -1,0 +1,121 @@
+import type { ColumnBuilder } from "../../column/builder/base.js";
+import { BatchBuilder, builderFor } from "../../column/builder/index.js";
+import { exactAt, isNull } from "../../column/cells.js";
+import { BATCH_ROWS, type Batch, type Batches, type NumberColumn } from "../../column/column.js";
+import { ColumnGatherer } from "../../column/gather.js";
+import type { Exact, Value } from "../../column/value.js";
+import { Axis } from "./axis.js";
+import { type GroupedSpec, NEW_GROUP, RunMarker } from "./runs.js";
+
+/** The last key is the time. */
+export interface UpsampleSpec extends GroupedSpec {
+  readonly every: Value;
+}
+
+/** Gives the first and the last row of the last group: all that a later partition needs to go on with it. */
+export async function* lastGroupEnds(spec: GroupedSpec, [input]: readonly Batches[]): AsyncGenerator<Batch> {
+  const marker = new RunMarker(spec);
+  const [first, last] = [new BatchBuilder(spec.types), new BatchBuilder(spec.types)];
+  const keep = (builder: BatchBuilder, batch: Batch, row: number): void => {
+    builder.clear();
+    builder.append(batch, row, row + 1);
+  };
+  for await (const batch of input) {
+    const start = marker.mark(batch).lastIndexOf(NEW_GROUP, batch.length - 1);
+    if (start >= 0) keep(first, batch, start);
+    keep(last, batch, batch.length - 1);
+  }
+  if (last.length > 0) yield* [first.view(), last.view()];
+}
+
+/** Inserts a row at each missing step from a group's first time. A second input has earlier partitions' group ends. */
+export async function* upsample(spec: UpsampleSpec, [input, carried]: readonly Batches[]): AsyncGenerator<Batch> {
+  const filler = new GapFiller(spec);
+  for await (const batch of carried ?? []) filler.skip(batch);
+  for await (const batch of input) yield* filler.fill(batch);
+}
+
+class GapFiller {
+  private readonly marker: RunMarker;
+  private readonly axis: Axis;
+  private readonly timeColumn: number;
+  private readonly groupColumns: ReadonlySet<number>;
+  private readonly gatherers: readonly ColumnGatherer[];
+  // For each row of the output: its time, the input row that it is or -1, and an input row of its group.
+  private readonly times: ColumnBuilder;
+  private readonly rows = new Int32Array(BATCH_ROWS);
+  private readonly groupRows = new Int32Array(BATCH_ROWS);
+  /** The group's first time. Each step is counted from it, so that the 31st of a month survives February. */
+  private anchor: Exact | undefined;
+  private steps = 0;
+  private due: Exact = 0;
+
+  constructor(spec: UpsampleSpec) {
+    this.marker = new RunMarker(spec);
+    this.timeColumn = spec.keys[spec.groupKeys].column;
+    this.groupColumns = new Set(spec.keys.slice(0, spec.groupKeys).map((key) => key.column));
+    this.axis = new Axis(spec.types[this.timeColumn], spec.every);
+    this.gatherers = spec.types.map(() => new ColumnGatherer());
+    this.times = builderFor(spec.types[this.timeColumn]);
+  }
+
+  /** Follows rows whose gaps are filled elsewhere, in strides that double. */
+  skip(batch: Batch): void {
+    const marks = this.marker.mark(batch);
+    for (let row = 0; row < batch.length; row++) {
+      const point = this.enter(batch, row, marks[row]);
+      while (point !== undefined && this.due <= point) {
+        let stride = 1;
+        while (this.axis.move(this.anchor as Exact, this.steps + 2 * stride) <= point) stride *= 2;
+        this.advance(stride);
+      }
+    }
+  }
+
+  *fill(batch: Batch): Generator<Batch> {
+    const marks = this.marker.mark(batch);
+    const time = batch.columns[this.timeColumn] as NumberColumn;
+    for (let row = 0; row < batch.length; row++) {
+      const point = this.enter(batch, row, marks[row]);
+      for (; point !== undefined && this.due <= point; this.advance(1)) {
+        if (this.due < point && this.add(this.axis.keyOf(this.due), -1, row)) yield* this.flush(batch);
+      }
+      if (this.add(isNull(time, row) ? null : exactAt(time, row), row, row)) yield* this.flush(batch);
+    }
+    if (this.times.length > 0) yield* this.flush(batch);
+  }
+
+  /** Gives the row's time, unless it is null or not finite. */
+  private enter(batch: Batch, row: number, mark: number): Exact | undefined {
+    const time = batch.columns[this.timeColumn] as NumberColumn;
+    if (mark === NEW_GROUP) this.anchor = undefined;
+    if (isNull(time, row) || !Number.isFinite(time.values[row])) return undefined;
+    const point = this.axis.pointAt(time, row);
+    if (this.anchor === undefined) [this.anchor, this.due, this.steps] = [point, point, 0];
+    return point;
+  }
+
+  private advance(steps: number): void {
+    this.steps += steps;
+    this.due = this.axis.move(this.anchor as Exact, this.steps);
+  }
+
+  /** Adds a row to the output, and tells whether that is full. */
+  private add(time: Value, row: number, groupRow: number): boolean {
+    this.rows[this.times.length] = row;
+    this.groupRows[this.times.length] = groupRow;
+    this.times.appendValue(time);
+    return this.times.length === BATCH_ROWS;
+  }
+
+  private *flush(batch: Batch): Generator<Batch> {
+    const { length } = this.times;
+    const columns = batch.columns.map((column, i) => {
+      if (i === this.timeColumn) return this.times.view();
+      const isKey = this.groupColumns.has(i);
+      return this.gatherers[i].gather(column, isKey ? this.groupRows : this.rows, length, !isKey);
+    });
+    yield { length, columns };
+    this.times.clear();
+  }
+}
