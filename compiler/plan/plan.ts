@@ -28,7 +28,8 @@ export type Plan =
   | Sample
   | Repartition
   | Assert
-  | Write;
+  | Write
+  | Outputs;
 
 interface Node {
   /** The columns that the node gives. */
@@ -224,15 +225,21 @@ export interface Write extends Unary {
   readonly target: Target;
 }
 
+/** The root of a plan: the results and writes that run as one graph. It has no columns of its own. */
+export interface Outputs extends Node {
+  readonly kind: "outputs";
+  readonly inputs: readonly Plan[];
+}
+
 export function inputsOf(plan: Plan): readonly Plan[] {
   if (plan.kind === "scan") return [];
-  if (plan.kind === "concat") return plan.inputs;
+  if ("inputs" in plan) return plan.inputs;
   return "input" in plan ? [plan.input] : [plan.left, plan.right];
 }
 
 /** The node over other inputs, with its own schema unchanged; the same node if they are the same. */
 export function withInputs(plan: Plan, inputs: readonly Plan[]): Plan {
   if (plan.kind === "scan" || inputsOf(plan).every((input, i) => input === inputs[i])) return plan;
-  if (plan.kind === "concat") return { ...plan, inputs };
+  if ("inputs" in plan) return { ...plan, inputs };
   return "input" in plan ? { ...plan, input: inputs[0] } : { ...plan, left: inputs[0], right: inputs[1] };
 }

@@ -1,0 +1,14 @@
+import type { Catalog } from "../catalog/catalog.js";
+import type { Plan } from "../plan/plan.js";
+
+export interface RuleContext {
+  readonly catalog: Catalog;
+}
+
+/** A rewrite of a whole plan that keeps its rows and columns. It may remove an error, but never add one. */
+export interface Rule {
+  /** As `explain` shows it and `--disable-rule` takes it. */
+  readonly name: string;
+  /** Gives the same object when it finds nothing to do. */
+  apply(plan: Plan, context: RuleContext): Plan;
+}
