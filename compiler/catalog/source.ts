@@ -3,7 +3,7 @@ import type { Span } from "../../runtime/errors.js";
 import type { LowerContext } from "../lower/context.js";
 import type { Flow } from "../lower/flow.js";
 import type { Scan, Write } from "../plan/plan.js";
-import type { Source } from "../plan/source.js";
+import type { Source, Target } from "../plan/source.js";
 import type { Documented } from "./definition.js";
 
 /**
@@ -41,9 +41,25 @@ export interface FileFormat extends SourceDefinition {
   /** The source, with a new `id`, after a scan contradicted it. */
   revise?(source: Source, finding: unknown): Promise<Source>;
   /** Absent for a format that can't be written. */
-  readonly writer?: {
-    /** Besides `partition_by`. */
-    readonly options: Readonly<Record<string, OptionKind>>;
-    lower(write: Write, input: Flow, context: LowerContext): Flow;
-  };
+  readonly writer?: FormatWriter;
+}
+
+export interface FormatWriter {
+  /** Besides `partition_by`. */
+  readonly options: Readonly<Record<string, OptionKind>>;
+  lower(write: Write, input: Flow, context: LowerContext): PendingWrite;
+}
+
+/** One attempt at a write: the stages that put its files in staging, and the driver's steps around them, in order. */
+export interface PendingWrite {
+  /** One partition, without rows. */
+  readonly flow: Flow;
+  readonly target: Target;
+  /** Before any task runs: refuses a target that can't be written, and makes the staging folder. */
+  begin(): Promise<void>;
+  /** After all tasks of the run: does all that can be done without touching the target. */
+  prepare(): Promise<void>;
+  commit(): Promise<void>;
+  /** At the end, however the run went: removes what is left in staging. It never fails. */
+  cleanUp(): Promise<void>;
 }

@@ -1,1 +1,3 @@
-export const binaryFormatOperators = {};
+import { appendConstants } from "./constants.js";
+
+export const binaryFormatOperators = { appendConstants };

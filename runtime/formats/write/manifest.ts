@@ -1,0 +1,69 @@
+import { realpathSync } from "node:fs";
+import { RunError } from "../../errors.js";
+import { folderStorageFor } from "../../storage/index.js";
+import { attempt, unlessMissing } from "../../storage/local-errors.js";
+import { readMarker, writeMarker } from "../../storage/markers.js";
+import { absolutePath, joinPath, parentOf, schemeOf } from "../../storage/paths.js";
+
+export interface Destination {
+  /** Absolute. */
+  readonly path: string;
+  /** As the user wrote it. */
+  readonly name: string;
+  readonly isFolder: boolean;
+  /** The name of this write's staging folder. */
+  readonly staging: string;
+}
+
+export interface StagedPart {
+  /** In staging. */
+  readonly name: string;
+  /** The `key=value` folders that it belongs in, or "". */
+  readonly folder: string;
+  readonly size: number;
+}
+
+/** The finished files of a write, in row order. Without rows it has one, which holds the columns. */
+export interface Manifest {
+  readonly parts: readonly StagedPart[];
+  readonly hasRows: boolean;
+  /** The version of the file that the one part repeats and extends. */
+  readonly appendedTo?: string;
+}
+
+const MANIFEST = "manifest";
+
+/** Where a target really is, so that a link to it stays a link. */
+export function realPath(path: string): string {
+  if (schemeOf(path) !== "local") return path;
+  return absolutePath(attempt(`write ${path}`, () => unlessMissing(() => realpathSync(path))) ?? path);
+}
+
+function stagingLost({ name }: Destination): RunError {
+  return new RunError("write-failed", `the staging folder of ${name} is gone`, {
+    hint: "check that every worker sees the same file system, and run again",
+  });
+}
+
+/** Finds the staging folder that the driver made: inside the target, or beside it. */
+export async function locateStaging(destination: Destination): Promise<string> {
+  const path = realPath(destination.path);
+  const [inside, beside] = [joinPath(path, destination.staging), joinPath(parentOf(path), destination.staging)];
+  if (schemeOf(path) !== "local") return destination.isFolder ? inside : beside;
+  const storage = await folderStorageFor(path);
+  for (const staging of [inside, beside]) if (await storage.stat(staging)) return staging;
+  throw stagingLost(destination);
+}
+
+export function writeManifest(staging: string, manifest: Manifest): Promise<void> {
+  return writeMarker(joinPath(staging, MANIFEST), manifest);
+}
+
+/** The manifest, once each of its parts is seen to be whole. */
+export async function readManifest(staging: string, destination: Destination): Promise<Manifest> {
+  const manifest = await readMarker(joinPath(staging, MANIFEST), (content) => content as unknown as Manifest);
+  const entries = await (await folderStorageFor(staging)).list(staging);
+  const sizes = new Map(entries.map(({ relative, size }) => [relative, size]));
+  if (!manifest?.parts.every(({ name, size }) => sizes.get(name) === size)) throw stagingLost(destination);
+  return manifest;
+}

@@ -1,0 +1,31 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { findFile, writeFile } from "./index.js";
+import type { StoredFile } from "./storage.js";
+
+let folder: string | undefined;
+let spooled = 0;
+
+function spoolFolder(): string {
+  if (folder === undefined) {
+    const made = mkdtempSync(join(tmpdir(), "tdq-input-"));
+    process.once("exit", () => rmSync(made, { recursive: true, force: true }));
+    folder = made;
+  }
+  return folder;
+}
+
+/** Copies what can only be read from start to end into a temporary file, which lasts as long as the process. */
+export async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<StoredFile> {
+  const path = join(spoolFolder(), String(spooled++));
+  try {
+    await writeFile(path, false, async (sink) => {
+      for await (const chunk of chunks) await sink.write(chunk);
+    });
+  } catch (error) {
+    rmSync(path, { force: true });
+    throw error;
+  }
+  return (await findFile(path, name)) as StoredFile;
+}

@@ -1,0 +1,72 @@
+import { RunError } from "../errors.js";
+
+export interface FileState {
+  readonly size: number;
+  /** Changes whenever the content does: a modification time or an ETag. */
+  readonly version: string;
+}
+
+/** One version of one file. Plain data, so tasks can carry it. */
+export interface StoredFile extends FileState {
+  /** An absolute path or an address. */
+  readonly path: string;
+  /** As the user would write it, for messages. */
+  readonly name: string;
+}
+
+/** Reads one version of a file, and fails if the file is no longer that version. */
+export interface FileReader {
+  readonly file: StoredFile;
+  /** Fills `target`, unless the file ends first, and gives the number of bytes read. */
+  readInto(target: Uint8Array, position: number): Promise<number>;
+  close(): Promise<void>;
+}
+
+export interface ByteSink {
+  /** The caller may reuse `bytes` once this has settled. */
+  write(bytes: Uint8Array): Promise<void>;
+}
+
+export interface FileWriter extends ByteSink {
+  /** With `durable`, the file survives a power cut from here on. */
+  finish(durable: boolean): Promise<void>;
+  /** Gives up, without failing. */
+  abandon(): Promise<void>;
+}
+
+export interface Entry extends FileState {
+  /** From the folder that was listed, with `/` between its parts. */
+  readonly relative: string;
+}
+
+export interface ListOptions {
+  /** Only what starts with this, which holds no `/`. */
+  readonly prefix?: string;
+  /** Whether a file, or anything in a folder, can be of use. A storage may list more. */
+  readonly wanted?: (relative: string, isFolder: boolean) => boolean;
+}
+
+export interface Storage {
+  stat(path: string): Promise<FileState | "folder" | "stream" | undefined>;
+  open(file: StoredFile): Promise<FileReader>;
+}
+
+/** A storage that has folders and can be written. */
+export interface FolderStorage extends Storage {
+  /** The files at any depth, in no set order; none if the folder is missing. */
+  list(folder: string, options?: ListOptions): Promise<Entry[]>;
+  /** Starts a file in a folder that exists. */
+  create(path: string): Promise<FileWriter>;
+  makeFolder(path: string): Promise<void>;
+  /** Puts a file in the place of another in one step. */
+  move(from: string, to: string): Promise<void>;
+  /** Removes those of these files in `folder` that exist, and the folders below it that this empties. */
+  remove(folder: string, relatives: readonly string[]): Promise<void>;
+  removeFolder(path: string): Promise<void>;
+}
+
+export function changedFile(file: StoredFile, how: "changed" | "vanished"): RunError {
+  return new RunError("input-changed", `${file.name} ${how} while it was being read`, {
+    hint: "run again once nothing else writes to it",
+  });
+}

@@ -1,0 +1,31 @@
+import type { PendingWrite } from "../../../../compiler/catalog/source.js";
+import { RunError } from "../../../../runtime/errors.js";
+import { realPath } from "../../../../runtime/formats/write/manifest.js";
+import { absolutePath } from "../../../../runtime/storage/paths.js";
+
+/** Runs the tasks of some writes. No target changes until all of the work has succeeded. */
+export async function transact<Result>(writes: readonly PendingWrite[], work: () => Promise<Result>): Promise<Result> {
+  checkApart(writes);
+  try {
+    for (const write of writes) await write.begin();
+    const result = await work();
+    for (const write of writes) await write.prepare();
+    for (const write of writes) await write.commit();
+    return result;
+  } finally {
+    for (const write of writes.toReversed()) await write.cleanUp();
+  }
+}
+
+function checkApart(writes: readonly PendingWrite[]): void {
+  const targets = writes.map(({ target }) => ({ ...target, place: `${realPath(absolutePath(target.path))}/` }));
+  for (const outer of targets) {
+    for (const inner of targets) {
+      const bothAdd = [outer, inner].every(({ mode, path }) => mode === "append" && path.endsWith("/"));
+      if (inner === outer || bothAdd || !inner.place.startsWith(outer.place)) continue;
+      throw new RunError("target-refused", `two writes overlap: ${outer.path} and ${inner.path}`, {
+        hint: "give each its own target, or `concat` their rows",
+      });
+    }
+  }
+}

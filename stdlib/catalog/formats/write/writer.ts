@@ -1,0 +1,112 @@
+import type { FormatWriter, OptionKind, PendingWrite } from "../../../../compiler/catalog/source.js";
+import { freshId } from "../../../../compiler/content-hash.js";
+import { CompileError } from "../../../../compiler/diagnostics.js";
+import { type Flow, makeFlow } from "../../../../compiler/lower/flow.js";
+import { allOf, blockwise } from "../../../../compiler/lower/stage.js";
+import { inputsOf, type Plan, type Write } from "../../../../compiler/plan/plan.js";
+import type { Target } from "../../../../compiler/plan/source.js";
+import { BYTES, formatName, formatType, positionOf, type Schema } from "../../../../runtime/column/types.js";
+import type { Destination } from "../../../../runtime/formats/write/manifest.js";
+import type { WriteSpec } from "../../../../runtime/formats/write/operator.js";
+import type { PartitionLayout } from "../../../../runtime/formats/write/partitions.js";
+import type { OperatorCall, OperatorName } from "../../../../runtime/kernel/registry.js";
+import { absolutePath } from "../../../../runtime/storage/paths.js";
+import { stagingName } from "../../../../runtime/storage/staging.js";
+import type { FileSource } from "../files.js";
+import { FileWrite } from "./file-write.js";
+import { FolderWrite } from "./folder-write.js";
+
+export interface WriterDefinition {
+  readonly options: Readonly<Record<string, OptionKind>>;
+  /** One that `writeOperator` made. */
+  readonly operator: OperatorName;
+  /** The spec for the format's encoder, and the ending of its parts' names. `schema` lacks the partition keys. */
+  plan(schema: Schema, target: Target): { readonly spec: unknown; readonly extension: string };
+}
+
+export function fileWriter(definition: WriterDefinition): FormatWriter {
+  return { options: definition.options, lower: (write, input) => lowerWrite(definition, write, input) };
+}
+
+function lowerWrite(definition: WriterDefinition, write: Write, input: Flow): PendingWrite {
+  const { target, span } = write;
+  const destination: Destination = {
+    path: absolutePath(target.path),
+    name: target.path,
+    isFolder: target.path.endsWith("/"),
+    staging: stagingName(freshId().slice(0, 12)),
+  };
+  const layout = layoutOf(target, input.schema);
+  checkTarget(write, destination, layout);
+  const stored = layout.columns.map((column) => input.schema[column]);
+  const { spec: format, extension } = definition.plan(stored, target);
+  const appends = !destination.isFolder && target.mode === "append";
+  const fragments = appends || (!destination.isFolder && input.stage.partitions > 1);
+  const call = (step: WriteSpec<unknown>["step"]): OperatorCall => ({
+    operator: definition.operator,
+    spec: { step, destination, fragments, appends, layout, format } satisfies WriteSpec<unknown>,
+  });
+  const staged = makeFlow({
+    name: `write-${target.format}`,
+    partitions: input.stage.partitions,
+    inputs: [blockwise(input)],
+    operator: call("stage"),
+    schema: [{ name: "receipts", type: BYTES }],
+    span,
+  });
+  const flow = makeFlow({
+    name: "commit",
+    partitions: 1,
+    inputs: [allOf(staged)],
+    operator: call("seal"),
+    schema: [],
+    span,
+  });
+  if (!destination.isFolder) return new FileWrite(flow, target, destination);
+  const keys = layout.keys.map(({ name, type }) => ({ name, type }));
+  return new FolderWrite(flow, target, destination, { extension, keys, inputs: filesReadBy(write) });
+}
+
+function layoutOf({ partitionBy }: Target, schema: Schema): PartitionLayout {
+  const keys = partitionBy.map((name) => positionOf(schema, name)).map((column) => ({ ...schema[column], column }));
+  const columns = [...schema.keys()].filter((column) => !partitionBy.includes(schema[column].name));
+  return { keys, columns, types: columns.map((column) => schema[column].type) };
+}
+
+function checkTarget(
+  { target, span }: Write,
+  { isFolder, name }: Destination,
+  { keys, columns }: PartitionLayout,
+): void {
+  const refuse = (message: string, hint: string): never => {
+    throw new CompileError([{ code: "bad-target", message, hint, span }]);
+  };
+  if (name === "" || name === "-") refuse("`write` needs a file or a folder", "to print the rows, leave out `write`");
+  if (keys.length > 0 && !isFolder)
+    refuse(`\`partition_by\` needs a folder, but ${name} is one file`, "end the path with /");
+  if (keys.length === 0 && target.mode === "overwrite_partitions") {
+    refuse('`mode: "overwrite_partitions"` needs `partition_by`', 'add it, or use `mode: "overwrite"`');
+  }
+  if (columns.length === 0)
+    refuse("no column is left to write into the files", "keep one that isn't in `partition_by`");
+  if (new Set(target.partitionBy).size < keys.length) refuse("`partition_by` names a column twice", "name each once");
+  for (const { name: key, type } of keys) {
+    if (key === "" || ["list", "record", "bytes"].includes(type.kind)) {
+      refuse(
+        `${formatName(key)}, a ${formatType(type)}, can't name a folder`,
+        "partition by a named text, number or time",
+      );
+    }
+  }
+}
+
+function filesReadBy(root: Plan): Set<string> {
+  const plans = new Set([root]);
+  const paths = new Set<string>();
+  for (const plan of plans) {
+    for (const input of inputsOf(plan)) plans.add(input);
+    const detail = plan.kind === "scan" ? (plan.source.detail as Partial<FileSource<unknown>["detail"]> | null) : null;
+    for (const { path } of detail?.set?.files ?? []) paths.add(path);
+  }
+  return paths;
+}
