@@ -1,9 +1,17 @@
-import type { Expr } from "../plan/expr.js";
+import type { Operand } from "../codegen/expression/operand.js";
+import type { RowCode } from "../codegen/expression/row-code.js";
+import type { CallExpr, Expr } from "../plan/expr.js";
 import type { CallSite, FunctionDefinition } from "./definition.js";
 
 /** A function or operator from values to a value. */
 export interface ScalarFunction extends FunctionDefinition {
   readonly kind: "scalar";
+  /** Programs reach it through syntax, such as `a + b` or `[a, b]`, and not by its name. */
+  readonly operator?: boolean;
+  /** A row may not reach the arguments after the first. */
+  readonly lazy?: boolean;
   /** Checks and converts the arguments, and gives the typed call. */
   bind(call: CallSite): Expr;
+  /** Writes the code for one row. Absent when `bind` always gives calls of other functions. */
+  emit?(call: CallExpr, code: RowCode): Operand;
 }

@@ -1,0 +1,59 @@
+import type { Column } from "../../../runtime/column/column.js";
+import type { Schema } from "../../../runtime/column/types.js";
+import type { Value } from "../../../runtime/column/value.js";
+import type { PredicateSpec, ProjectionSpec } from "../../../runtime/frame/expression/evaluate.js";
+import { expressionSupport } from "../../../runtime/frame/expression/support.js";
+import { link } from "../../../runtime/kernel/generated.js";
+import type { Catalog } from "../../catalog/catalog.js";
+import { conjunctsOf, type Expr } from "../../plan/expr.js";
+import { ExpressionProgram } from "./program.js";
+
+/** Code that computes the expressions over batches of `schema`. Plain columns pass through untouched. */
+export function compileProjection(schema: Schema, exprs: readonly Expr[], catalog: Catalog): ProjectionSpec {
+  const program = new ExpressionProgram(schema, exprs, catalog);
+  const { sharing, writer, steps } = program;
+  for (const piece of sharing.plan(sharing.roots)) program.column(piece, "all");
+  const outputs = sharing.roots.map((root) => program.column(root, "all"));
+  if (steps.length === 0) return { outputs };
+  writer.block("return function project(columns, length)", () => writer.line(...steps), ";");
+  return { code: writer.finish(), outputs };
+}
+
+/** Code that finds the rows where a condition is true. Each term of an `and` sees only the rows that are left. */
+export function compilePredicate(schema: Schema, predicate: Expr, catalog: Catalog): PredicateSpec {
+  const program = new ExpressionProgram(schema, [...new Set(conjunctsOf(predicate))], catalog);
+  const { sharing, writer, steps } = program;
+  for (const [i, term] of sharing.roots.entries()) {
+    const rows = i === 0 ? "all" : "selected";
+    if (i > 0) steps.push("if (count === 0) return 0;");
+    for (const piece of sharing.plan([term])) program.column(piece, rows);
+    program.narrow(term, rows);
+  }
+  const body = (): void => writer.line("let count = length;", ...steps, "return count;");
+  writer.block("return function select(columns, length, rows)", body, ";");
+  return { code: writer.finish() };
+}
+
+type ConstantFactory = (constants: readonly unknown[]) => (columns: Column[], row: number) => Value;
+
+const MAX_CACHED_SHAPES = 512;
+/** By source. Literals are not in the source, so all expressions of one shape share an entry. */
+const constantFactories = new Map<string, ConstantFactory>();
+
+/** The value of an expression that reads no column. Throws a `RunError` if it fails. */
+export function evaluateConstant(expr: Expr, catalog: Catalog): Value {
+  if (expr.kind === "literal") return expr.value;
+  const program = new ExpressionProgram([], [expr], catalog);
+  const { sharing, writer } = program;
+  sharing.plan(sharing.roots);
+  writer.line(`return ${program.rowFunction(sharing.roots[0])};`);
+  const { source, constants } = writer.finish();
+  let factory = constantFactories.get(source);
+  if (!factory) {
+    if (constantFactories.size === MAX_CACHED_SHAPES) constantFactories.clear();
+    const code = { source: `return (constants) => {\n${source}\n};`, constants: [] };
+    factory = link<ConstantFactory>(code, expressionSupport);
+    constantFactories.set(source, factory);
+  }
+  return factory(constants)([], 0);
+}

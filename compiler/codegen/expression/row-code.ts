@@ -1,0 +1,250 @@
+import { layoutOf } from "../../../runtime/column/column.js";
+import type { DataType } from "../../../runtime/column/types.js";
+import type { Failure, FailureSite } from "../../../runtime/frame/expression/failure.js";
+import type { SupportName } from "../../../runtime/frame/expression/support.js";
+import type { CallExpr, Expr } from "../../plan/expr.js";
+import type { CodeWriter } from "../code.js";
+import {
+  blankOf,
+  isNull,
+  mayBeBig,
+  nullsOf,
+  type Operand,
+  presentAnd,
+  type TextRange,
+  unlessNull,
+  valueOperand,
+} from "./operand.js";
+
+/** Longer conditions for null get a variable. */
+const MAX_NULL_TERMS = 3;
+const encoder = new TextEncoder();
+
+/**
+ * Writes the statements that work out expressions for one row. This is what a catalog function's `emit` sees.
+ * Stems name variables, and are the compiler's own words; all that comes from users goes through `constant`.
+ */
+export abstract class RowCode {
+  /** The statements for each row. */
+  readonly body: string[] = [];
+  private depth = 0;
+  /** What each open block has already worked out. */
+  private readonly scopes: Map<object, unknown>[] = [new Map()];
+
+  constructor(protected readonly writer: CodeWriter) {}
+
+  /** Works out an expression here, unless an enclosing block already has. */
+  abstract evaluate(expr: Expr): Operand;
+
+  /** A variable that is set once for each task, such as a compiled pattern or a user's function. */
+  abstract state(stem: string, code: string): string;
+
+  evaluateAll(exprs: readonly Expr[]): Operand[] {
+    return exprs.map((expr) => this.evaluate(expr));
+  }
+
+  line(text: string): void {
+    this.body.push("  ".repeat(this.depth) + text);
+  }
+
+  block(head: string, write: () => void): void {
+    this.line(`${head} {`);
+    this.depth++;
+    this.scopes.push(new Map());
+    write();
+    this.scopes.pop();
+    this.depth--;
+    this.line("}");
+  }
+
+  define(stem: string, code: string, keyword: "const" | "let" = "const"): string {
+    const name = this.writer.name(stem);
+    this.line(`${keyword} ${name} = ${code};`);
+    return name;
+  }
+
+  constant(stem: string, value: unknown): string {
+    return this.writer.constant(stem, value);
+  }
+
+  /** Code that calls a function of the runtime. */
+  call(name: SupportName, ...args: readonly (string | number | boolean)[]): string {
+    return `${this.writer.support(name)}(${args.join(", ")})`;
+  }
+
+  /** Code for an operand as a `Value`, which is arbitrary if it is null. */
+  value(operand: Operand): string {
+    const { type } = operand;
+    switch (operand.form) {
+      case "value":
+        return operand.code;
+      case "literal":
+        if (operand.value === null) return blankOf(type);
+        if (typeof operand.value === "boolean") return String(operand.value);
+        return this.once(operand, () => this.constant("literal", operand.value));
+      case "range": {
+        const { bytes, start, end } = operand;
+        const text =
+          type.kind === "string"
+            ? this.call("decodeText", bytes, start, end)
+            : `new Uint8Array(${bytes}.subarray(${start}, ${end}))`;
+        return this.once(operand, () => this.define(type.kind, unlessNull(operand, blankOf(type), text)));
+      }
+      case "cell":
+        return this.once(operand, () => {
+          const cell = this.call("valueAt", this.constant("type", type), operand.column, operand.index);
+          return this.define(type.kind, unlessNull(operand, "null", cell));
+        });
+    }
+  }
+
+  /** Code for an operand as a `Value` that is `null` if it is null. */
+  valueOrNull(operand: Operand): string {
+    return unlessNull(operand, "null", this.value(operand));
+  }
+
+  /** A string or bytes operand as a range of bytes. */
+  range(operand: Operand): TextRange {
+    if (operand.form === "range") return operand;
+    if (operand.form === "literal") {
+      const { value } = operand;
+      const bytes = this.constant("text", value instanceof Uint8Array ? value : encoder.encode(String(value ?? "")));
+      return { bytes, start: "0", end: `${bytes}.length` };
+    }
+    const value = this.value(operand);
+    return this.buffered((buffer) => {
+      const append = operand.type.kind === "bytes" ? `append(${value}, 0, ${value}.length)` : `appendString(${value})`;
+      this.line(`${operand.nulls.length > 0 ? `if (!${isNull(operand)}) ` : ""}${buffer}.${append};`);
+    });
+  }
+
+  /** The text that `fill` appends to a `TextBuffer`. */
+  buffered(fill: (buffer: string) => void): TextRange {
+    const buffer = this.state("buffer", `new ${this.call("TextBuffer")}`);
+    this.line(`${buffer}.clear();`);
+    fill(buffer);
+    return { bytes: `${buffer}.bytes`, start: "0", end: `${buffer}.length` };
+  }
+
+  /** Reads a column at an index. `outer` has the conditions under which the index means nothing. */
+  readCell(type: DataType, column: string, index: string, outer: readonly string[]): Operand {
+    const array = (name: string): string => this.arrayOf(column, name);
+    const stem = type.kind;
+    const own = `${array("valid")} !== null && ${array("valid")}[${index}] === 0`;
+    const nulls = [this.define("is_null", type.kind === "null" ? "true" : [...outer, own].join(" || "))];
+    const read = (blank: string, code: string): string => unlessNull({ nulls: outer }, blank, code);
+    switch (layoutOf(type)) {
+      case "number": {
+        const near = `${array("values")}[${index}]`;
+        let code = type.kind === "bool" ? `${near} !== 0` : near;
+        if (mayBeBig(type)) {
+          code = `${array("excess")} === null || ${nulls[0]} ? ${near} : ${this.call("exactAt", column, index)}`;
+        }
+        return valueOperand(type, this.define(stem, read(blankOf(type), code)), nulls);
+      }
+      case "text": {
+        const entry = this.define("entry", `${array("codes")} === null ? ${index} : ${array("codes")}[${index}]`);
+        const start = this.define("start", read("0", `${array("starts")}[${entry}]`));
+        const end = this.define("end", read("0", `${array("ends")}[${entry}]`));
+        return { form: "range", type, nulls, bytes: array("bytes"), start, end };
+      }
+      default:
+        return { form: "cell", type, nulls, column, index };
+    }
+  }
+
+  /** Code for a member of a column, which is looked up before the loop. */
+  abstract arrayOf(column: string, member: string): string;
+
+  /** A result that is null when an argument is. `code` is cheap and harmless whatever the arguments hold. */
+  pure(call: CallExpr, args: readonly Operand[], code: string): Operand {
+    return valueOperand(call.type, this.define(call.name, code), this.nullsOf(args));
+  }
+
+  /** Like `pure`, but `code` runs only when no argument is null. */
+  guarded(call: CallExpr, args: readonly Operand[], code: string): Operand {
+    const nulls = this.nullsOf(args);
+    return valueOperand(call.type, this.define(call.name, unlessNull({ nulls }, blankOf(call.type), code)), nulls);
+  }
+
+  /** Like `guarded`, where `code` can give `null`. */
+  nullable(call: CallExpr, args: readonly Operand[], code: string): Operand {
+    const found = this.define("found", unlessNull({ nulls: nullsOf(args) }, "null", code));
+    const value = this.define(call.name, `${found} ?? ${blankOf(call.type)}`);
+    return valueOperand(call.type, value, [this.define("is_null", `${found} === null`)]);
+  }
+
+  /** Like `guarded`, where `code` gives `undefined` when the call fails. */
+  checked(call: CallExpr, args: readonly Operand[], code: string, failure: Failure): Operand {
+    const result = this.guarded(call, args, code);
+    const checked = this.failIf(call, args, result, `${this.value(result)} === undefined`, failure);
+    if (!call.settings?.lenient) return checked;
+    return valueOperand(
+      call.type,
+      this.define(call.name, `${this.value(result)} ?? ${blankOf(call.type)}`),
+      checked.nulls,
+    );
+  }
+
+  /** Fails the run if the result isn't null and the condition holds. Inside `try`, makes the result null instead. */
+  failIf(call: CallExpr, args: readonly Operand[], result: Operand, condition: string, failure: Failure): Operand {
+    if (call.settings?.lenient) {
+      return { ...result, nulls: [this.define("is_null", [...result.nulls, condition].join(" || "))] };
+    }
+    if (!call.canFail) return result;
+    const site: FailureSite = { ...failure, types: args.map((arg) => arg.type), span: call.span };
+    this.block(`if (${presentAnd(result, condition)})`, () => {
+      const values = args.map((arg) => this.valueOrNull(arg));
+      this.line(`throw ${this.call("failure", this.constant("site", site), ...values)};`);
+    });
+    return result;
+  }
+
+  /** A result with branches. `write` calls `give` inside a block to leave early, and returns the result otherwise. */
+  choose(call: CallExpr, write: (give: (result: Operand) => void) => Operand): Operand {
+    const { type } = call;
+    const label = this.writer.name("choose");
+    const missing = this.define("is_null", "false", "let");
+    const range = layoutOf(type) === "text" && {
+      bytes: this.define("bytes", "null", "let"),
+      start: this.define("start", "0", "let"),
+      end: this.define("end", "0", "let"),
+    };
+    const value = range ? "" : this.define(call.name, blankOf(type), "let");
+    let nulls: string[] = [];
+    const assign = (result: Operand): void => {
+      if (range) {
+        const { bytes, start, end } = this.range(result);
+        this.line(`${range.bytes} = ${bytes}; ${range.start} = ${start}; ${range.end} = ${end};`);
+      } else this.line(`${value} = ${this.value(result)};`);
+      if (result.nulls.length === 0) return;
+      this.line(`${missing} = ${result.nulls.join(" || ")};`);
+      nulls = [missing];
+    };
+    const give = (result: Operand): void => {
+      assign(result);
+      this.line(`break ${label};`);
+    };
+    this.block(`${label}:`, () => assign(write(give)));
+    return range ? { form: "range", type, nulls, ...range } : valueOperand(type, value, nulls);
+  }
+
+  /** Code that says whether a bool operand is true, and so not null. */
+  isTrue(operand: Operand): string {
+    return presentAnd(operand, this.value(operand));
+  }
+
+  /** The conditions under which any of the operands is null. */
+  nullsOf(operands: readonly Operand[]): string[] {
+    const nulls = nullsOf(operands);
+    return nulls.length > MAX_NULL_TERMS ? [this.define("is_null", nulls.join(" || "))] : nulls;
+  }
+
+  /** What `make` gave for this key in an open block, or else gives now. */
+  protected once<Result>(key: object, make: () => Result): Result {
+    for (const scope of this.scopes) if (scope.has(key)) return scope.get(key) as Result;
+    const result = make();
+    this.scopes[this.scopes.length - 1].set(key, result);
+    return result;
+  }
+}

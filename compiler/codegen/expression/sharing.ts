@@ -1,0 +1,138 @@
+import { layoutOf } from "../../../runtime/column/column.js";
+import { formatType } from "../../../runtime/column/types.js";
+import type { Value } from "../../../runtime/column/value.js";
+import type { Catalog } from "../../catalog/catalog.js";
+import type { ScalarFunction } from "../../catalog/scalar.js";
+import type { CallExpr, ColumnExpr, Expr } from "../../plan/expr.js";
+
+/** The most calls in one generated function. V8 keeps small functions' variables in registers. */
+const MAX_CALLS = 32;
+/** Up to this many calls, writing a shared expression again in another branch beats calling a function for it. */
+const FEW_CALLS = 4;
+
+interface Facts {
+  readonly id: number;
+  uses: number;
+  /** It or a call below it can fail. */
+  readonly canFail: boolean;
+  /** The columns that it reads, up to two. */
+  readonly reads: readonly ColumnExpr[];
+  /** The calls that writing it out takes. Known once it is planned. */
+  weight?: number;
+}
+
+export function scalarFunction(catalog: Catalog, name: string): ScalarFunction {
+  const definition = catalog.functions.get(name);
+  if (definition?.kind !== "scalar") throw new Error(`the catalog has no scalar function named ${name}`);
+  return definition;
+}
+
+/**
+ * Merges equal subexpressions, and cuts the resulting graph into pieces so that the code stays in proportion to it.
+ * A piece that is safe to work out for every row becomes a column. Any other becomes a function that a row calls if
+ * it gets there.
+ */
+export class Sharing {
+  readonly roots: readonly Expr[];
+  private readonly merged = new Map<Expr, Expr>();
+  private readonly byKey = new Map<string, Expr>();
+  private readonly facts = new Map<Expr, Facts>();
+  private readonly pieces = new Set<Expr>();
+
+  constructor(
+    roots: readonly Expr[],
+    private readonly catalog: Catalog,
+  ) {
+    this.roots = roots.map((root) => this.merge(root));
+    for (const root of this.roots) this.factsOf(root).uses++;
+  }
+
+  /** Cuts the graph under some roots, and gives the new pieces that should be columns, arguments first. */
+  plan(roots: readonly Expr[]): CallExpr[] {
+    const reached = this.alwaysReached(roots);
+    const columns: CallExpr[] = [];
+    const weigh = (expr: Expr): number => {
+      if (expr.kind !== "call") return 0;
+      const facts = this.factsOf(expr);
+      if (facts.weight !== undefined) return facts.weight;
+      let weight = 1;
+      for (const arg of expr.args) weight += weigh(arg);
+      const isFlat = layoutOf(expr.type) === "number" || layoutOf(expr.type) === "text";
+      const isWorthKeeping = weight > FEW_CALLS || (isFlat && reached.has(expr));
+      if (weight > MAX_CALLS || (facts.uses > 1 && isWorthKeeping)) {
+        this.pieces.add(expr);
+        if (reached.has(expr) || !facts.canFail) columns.push(expr);
+        weight = 1;
+      }
+      facts.weight = weight;
+      return weight;
+    };
+    for (const root of roots) weigh(root);
+    return columns;
+  }
+
+  isPiece(expr: Expr): boolean {
+    return this.pieces.has(expr);
+  }
+
+  /** The one column that an expression reads, if it is text. */
+  soleTextColumn(expr: Expr): ColumnExpr | undefined {
+    const { reads } = this.factsOf(expr);
+    return reads.length === 1 && layoutOf(reads[0].type) === "text" ? reads[0] : undefined;
+  }
+
+  private alwaysReached(roots: readonly Expr[]): Set<Expr> {
+    const reached = new Set(roots);
+    for (const expr of reached) {
+      if (expr.kind !== "call") continue;
+      const { lazy } = scalarFunction(this.catalog, expr.name);
+      for (const arg of lazy ? expr.args.slice(0, 1) : expr.args) reached.add(arg);
+    }
+    return reached;
+  }
+
+  private factsOf(expr: Expr): Facts {
+    return this.facts.get(expr) as Facts;
+  }
+
+  /** Goes by a stack of its own, since merged projections can nest deeper than any one expression may. */
+  private merge(root: Expr): Expr {
+    const pending = [root];
+    while (pending.length > 0) {
+      const expr = pending[pending.length - 1];
+      const waiting = expr.kind === "call" ? expr.args.filter((arg) => !this.merged.has(arg)) : [];
+      for (const arg of waiting.reverse()) pending.push(arg);
+      if (waiting.length > 0) continue;
+      pending.pop();
+      if (!this.merged.has(expr)) this.merged.set(expr, this.intern(expr));
+    }
+    return this.merged.get(root) as Expr;
+  }
+
+  private intern(expr: Expr): Expr {
+    const args = expr.kind === "call" ? expr.args.map((arg) => this.merged.get(arg) as Expr) : [];
+    const below = args.map((arg) => this.factsOf(arg));
+    const key = `${describe(expr)}:${formatType(expr.type)}(${below.map((facts) => facts.id)})`;
+    const known = this.byKey.get(key);
+    if (known) return known;
+    const node = expr.kind === "call" ? { ...expr, args } : expr;
+    const reads = node.kind === "column" ? [node] : [...new Set(below.flatMap((facts) => facts.reads))].slice(0, 2);
+    const canFail = (node.kind === "call" && node.canFail) || below.some((facts) => facts.canFail);
+    for (const facts of below) facts.uses++;
+    this.facts.set(node, { id: this.facts.size, uses: 0, canFail, reads });
+    this.byKey.set(key, node);
+    return node;
+  }
+}
+
+function describe(expr: Expr): string {
+  if (expr.kind === "column") return `column ${JSON.stringify(expr.name)}`;
+  if (expr.kind === "literal") return `literal ${keyOf(expr.value)}`;
+  return `${expr.name} ${expr.canFail} ${keyOf(Object.entries(expr.settings ?? {}))}`;
+}
+
+function keyOf(value: Value): string {
+  if (typeof value === "string") return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(keyOf)}]`;
+  return Object.is(value, -0) ? "-0" : `<${value}>`;
+}
