@@ -1,5 +1,6 @@
 /** Guesses at the size of every plan node, from its sources' statistics. No answer may depend on them. */
 import type { Schema } from "../../runtime/column/types.js";
+import { postOrder } from "../post-order.js";
 import {
   type ColumnEstimate,
   columnFrom,
@@ -14,7 +15,7 @@ import {
 import { filtered } from "./estimates/filter.js";
 import { joined } from "./estimates/join.js";
 import { columnsOf, type Expr } from "./expr.js";
-import type { Aggregate, Concat, Plan, Scan } from "./plan.js";
+import { type Aggregate, type Concat, inputsOf, type Plan, type Scan } from "./plan.js";
 
 export interface Estimate extends RowsEstimate {
   /** In memory. */
@@ -32,13 +33,12 @@ const MEAN_DAYS: ReadonlyMap<string, number> = new Map([
 const estimates = new WeakMap<Plan, Estimate>();
 
 export function estimate(plan: Plan): Estimate {
-  let result = estimates.get(plan);
-  if (!result) {
-    const rows = withSchema(estimateRows(plan), plan.schema);
-    result = { ...rows, bytes: rows.rows * rowBytes(plan.schema, rows) };
-    estimates.set(plan, result);
+  for (const node of postOrder([plan], (next) => (estimates.has(next) ? [] : inputsOf(next)))) {
+    if (estimates.has(node)) continue;
+    const rows = withSchema(estimateRows(node), node.schema);
+    estimates.set(node, { ...rows, bytes: rows.rows * rowBytes(node.schema, rows) });
   }
-  return result;
+  return estimates.get(plan) as Estimate;
 }
 
 /** Keeps the columns of `schema`, and assumes nothing of those that are new. */
@@ -86,6 +86,7 @@ function estimateRows(plan: Plan): RowsEstimate {
       return { rows: rows * EXPANSION, columns: new Map([...columns].filter(([name]) => name !== plan.column)) };
     }
     case "write":
+    case "outputs":
       return { rows: 0, columns: new Map() };
     case "sort":
     case "setIndex":

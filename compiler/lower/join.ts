@@ -1,0 +1,166 @@
+/** Chooses how a join's sides meet: where they lie, by broadcasting one, or by shuffling them. */
+import { fieldOf, formatName, positionOf } from "../../runtime/column/types.js";
+import { tableBytes } from "../../runtime/frame/join/table.js";
+import { callOperator } from "../../runtime/kernel/registry.js";
+import { formatSize } from "../../runtime/sizes.js";
+import { keepColumns } from "../plan/build.js";
+import type { Join, JoinKind } from "../plan/plan.js";
+import { hasAssert } from "../plan/walk.js";
+import type { LowerContext } from "./context.js";
+import { type Flow, isGroupedBy, makeFlow } from "./flow.js";
+import { hashExchange } from "./hash-exchange.js";
+import { areAligned, columnsToMeet } from "./joins/alignment.js";
+import { broadcastRoles, describeSide, keylessJoin, spreadOut } from "./joins/broadcast.js";
+import { joinStage, type Result, type Side } from "./joins/stage.js";
+import { blockwise } from "./stage.js";
+
+const ROWS_ALONE: Readonly<Record<JoinKind, Readonly<Record<Side["name"], Side["alone"]>>>> = {
+  inner: { left: "none", right: "none" },
+  left: { left: "unmatched", right: "none" },
+  right: { left: "none", right: "unmatched" },
+  full: { left: "unmatched", right: "unmatched" },
+  semi: { left: "matched", right: "none" },
+  anti: { left: "unmatched", right: "none" },
+};
+
+/** The share of a task's memory that a table is planned to take. Several joins can be fused into one task. */
+const TABLE_SHARE = 1 / 4;
+/** What it costs to shuffle a byte, where putting one in a table costs 1. */
+const SHUFFLE_COST = 1.5;
+/** Below this, a broadcast costs less than the tasks of any shuffle. */
+const TRIVIAL_BYTES = 256 << 10;
+/** A side is sifted before its shuffle if at most this share of it is expected to match. */
+const WORTH_SIFTING = 0.5;
+/** The most partitions that are made just so that tables fit. Beyond that, tasks spill instead. */
+const MOST_EXTRA_PARTITIONS = 256;
+
+export function lowerJoin(node: Join, left: Flow, right: Flow, context: LowerContext): Flow {
+  const { schema, residual, span, how } = node;
+  const result: Result = { schema, residual, span, pairs: how !== "semi" && how !== "anti" };
+  const sides = [sideOf(node, "left", left, context), sideOf(node, "right", right, context)];
+  const [small, large] = memoryFor(sides[0]) < memoryFor(sides[1]) ? sides : sides.toReversed();
+  if (node.leftKeys.length === 0) return keylessJoin(result, small, large, context);
+  return keyedJoin(node, result, small, large, context);
+}
+
+function keyedJoin(node: Join, result: Result, small: Side, large: Side, context: LowerContext): Flow {
+  const { catalog } = context;
+  const roles = node.broadcast === false ? undefined : broadcastRoles(small, large);
+  const probe = roles && spreadOut(roles.probe, context.estimate(node).bytes, context);
+  const broadcast = (build: Side, why: string): Flow => {
+    const reason = `${describeSide(build)} is broadcast, ${why}`;
+    return joinStage(result, { probe: probe as Side, build, broadcast: true, reason }, catalog);
+  };
+  const sideBySide = ([larger, smaller]: readonly Side[], why: string): Flow => {
+    const reason = `${why}; the table is built on ${describeSide(smaller)}, the smaller`;
+    return joinStage(result, { probe: larger, build: smaller, broadcast: false, reason }, catalog);
+  };
+
+  if (roles && node.broadcast) return broadcast(roles.build, "as `broadcast: true` asks");
+  if (probe === roles?.probe && areAligned(large, small)) {
+    const why = large.flow.stage.partitions === 1 ? "each side is one partition" : "the sides are partitioned alike";
+    return sideBySide([large, small], `${why}, so nothing moves`);
+  }
+  const sifted = node.broadcast === false ? large : siftedBy(node, large, small, context);
+  if (roles && probe && fitsInTask(roles.build, context)) {
+    const workers = Math.min(context.capacity.threads, probe.flow.stage.partitions);
+    const shuffleCost = small.bytes + SHUFFLE_COST * (bytesToMove(small, large) + bytesToMove(sifted, small));
+    if (workers * roles.build.bytes <= Math.max(shuffleCost, TRIVIAL_BYTES)) {
+      return broadcast(roles.build, `which costs less than shuffling ${describeSide(probe)}`);
+    }
+  }
+  const why = `partitioned by key, as ${whyNoBroadcast(node, small, context)}`;
+  const [larger, smaller] = memoryFor(sifted) < memoryFor(small) ? [small, sifted] : [sifted, small];
+  return sideBySide(shuffled(node, larger, smaller, context), why);
+}
+
+function sideOf(node: Join, name: Side["name"], input: Flow, context: LowerContext): Side {
+  const { rows, bytes } = context.estimate(node[name]);
+  const { validate, span } = node;
+  const keys = node[`${name}Keys`];
+  const side = { name, flow: input, keys, rows, bytes, alone: ROWS_ALONE[node.how][name] };
+  if (validate?.at(name === "left" ? 0 : -1) !== "1") return { ...side, isChecked: hasAssert(node[name]) };
+
+  const reason = `\`validate: "${validate}"\` compares the ${name} side's keys`;
+  const grouped = isGroupedBy(input, keys)
+    ? input
+    : hashExchange(input, keys, context.partitionsFor(bytes), reason, context, span);
+  const operator = callOperator("requireUniqueKeys", {
+    keys: keys.map((key) => positionOf(input.schema, key)),
+    // The binder may have renamed the right side's keys, but never the left's.
+    fields: node.leftKeys.map((key) => fieldOf(node.left.schema, key)),
+    side: name,
+    validate,
+  });
+  const { partitions } = grouped.stage;
+  const flow = makeFlow({
+    ...grouped,
+    name: "join-validate",
+    partitions,
+    inputs: [blockwise(grouped)],
+    operator,
+    span,
+  });
+  return { ...side, flow, isChecked: true };
+}
+
+function memoryFor({ bytes, rows, keys, flow }: Side): number {
+  const keyTypes = keys.map((key) => fieldOf(flow.schema, key).type);
+  return tableBytes(bytes, rows, keyTypes);
+}
+
+function fitsInTask(side: Side, { capacity }: LowerContext): boolean {
+  return memoryFor(side) <= TABLE_SHARE * capacity.taskBytes;
+}
+
+function bytesToMove(side: Side, other: Side): number {
+  return columnsToMeet(side, other) ? 0 : side.bytes;
+}
+
+function whyNoBroadcast({ broadcast, how }: Join, small: Side, context: LowerContext): string {
+  if (broadcast === false) return "`broadcast: false` asks";
+  if (small.alone !== "none") return `this ${how} join must see all matches of the ${small.name} side's rows`;
+  if (fitsInTask(small, context)) return "a table on every worker would cost more";
+  return `neither side fits in ${formatSize(TABLE_SHARE * context.capacity.taskBytes)}`;
+}
+
+/** The large side without the rows whose keys the small side lacks, if that spares much of its shuffle. */
+function siftedBy(node: Join, large: Side, small: Side, context: LowerContext): Side {
+  const keys = keepColumns(node[small.name], [...new Set(small.keys)]);
+  const build: Side = { ...small, alone: "none", bytes: context.estimate(keys).bytes };
+  if (large.alone === "unmatched" || bytesToMove(large, small) === 0 || !fitsInTask(build, context)) return large;
+  const { schema } = large.flow;
+  const sides = { left: node[large.name], right: node[small.name], leftKeys: large.keys, rightKeys: small.keys };
+  const { rows, bytes } = context.estimate({ kind: "join", how: "semi", ...sides, schema });
+  if (rows > WORTH_SIFTING * large.rows) return large;
+  const share = Math.ceil((100 * rows) / Math.max(1, large.rows));
+  const reason = `only about ${share}% of ${describeSide(large)} can match, so the other's keys sift it before its shuffle`;
+  const meeting = { probe: { ...large, alone: "matched" } as const, build, broadcast: true, reason };
+  return {
+    ...large,
+    rows,
+    bytes,
+    flow: joinStage({ schema, pairs: false, span: node.span }, meeting, context.catalog),
+  };
+}
+
+/** Both sides in matching partitions. One that is hashed by keys already stays, unless it has far too few partitions. */
+function shuffled(node: Join, large: Side, small: Side, context: LowerContext): Side[] {
+  const tables = Math.ceil(memoryFor(small) / (TABLE_SHARE * context.capacity.taskBytes));
+  const wanted = Math.max(context.partitionsFor(large.bytes + small.bytes), Math.min(tables, MOST_EXTRA_PARTITIONS));
+  const move = (side: Side, columns: readonly string[], partitions: number, why: string): Side => {
+    const reason = `${describeSide(side)} of a join is hashed by ${columns.map(formatName).join(", ")}${why}`;
+    return { ...side, flow: hashExchange(side.flow, columns, partitions, reason, context, node.span) };
+  };
+  for (const [still, other] of [
+    [large, small],
+    [small, large],
+  ]) {
+    const columns = columnsToMeet(still, other);
+    const { partitions } = still.flow.stage;
+    if (!columns || 2 * partitions < wanted) continue;
+    const moved = move(other, columns, partitions, `, as the ${still.name} side is already`);
+    return still === large ? [large, moved] : [moved, small];
+  }
+  return [large, small].map((side) => move(side, side.keys, wanted, ""));
+}
