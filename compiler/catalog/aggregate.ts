@@ -1,4 +1,8 @@
 import type { DataType } from "../../runtime/column/types.js";
+import type { Span } from "../../runtime/errors.js";
+import type { QuantileRequest } from "../../runtime/frame/aggregate/collectors/collector.js";
+import type { CollectorName } from "../../runtime/frame/aggregate/collectors/index.js";
+import type { CodeWriter } from "../codegen/code.js";
 import type { CallSettings, Expr } from "../plan/expr.js";
 import type { CallSite, FunctionDefinition } from "./definition.js";
 
@@ -15,4 +19,57 @@ export interface AggregateFunction extends FunctionDefinition {
   /** Its result depends on the order of its rows. */
   readonly readsOrder: boolean;
   bind(call: CallSite): BoundColumnCall;
+  plan(call: TypedAggregateCall): AggregatePlan;
+}
+
+export interface TypedAggregateCall {
+  readonly type: DataType;
+  readonly args: readonly DataType[];
+  readonly settings?: CallSettings;
+  readonly span?: Span;
+}
+
+/** How an aggregate is computed: by generated code over a few numbers, or by one of the runtime's collectors. */
+export type AggregatePlan =
+  | {
+      readonly states: readonly NumericState[];
+      /** `cells[i]` is `states[i]`. */
+      finish(cells: readonly StateCode[], code: CodeWriter): ResultCode;
+    }
+  | { readonly collector: CollectorName; readonly request?: QuantileRequest };
+
+/** A few numbers for each group. It sees only rows where none of the aggregate's arguments is null. */
+export interface NumericState {
+  /** Aggregates of the same rows share the states that have one name and one `field`. */
+  readonly name: string;
+  /** Reads this field of a duration, instead of the argument itself. */
+  readonly field?: number;
+  /** An empty group's numbers. */
+  readonly initial: readonly number[];
+  /** How many more numbers follow, which start at 0 and are reached only by their address. */
+  readonly limbs?: number;
+  /** Takes in a row. */
+  chunk(state: StateCode, args: readonly ArgumentCode[], code: CodeWriter): void;
+  /** Takes in another state of the same group, given as its numbers and limbs. It may be empty. */
+  combine(state: StateCode, other: readonly string[], code: CodeWriter): void;
+}
+
+export interface StateCode {
+  /** What can be read and assigned, for each of `initial`. */
+  readonly slots: readonly string[];
+  /** The array, the position and the count of the limbs, as arguments of a call. */
+  readonly limbs: string;
+}
+
+export interface ArgumentCode {
+  readonly value: string;
+  /** The two parts of a wide number's excess; absent where no row has any. */
+  readonly excess?: readonly [string, string];
+}
+
+export interface ResultCode {
+  /** A condition under which the result isn't null. */
+  readonly present?: string;
+  /** The number; for a duration, each field. Those of a wide type may be bigints. */
+  readonly values: readonly string[];
 }

@@ -1,3 +1,14 @@
 import type { AggregateFunction } from "../../../compiler/catalog/aggregate.js";
+import { distributions } from "./distributions.js";
+import { extremes } from "./extremes.js";
+import { spreads } from "./moments.js";
+import { positional } from "./positional.js";
+import { sums } from "./sums.js";
 
-export const aggregateFunctions: readonly AggregateFunction[] = [];
+export const aggregateFunctions: readonly AggregateFunction[] = [
+  ...sums,
+  ...extremes,
+  ...spreads,
+  ...distributions,
+  ...positional,
+];

@@ -1,0 +1,87 @@
+import { type DataType, FLOAT, positionOf, type Schema } from "../../../runtime/column/types.js";
+import type { CollectorSpec } from "../../../runtime/frame/aggregate/accumulators.js";
+import { type CollectorName, collectorKinds } from "../../../runtime/frame/aggregate/collectors/index.js";
+import type { AggregateFunction, AggregatePlan, NumericState } from "../../catalog/aggregate.js";
+import type { Catalog } from "../../catalog/catalog.js";
+import type { ColumnCall } from "../../plan/plan.js";
+
+/** A call, and which of several streams of rows it reads. */
+export interface FedCall {
+  readonly call: ColumnCall;
+  readonly feed: number;
+}
+
+/** The rows and columns that a state is made from. */
+interface Reading {
+  readonly feed: number;
+  readonly args: readonly number[];
+  readonly types: readonly DataType[];
+  readonly where?: number;
+}
+
+export interface PlacedState extends Reading {
+  readonly state: NumericState;
+  /** Its first position among a group's numbers. */
+  readonly offset: number;
+}
+
+export type PlacedResult =
+  | (Extract<AggregatePlan, { states: unknown }> & { readonly type: DataType; readonly placed: readonly PlacedState[] })
+  | (Extract<AggregatePlan, { collector: unknown }> & { readonly index: number });
+
+export function planOf(call: ColumnCall, schema: Schema, catalog: Catalog): AggregatePlan {
+  const args = call.args.map((name) => schema[positionOf(schema, name)].type);
+  return (catalog.functions.get(call.name) as AggregateFunction).plan({ ...call, args });
+}
+
+/** The distinct states that some calls need, and where each lies. */
+export class StateLayout {
+  readonly initial: number[] = [];
+  readonly states = new Map<string, PlacedState>();
+  readonly results: readonly PlacedResult[];
+  private readonly collectors = new Map<string, Reading & { readonly name: CollectorName; readonly index: number }>();
+
+  constructor(schemas: readonly Schema[], calls: readonly FedCall[], catalog: Catalog) {
+    this.results = calls.map(({ call, feed }) => {
+      const schema = schemas[feed];
+      const args = call.args.map((name) => positionOf(schema, name));
+      const where = call.where === undefined ? undefined : positionOf(schema, call.where);
+      const reading = { feed, args, where, types: args.map((position) => schema[position].type) };
+      const plan = planOf(call, schema, catalog);
+      if ("collector" in plan) return { ...plan, index: this.placeCollector(plan.collector, reading) };
+      return { ...plan, type: call.type, placed: plan.states.map((state) => this.placeState(state, reading)) };
+    });
+  }
+
+  /** The collectors, of which only those of `feed` read rows, and the types of all partial columns. */
+  collectorsFor(feed: number): { collectors: CollectorSpec[]; partialTypes: DataType[] } {
+    const partialTypes = this.initial.map(() => FLOAT);
+    const collectors = [...this.collectors.values()].map(({ name, types, args, where, feed: own }): CollectorSpec => {
+      const partials = [partialTypes.length, partialTypes.push(...collectorKinds[name].partialTypes(types))] as const;
+      return own === feed ? { name, types, args, where, partials } : { name, types, partials };
+    });
+    return { collectors, partialTypes };
+  }
+
+  private placeState(state: NumericState, reading: Reading): PlacedState {
+    const key = `${state.name} ${state.field} ${keyOf(reading)}`;
+    let placed = this.states.get(key);
+    if (!placed) {
+      placed = { ...reading, state, offset: this.initial.length };
+      this.initial.push(...state.initial, ...Array.from({ length: state.limbs ?? 0 }, () => 0));
+      this.states.set(key, placed);
+    }
+    return placed;
+  }
+
+  private placeCollector(name: CollectorName, reading: Reading): number {
+    const key = `${name} ${keyOf(reading)}`;
+    const placed = this.collectors.get(key) ?? { ...reading, name, index: this.collectors.size };
+    this.collectors.set(key, placed);
+    return placed.index;
+  }
+}
+
+function keyOf({ feed, args, where }: Reading): string {
+  return `${feed} ${args} ${where}`;
+}

@@ -1,0 +1,160 @@
+import { fieldsOf, layoutOf } from "../../../runtime/column/column.js";
+import { isWide } from "../../../runtime/column/types.js";
+import type { ArgumentCode, StateCode } from "../../catalog/aggregate.js";
+import type { CodeWriter } from "../code.js";
+import type { PlacedResult, PlacedState } from "./layout.js";
+
+const PARAMETERS = "state, groups, length, columns";
+
+/** Names the arrays that a function reads, each once, ahead of its loop. */
+class Arrays {
+  private readonly names = new Map<string, string>();
+
+  constructor(private readonly code: CodeWriter) {}
+
+  declare(stem: string, source: string): string {
+    let name = this.names.get(source);
+    if (name === undefined) {
+      name = this.code.name(stem);
+      this.names.set(source, name);
+      this.code.line(`const ${name} = ${source};`);
+    }
+    return name;
+  }
+}
+
+/** Writes the functions over groups of `width` numbers. With `oneGroup`, a loop keeps its state in variables. */
+export class LoopWriter {
+  constructor(
+    private readonly code: CodeWriter,
+    private readonly width: number,
+    private readonly oneGroup: boolean,
+  ) {}
+
+  /** Two loops, of which the first is for batches with no nulls and no excess, and a function that chooses. */
+  chunk(states: readonly PlacedState[]): string {
+    const { code } = this;
+    const tests = new Set(states.flatMap(plainnessTests));
+    const plain = this.chunkLoop("chunkPlain", states, true);
+    if (tests.size === 0) return plain;
+    const general = this.chunkLoop("chunkGeneral", states, false);
+    return this.function("chunk", PARAMETERS, () => {
+      code.line(`if (${[...tests].join(" && ")}) ${plain}(${PARAMETERS});`, `else ${general}(${PARAMETERS});`);
+    });
+  }
+
+  combine(states: readonly PlacedState[]): string {
+    return this.function("combine", PARAMETERS, () => {
+      const arrays = new Arrays(this.code);
+      const others = states.map(({ state, offset }) =>
+        Array.from(
+          { length: state.initial.length + (state.limbs ?? 0) },
+          (_, slot) => `${arrays.declare("partials", `columns[${offset + slot}].values`)}[row]`,
+        ),
+      );
+      this.overRows(states, (cells) => {
+        for (const [i, { state }] of states.entries()) state.combine(cells[i], others[i], this.code);
+      });
+    });
+  }
+
+  /** A function for the result, or for each of its fields. */
+  finish({ placed, type, finish }: Extract<PlacedResult, { placed: unknown }>): string[] {
+    const { code } = this;
+    const cells = placed.map((state) => inMemory(state));
+    const { present, values } = finish(cells, code);
+    return values.map((value, field) =>
+      this.function("finish", "state, start, length, results", () => {
+        const wide = isWide(layoutOf(type) === "record" ? fieldsOf(type)[field].type : type);
+        const store = wide ? `results.setExact(row, ${value});` : `results.values[row] = ${value};`;
+        code.block("for (let row = 0; row < length; row++)", () => {
+          code.line(`const at = (start + row) * ${this.width};`);
+          code.line(...(present ? [`if (${present}) ${store}`, "else results.setNull(row);"] : [store]));
+        });
+      }),
+    );
+  }
+
+  private chunkLoop(stem: string, states: readonly PlacedState[], plain: boolean): string {
+    const { code } = this;
+    return this.function(stem, PARAMETERS, () => {
+      const arrays = new Arrays(code);
+      const guards = states.map((state) => this.guardOf(state, arrays, plain));
+      const args = states.map((state) => this.argumentsOf(state, arrays, plain));
+      this.overRows(states, (cells) => {
+        for (const guard of new Set(guards)) {
+          const body = (): void => {
+            for (const [i, { state }] of states.entries()) if (guards[i] === guard) state.chunk(cells[i], args[i], code);
+          };
+          if (guard === "") body();
+          else code.block(`if (${guard})`, body);
+        }
+      });
+    });
+  }
+
+  private guardOf(state: PlacedState, arrays: Arrays, plain: boolean): string {
+    if (state.types.some((type) => type.kind === "null")) return "false";
+    const masks = (plain ? [] : columnsRead(state)).map((column) =>
+      arrays.declare("valid", `columns[${column}].valid ?? ${this.code.support("ALL_VALID")}`),
+    );
+    if (state.where !== undefined) masks.push(arrays.declare("wanted", `columns[${state.where}].values`));
+    return masks.map((mask) => `${mask}[row] !== 0`).join(" && ");
+  }
+
+  private argumentsOf(state: PlacedState, arrays: Arrays, plain: boolean): ArgumentCode[] {
+    return numbersRead(state).map(({ source, wide }) => {
+      const value = `${arrays.declare("values", `${source}.values`)}[row]`;
+      if (plain || !wide) return { value };
+      const excess = arrays.declare("excess", `${source}.excess ?? ${this.code.support("NO_EXCESS")}`);
+      return { value, excess: [`${excess}[2 * row]`, `${excess}[2 * row + 1]`] };
+    });
+  }
+
+  private overRows(states: readonly PlacedState[], body: (cells: readonly StateCode[]) => void): void {
+    const { code, oneGroup } = this;
+    const stored = states.map(inMemory);
+    const cells = oneGroup ? stored.map((cell) => ({ ...cell, slots: cell.slots.map(() => code.name("held")) })) : stored;
+    const held = oneGroup ? cells.flatMap((cell, i) => cell.slots.map((name, j) => [name, stored[i].slots[j]])) : [];
+    if (oneGroup) code.line("const at = 0;", ...held.map(([name, slot]) => `let ${name} = ${slot};`));
+    code.block("for (let row = 0; row < length; row++)", () => {
+      if (!oneGroup) code.line(`const at = groups[row] * ${this.width};`);
+      body(cells);
+    });
+    code.line(...held.map(([name, slot]) => `${slot} = ${name};`));
+  }
+
+  private function(stem: string, parameters: string, body: () => void): string {
+    const name = this.code.name(stem);
+    this.code.block(`function ${name}(${parameters})`, body);
+    return name;
+  }
+}
+
+function inMemory({ state, offset }: PlacedState): StateCode {
+  const address = (slot: number): string => (offset + slot === 0 ? "at" : `at + ${offset + slot}`);
+  return {
+    slots: state.initial.map((_, slot) => `state[${address(slot)}]`),
+    limbs: `state, ${address(state.initial.length)}, ${state.limbs ?? 0}`,
+  };
+}
+
+function columnsRead({ args, where }: PlacedState): readonly number[] {
+  return where === undefined ? args : [...args, where];
+}
+
+function numbersRead({ state: { field }, args, types }: PlacedState): { source: string; wide: boolean }[] {
+  return args.flatMap((column, i) => {
+    if (field !== undefined) {
+      return { source: `columns[${column}].fields[${field}]`, wide: isWide(fieldsOf(types[i])[field].type) };
+    }
+    return layoutOf(types[i]) === "number" ? { source: `columns[${column}]`, wide: isWide(types[i]) } : [];
+  });
+}
+
+function plainnessTests(state: PlacedState): string[] {
+  return [
+    ...columnsRead(state).map((column) => `columns[${column}].valid === null`),
+    ...numbersRead(state).flatMap(({ source, wide }) => (wide ? `${source}.excess === null` : [])),
+  ];
+}

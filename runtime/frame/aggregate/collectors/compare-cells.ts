@@ -1,0 +1,36 @@
+import { valueAt } from "../../../column/cells.js";
+import { type Column, layoutOf, type NumberColumn, type TextColumn } from "../../../column/column.js";
+import { compareValues } from "../../../column/compare.js";
+import type { DataType } from "../../../column/types.js";
+
+/** The ascending order of two cells that aren't null. */
+export type CellOrder = (a: Column, i: number, b: Column, j: number) => number;
+
+export function cellOrder(type: DataType): CellOrder {
+  if (layoutOf(type) === "number") return compareNumberCells as CellOrder;
+  if (layoutOf(type) === "text") return compareTextCells as CellOrder;
+  return (a, i, b, j) => compareValues(type, valueAt(type, a, i), valueAt(type, b, j));
+}
+
+function compareNumberCells(a: NumberColumn, i: number, b: NumberColumn, j: number): number {
+  const left = a.values[i];
+  const right = b.values[j];
+  if (left < right) return -1;
+  if (left > right) return 1;
+  if (left !== right) return Number(Number.isNaN(left)) - Number(Number.isNaN(right));
+  const middle = (a.excess?.[2 * i] ?? 0) - (b.excess?.[2 * j] ?? 0);
+  return Math.sign(middle || (a.excess?.[2 * i + 1] ?? 0) - (b.excess?.[2 * j + 1] ?? 0));
+}
+
+function compareTextCells(a: TextColumn, i: number, b: TextColumn, j: number): number {
+  const left = a.codes === null ? i : a.codes[i];
+  const right = b.codes === null ? j : b.codes[j];
+  const leftEnd = a.ends[left];
+  const rightEnd = b.ends[right];
+  let from = a.starts[left];
+  let to = b.starts[right];
+  for (; from < leftEnd && to < rightEnd; from++, to++) {
+    if (a.bytes[from] !== b.bytes[to]) return a.bytes[from] - b.bytes[to];
+  }
+  return leftEnd - from - (rightEnd - to);
+}
