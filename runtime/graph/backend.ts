@@ -31,6 +31,8 @@ export interface TaskReport {
 export interface SubmitOptions {
   /** For the tasks that have none of their own. */
   readonly annotations?: Annotations;
+  /** The caller reads the outputs in turn and releases each, so work that is far ahead of it should wait. */
+  readonly streamed?: boolean;
   /** Called as each task of the graph finishes. */
   readonly onTask?: (report: TaskReport) => void;
 }

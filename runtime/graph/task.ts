@@ -9,7 +9,7 @@ import type { Kernel } from "../kernel/kernel.js";
  */
 export type TaskKind = "compute" | "transfer" | "barrier" | "unpack" | "forward";
 
-/** One input of a task: the pages of these tasks, in this order. */
+/** One input of a task: the pages of these tasks, in this order. Each task's come by shard, then as written. */
 export interface TaskInput {
   readonly tasks: readonly string[];
   /** Only the pages of this shard. */

@@ -7,7 +7,10 @@ export interface TaskContext {
   /** Shared by the operators of the task. */
   readonly memory: MemoryBudget;
   spillFile(): SpillFile;
-  /** Makes a value once on this worker, for all running graphs that ask for the same key. */
+  /**
+   * Makes a value once on this worker, for all running graphs that ask for the same key. What `make` leaves reserved in
+   * `memory` is the value's size: each task that gets the value is charged it, and a large idle value may be made again.
+   */
   once<T>(key: string, make: () => Promise<T>): Promise<T>;
 }
 
@@ -43,4 +46,6 @@ export function lazily<Spec, In, Out, Argument>(
 export interface StreamCodec<Spec = never, Written = never, Read = unknown> {
   write(spec: Spec, items: AsyncIterable<Written>, output: PageWriter, task: TaskContext): Promise<void>;
   read(spec: Spec, input: PageReader): AsyncIterable<Read>;
+  /** The rows in an item. With it, the executor checks that the pages hold as many rows as the codec was given. */
+  rowsIn?(item: Written): number;
 }
