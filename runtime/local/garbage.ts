@@ -1,0 +1,49 @@
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+
+type Collector = (options?: { readonly type: "minor" }) => void;
+
+let collector: Collector | undefined;
+
+/** V8 hands out its collector only to contexts made while a flag is set. Another thread may clear the flag under us. */
+function findCollector(): Collector | undefined {
+  const inNewContext = (): Collector | undefined => runInNewContext("globalThis.gc");
+  collector ??= inNewContext();
+  if (collector) return collector;
+  setFlagsFromString("--expose-gc");
+  collector = inNewContext();
+  setFlagsFromString("--no-expose-gc");
+  return collector;
+}
+
+export function collectGarbage(): void {
+  findCollector()?.();
+}
+
+/** Cheap however large the heap is, so it is fit for a thread that belongs to the user's program. */
+export function collectYoungGarbage(): void {
+  findCollector()?.({ type: "minor" });
+}
+
+const CHECK_MILLISECONDS = 1;
+
+/** Bounds a thread's dead buffers. Left alone, V8 lets 64 MB or more pile up, as they take no room in its heap. */
+export class GarbageGuard {
+  private nextCheck = 0;
+  /** The least that buffers have taken since the last collection. */
+  private floor = 0;
+
+  constructor(private readonly allowedBytes: number) {}
+
+  check(): void {
+    const now = performance.now();
+    if (now < this.nextCheck) return;
+    this.nextCheck = now + CHECK_MILLISECONDS;
+    const { external_memory: buffers, used_heap_size: heap } = getHeapStatistics();
+    this.floor = Math.min(this.floor, buffers);
+    // A collection takes time in proportion to the heap, so users' large heaps make it rarer.
+    if (buffers - this.floor < Math.max(this.allowedBytes, heap / 4)) return;
+    collectGarbage();
+    this.floor = buffers;
+  }
+}

@@ -1,0 +1,48 @@
+/** What passes between the coordinator and a worker thread. Tasks, kernels and errors are in the wire encoding. */
+import type { ArenaMemory } from "../store/arena.js";
+import type { FolderAddress } from "../store/disk.js";
+import type { PageTable } from "../store/page-table.js";
+
+export interface ThreadSetup {
+  readonly taskBytes: number;
+  readonly garbageBytes: number;
+  readonly folder: FolderAddress;
+  readonly tickets: SharedArrayBuffer;
+}
+
+/** Applied in the order of its fields. */
+export interface ToThread {
+  readonly arenas: readonly ArenaMemory[];
+  readonly dropped: readonly string[];
+  readonly kernels: readonly Uint8Array[];
+  /** The `RunFields` of each run, one after another in one list. */
+  readonly runs: Uint8Array;
+  /** The tables of all the runs' inputs, in order. */
+  readonly inputs: readonly PageTable[];
+}
+
+export type RunFields = [
+  run: number,
+  ticket: number,
+  kernel: string,
+  key: string,
+  partition: number,
+  args: readonly unknown[],
+  inputs: number,
+];
+export const RUN_FIELDS = 7;
+
+/** Arrays, as they are cloned faster than objects. */
+export type FromThread =
+  | [
+      kind: "finished",
+      run: number,
+      start: number,
+      end: number,
+      spilledBytes: number,
+      entries: number[],
+      small: string[],
+    ]
+  | [kind: "failed", run: number, error: Uint8Array]
+  /** The thread is about to make the spill folder. */
+  | [kind: "spilling"];
