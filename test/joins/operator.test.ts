@@ -171,6 +171,7 @@ test("an index of whole numbers matches nothing that is merely near one", async 
   const near = [1e-300, -1e-300, 0.5, 2 ** 32, -(2 ** 32), 2 ** 31, Number.NaN, -0, 1].map((key) => [key]);
   await checkJoins([FLOAT], near, [[-5], [0], [1]]);
   await checkJoins([FLOAT], near, [[-500_000], [0], [1]]);
+  await checkJoins([FLOAT], near, [[-(2 ** 40)], [0], [1]]);
 });
 
 test("a composite key with any null matches nothing", async () => {

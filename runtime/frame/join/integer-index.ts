@@ -1,5 +1,6 @@
-/** Indexes for one column of whole numbers in a narrow range. They need no hashing, and keep sorted keys in order. */
-import type { Column, NumberColumn } from "../../column/column.js";
+/** Indexes for one column of safe integers. All keys are known beforehand, so none has to grow. */
+import { BATCH_ROWS, type Column, type NumberColumn } from "../../column/column.js";
+import { mixWord } from "../keys/mix.js";
 
 /** Maps keys to slots. */
 export interface KeyIndex {
@@ -25,9 +26,10 @@ export function integerIndexOf(column: NumberColumn, spareBytes: number): KeyInd
     if (value > high) high = value;
   }
   const range = high - low + 1;
-  if (!Number.isSafeInteger(low) || !Number.isSafeInteger(high) || range >= 2 ** 31) return undefined;
-  if (range <= VALUES_PER_ROW * length + spareBytes / 64) return new DenseIndex(low, range);
-  return range <= BITS_PER_ROW * length + 4 * spareBytes ? new BitmapIndex(column, low, range) : undefined;
+  if (!Number.isSafeInteger(low) || !Number.isSafeInteger(high)) return undefined;
+  if (range >= 2 ** 31 || range > BITS_PER_ROW * length + 4 * spareBytes) return new HashedIndex(column);
+  const isDense = range <= VALUES_PER_ROW * length + spareBytes / 64;
+  return isDense ? new DenseIndex(low, range) : new BitmapIndex(column, low, range);
 }
 
 /** Writes each value's distance from `low`, or -1 unless that is a whole number below `range`. */
@@ -93,4 +95,61 @@ class BitmapIndex implements KeyIndex {
       slots[row] = fromKey < 0 ? cells[at + 1] + countBits(fromKey) - 1 : -1;
     }
   }
+}
+
+/** No key is a fraction. */
+const VACANT = 0.5;
+const SLOTS_PER_ROW = 2.5;
+const homes = new Int32Array(BATCH_ROWS);
+const occupants = new Float64Array(BATCH_ROWS);
+
+/** Linear probing over the keys themselves, for those that lie far apart. */
+class HashedIndex implements KeyIndex {
+  readonly slotCount: number;
+  private readonly keys: Float64Array;
+
+  constructor({ values, valid, length }: NumberColumn) {
+    this.slotCount = Math.ceil(SLOTS_PER_ROW * length);
+    const keys = new Float64Array(this.slotCount).fill(VACANT);
+    this.keys = keys;
+    for (let start = 0; start < length; start += BATCH_ROWS) {
+      const count = this.visitHomes(values, start, length);
+      for (let i = 0, row = start; i < count; i++, row++) {
+        if (valid === null || valid[row] !== 0) keys[slotFor(keys, values[row], homes[i])] = values[row];
+      }
+    }
+  }
+
+  find([key]: readonly Column[], length: number, slots: Int32Array): void {
+    const { values } = key as NumberColumn;
+    const keys = this.keys;
+    for (let start = 0; start < length; start += BATCH_ROWS) {
+      const count = this.visitHomes(values, start, length);
+      for (let i = 0, row = start; i < count; i++, row++) {
+        // A vacant slot has no rows, so it does for a key that is absent.
+        slots[row] = occupants[i] === values[row] ? homes[i] : slotFor(keys, values[row], homes[i]);
+      }
+    }
+  }
+
+  /** Reads the first slot of a batch's keys in a pass with no branches, so that cache misses overlap. */
+  private visitHomes(values: Float64Array, start: number, end: number): number {
+    const keys = this.keys;
+    const count = Math.min(BATCH_ROWS, end - start);
+    const scale = keys.length / 2 ** 31;
+    for (let i = 0; i < count; i++) {
+      const value = values[start + i];
+      const hash = mixWord(mixWord(0, (value / 2 ** 32) | 0), value | 0);
+      homes[i] = ((hash >>> 1) * scale) | 0;
+    }
+    for (let i = 0; i < count; i++) occupants[i] = keys[homes[i]];
+    return count;
+  }
+}
+
+/** The slot that holds a key, or else the vacant one where it belongs. */
+function slotFor(keys: Float64Array, key: number, home: number): number {
+  let slot = home;
+  while (keys[slot] !== key && keys[slot] !== VACANT) slot = slot + 1 === keys.length ? 0 : slot + 1;
+  return slot;
 }

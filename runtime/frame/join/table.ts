@@ -11,7 +11,7 @@ const MAX_SPARE_BYTES = 2 << 20;
 
 /** The most memory that a table takes, given the bytes of its rows: builders keep room to grow, and keys are indexed. */
 export function tableBytes(rowBytes: number, rows: number, keyTypes: readonly DataType[]): number {
-  const indexBytes = keyTypes.reduce((bytes, type) => bytes + (layoutOf(type) === "number" ? 8 : 64), 24);
+  const indexBytes = keyTypes.reduce((bytes, type) => bytes + (layoutOf(type) === "number" ? 12 : 64), 24);
   return 2 * rowBytes + rows * indexBytes;
 }
 
