@@ -6,8 +6,8 @@
  *   finish           chunk ─┘           │                        ╳
  *                    chunk ─── combine ─┘                 chunk ─┴─ finish
  *
- * Some calls read rows that earlier steps made from the input: `nunique` counts the rows of a finer grouping. Each such
- * stream is a feed with chunks of its own, and the finish merges the partials of all feeds.
+ * Some calls read rows that earlier steps made from the input: `nunique` counts the rows of a finer grouping, and a
+ * whole table's quantile is found apart. Each such stream is a feed with chunks of its own, and the finish merges all.
  */
 import { fieldOf, positionOf } from "../../runtime/column/types.js";
 import { collectorKinds } from "../../runtime/frame/aggregate/collectors/index.js";
@@ -19,6 +19,7 @@ import type { Aggregate } from "../plan/plan.js";
 import type { LowerContext } from "./context.js";
 import { type Flow, isGroupedBy, makeFlow, type Partitioning } from "./flow.js";
 import { hashExchange } from "./hash-exchange.js";
+import { narrowQuantiles, type QuantileCall } from "./quantiles.js";
 import { allOf, blockwise, type StageInput, treeOf } from "./stage.js";
 
 const FAN_IN = 8;
@@ -27,6 +28,8 @@ const LAST_FAN_IN = 10;
 /** One task merges this many groups, or this many partials, about as soon as a shuffle could deal them out. */
 const FEW_GROUPS = 20_000;
 const FEW_PARTIALS = 100_000;
+/** One task finds a quantile of this many values sooner than several passes can. */
+const FEW_VALUES = 200_000;
 /** A group's share of a hash table, and of a sketch that is partly filled. */
 const TABLE_BYTES = 32;
 const SKETCH_BYTES = 8192;
@@ -73,8 +76,21 @@ function feedsOf(node: Aggregate, input: Flow, context: LowerContext): { feeds: 
     if (!indexes.has(key)) indexes.set(key, feeds.push(make()) - 1);
     return indexes.get(key) as number;
   };
-  const calls = node.calls.map((call): FedCall => {
-    const plan = planOf(call, input.schema, context.catalog);
+  const plans = node.calls.map((call) => planOf(call, input.schema, context.catalog));
+  const quantiles = node.calls.flatMap((call, i): QuantileCall[] => {
+    const plan = plans[i];
+    return "collector" in plan && plan.collector === "quantiles" && plan.request
+      ? [{ call, request: plan.request }]
+      : [];
+  });
+  const narrowed = quantiles.length > 0 && needsNarrowing(node, input, context) ? quantiles : [];
+  const calls = node.calls.map((call, i): FedCall => {
+    const plan = plans[i];
+    if (narrowed.some((quantile) => quantile.call === call)) {
+      const alike = narrowed.filter((other) => other.call.args[0] === call.args[0] && other.call.where === call.where);
+      const feed = feedFor({ of: call.args, where: call.where }, () => narrowQuantiles(alike, input));
+      return { call: { ...call, name: "first", args: [call.output], where: undefined }, feed };
+    }
     if ("collector" in plan && plan.collector === "distinct") {
       const keys = [...new Set([...node.keys, ...call.args, ...(call.where === undefined ? [] : [call.where])])];
       const schema = keys.map((name) => fieldOf(input.schema, name));
@@ -84,6 +100,12 @@ function feedsOf(node: Aggregate, input: Flow, context: LowerContext): { feeds: 
     return { call, feed: feedFor(null, () => input) };
   });
   return { feeds: feeds.length > 0 ? feeds : [input], calls };
+}
+
+function needsNarrowing(node: Aggregate, input: Flow, context: LowerContext): boolean {
+  if (node.keys.length > 0 || input.stage.partitions === 1) return false;
+  const { rows } = context.estimate(node.input);
+  return rows > FEW_VALUES || context.partitionsFor(8 * rows) > 1;
 }
 
 /** How many partitions the groups get. One means a tree, and more a shuffle. */

@@ -28,7 +28,9 @@ export function compileLayout(layout: StateLayout, feed: number, oneGroup: boole
     if ("collector" in result) return { collector: result.index, request: result.request };
     return { finishers: loops.finish(result).map((name) => finish.push(name) - 1) };
   });
-  code.line(`return { chunk: [${chunk.join(", ")}], combine: [${combine.join(", ")}], finish: [${finish.join(", ")}] };`);
+  code.line(
+    `return { chunk: [${chunk.join(", ")}], combine: [${combine.join(", ")}], finish: [${finish.join(", ")}] };`,
+  );
   const { collectors, partialTypes } = layout.collectorsFor(feed);
   const holdsValues = collectors.some(({ name }) => collectorKinds[name].holds !== undefined);
   return { initial: layout.initial, code: code.finish(), collectors, results, partialTypes, holdsValues };

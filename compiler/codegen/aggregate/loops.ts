@@ -84,7 +84,8 @@ export class LoopWriter {
       this.overRows(states, (cells) => {
         for (const guard of new Set(guards)) {
           const body = (): void => {
-            for (const [i, { state }] of states.entries()) if (guards[i] === guard) state.chunk(cells[i], args[i], code);
+            for (const [i, { state }] of states.entries())
+              if (guards[i] === guard) state.chunk(cells[i], args[i], code);
           };
           if (guard === "") body();
           else code.block(`if (${guard})`, body);
@@ -114,7 +115,9 @@ export class LoopWriter {
   private overRows(states: readonly PlacedState[], body: (cells: readonly StateCode[]) => void): void {
     const { code, oneGroup } = this;
     const stored = states.map(inMemory);
-    const cells = oneGroup ? stored.map((cell) => ({ ...cell, slots: cell.slots.map(() => code.name("held")) })) : stored;
+    const cells = oneGroup
+      ? stored.map((cell) => ({ ...cell, slots: cell.slots.map(() => code.name("held")) }))
+      : stored;
     const held = oneGroup ? cells.flatMap((cell, i) => cell.slots.map((name, j) => [name, stored[i].slots[j]])) : [];
     if (oneGroup) code.line("const at = 0;", ...held.map(([name, slot]) => `let ${name} = ${slot};`));
     code.block("for (let row = 0; row < length; row++)", () => {

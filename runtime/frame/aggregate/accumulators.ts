@@ -20,8 +20,7 @@ export interface CollectorSpec {
 
 export type ResultSpec =
   /** Generated finishers: one, or one for each field. */
-  | { readonly finishers: readonly number[] }
-  | { readonly collector: number; readonly request?: QuantileRequest };
+  { readonly finishers: readonly number[] } | { readonly collector: number; readonly request?: QuantileRequest };
 
 export interface AccumulatorsSpec {
   /** An empty group's numbers. Each has a partial column, and the collectors' columns follow. */

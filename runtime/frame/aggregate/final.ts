@@ -31,7 +31,9 @@ class SpilledGroups {
     this.file = task.spillFile();
     this.hasher = new RowHasher(spec.keyTypes, spillSeed(level));
     const bufferBytes = Math.min(MAX_BUFFER_BYTES, task.memory.limit / 8);
-    this.buffers = new ShardBuffers(this.types, SHARDS, bufferBytes, (rows, shard) => flushPage(rows, this.file, shard));
+    this.buffers = new ShardBuffers(this.types, SHARDS, bufferBytes, (rows, shard) =>
+      flushPage(rows, this.file, shard),
+    );
   }
 
   /** Takes all groups, and leaves none. */

@@ -47,7 +47,8 @@ export class Groups {
     const ids = this.table?.insert(this.keysOf(batch), batch.length) ?? ONE_GROUP;
     this.accumulators.resize(this.size);
     if (this.spec.keys) this.accumulators.update(batch, ids);
-    else this.accumulators.merge({ length: batch.length, columns: batch.columns.slice(this.spec.keyTypes.length) }, ids);
+    else
+      this.accumulators.merge({ length: batch.length, columns: batch.columns.slice(this.spec.keyTypes.length) }, ids);
   }
 
   /** Whether the budget covers what is held. */

@@ -3,12 +3,19 @@ import type { DataType } from "../../column/types.js";
 import type { Exact } from "../../column/value.js";
 import { type Diagnostic, RunError } from "../../errors.js";
 import { decimalToFloat } from "../../values/decimal.js";
+import { makeDuration } from "../../values/duration.js";
 import { withinRange } from "../../values/exact.js";
 import { carry, totalOf } from "./wide-sum.js";
 
-function checkedTotal(total: Exact, type: DataType, { code, message, hint, span }: Diagnostic): Exact {
-  if (withinRange(type, total) === undefined) throw new RunError(code, message, { hint, span });
-  return total;
+function overflowed({ code, message, hint, span }: Diagnostic): never {
+  throw new RunError(code, message, { hint, span });
+}
+
+/** A total of `type`, or of one field of it for a duration. */
+function checkedTotal(total: Exact, type: DataType, field: number, overflow: Diagnostic): Exact {
+  if (type.kind !== "duration") return withinRange(type, total) ?? overflowed(overflow);
+  const [months, days, micros] = [0, 1, 2].map((part) => (part === field ? total : 0));
+  return makeDuration(months, days, micros) ? total : overflowed(overflow);
 }
 
 /** The number that a double and its two parts of excess stand for. */

@@ -37,7 +37,8 @@ export const distributions = [
   }),
   defineAggregate({
     signature: "quantile(x, q)",
-    summary: "The value at the fraction `q` of the way from the least to the greatest, interpolated between neighbours.",
+    summary:
+      "The value at the fraction `q` of the way from the least to the greatest, interpolated between neighbours.",
     example: ["quantile(x, 0.25)", "2.5"],
     arity: [2, 2],
     bind: bindQuantile,

@@ -52,7 +52,10 @@ function floatExtreme({ name }: End): NumericState {
 function planExtreme(end: End, type: DataType): AggregatePlan {
   if (layoutOf(type) !== "number") return { collector: end.name };
   if (type.kind === "float") {
-    return { states: [floatExtreme(end)], finish: ([{ slots }]) => ({ present: `${slots[1]} > 0`, values: [slots[0]] }) };
+    return {
+      states: [floatExtreme(end)],
+      finish: ([{ slots }]) => ({ present: `${slots[1]} > 0`, values: [slots[0]] }),
+    };
   }
   return {
     states: [wholeExtreme(end, isWide(type))],

@@ -40,7 +40,9 @@ function moments(arity: number, pairs: readonly (readonly [number, number])[]): 
       code.block(`else if (${other.count} > 0)`, () =>
         code.line(
           `const ${share} = ${other.count} / (${count} + ${other.count});`,
-          ...each.map((i) => `const ${gaps[i]} = ${other.origins[i]} - ${origins[i]} + (${other.means[i]} - ${means[i]});`),
+          ...each.map(
+            (i) => `const ${gaps[i]} = ${other.origins[i]} - ${origins[i]} + (${other.means[i]} - ${means[i]});`,
+          ),
           ...pairs.map(
             ([a, b], i) => `${products[i]} += ${other.products[i]} + ${gaps[a]} * ${gaps[b]} * ${count} * ${share};`,
           ),

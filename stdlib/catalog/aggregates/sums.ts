@@ -1,7 +1,19 @@
-import type { AggregatePlan, NumericState, StateCode, TypedAggregateCall } from "../../../compiler/catalog/aggregate.js";
+import type {
+  AggregatePlan,
+  NumericState,
+  StateCode,
+  TypedAggregateCall,
+} from "../../../compiler/catalog/aggregate.js";
 import type { CodeWriter } from "../../../compiler/codegen/code.js";
 import { DURATION_FIELDS } from "../../../runtime/column/column.js";
-import { type DataType, decimalOf, FLOAT, formatType, INT, MAX_DECIMAL_PRECISION } from "../../../runtime/column/types.js";
+import {
+  type DataType,
+  decimalOf,
+  FLOAT,
+  formatType,
+  INT,
+  MAX_DECIMAL_PRECISION,
+} from "../../../runtime/column/types.js";
 import type { Diagnostic } from "../../../runtime/errors.js";
 import { defineAggregate, numberArgument, scaleOf } from "./define.js";
 
@@ -66,14 +78,14 @@ function planSum({ type, args: [input], span }: TypedAggregateCall): AggregatePl
   if (type.kind === "float") {
     return { states: [FLOAT_SUM], finish: ([sum]) => ({ present: hasTerms(sum), values: sum.slots }) };
   }
-  const parts = type.kind === "duration" ? DURATION_FIELDS.map((field) => field.type) : [type];
   const message = `a sum overflows ${formatType(type)}`;
   const overflow: Diagnostic = { code: "overflow", message, hint: WIDER[type.kind], span };
   return {
-    states: type.kind === "duration" ? parts.map(exactSum) : [exactSum(input)],
+    states: type.kind === "duration" ? DURATION_FIELDS.map((field, i) => exactSum(field.type, i)) : [exactSum(input)],
     finish(sums, code) {
       const [check, problem] = [code.support("checkedTotal"), code.constant("overflow", overflow)];
-      const values = sums.map((sum, i) => `${check}(${totalOf(sum, code)}, ${code.constant("type", parts[i])}, ${problem})`);
+      const total = code.constant("type", type);
+      const values = sums.map((sum, i) => `${check}(${totalOf(sum, code)}, ${total}, ${i}, ${problem})`);
       return { present: hasTerms(sums[0]), values };
     },
   };
@@ -111,9 +123,19 @@ export const sums = [
     bind: (call) => ({ type: FLOAT, args: [numberArgument(call, 0, ["bool"])] }),
     plan: ({ args: [type] }) => ({
       states: [type.kind === "float" ? FLOAT_SUM : exactSum(type), COUNT],
-      finish([sum, { slots: [count] }], code) {
+      finish(
+        [
+          sum,
+          {
+            slots: [count],
+          },
+        ],
+        code,
+      ) {
         const total =
-          type.kind === "float" ? sum.slots[0] : `${code.support("decimalToFloat")}(${totalOf(sum, code)}, ${scaleOf(type)})`;
+          type.kind === "float"
+            ? sum.slots[0]
+            : `${code.support("decimalToFloat")}(${totalOf(sum, code)}, ${scaleOf(type)})`;
         return { present: `${count} > 0`, values: [`${total} / ${count}`] };
       },
     }),

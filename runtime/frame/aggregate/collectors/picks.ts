@@ -42,7 +42,9 @@ export class Picks implements Collector {
 
   update(columns: readonly Column[], selection: Selection): void {
     const byPosition = this.rule === "first" || this.rule === "last";
-    const changed = byPosition ? this.pickByPosition(selection) : this.pickByValue(columns[columns.length - 1], selection);
+    const changed = byPosition
+      ? this.pickByPosition(selection)
+      : this.pickByValue(columns[columns.length - 1], selection);
     if (changed === 0) return;
     const { picks, kept } = this;
     for (let i = 0; i < changed; i++) {

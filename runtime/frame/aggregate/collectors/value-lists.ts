@@ -100,7 +100,12 @@ function offsetsOf(groupOfValue: Int32Array, length: number, groups: number): In
   return offsets;
 }
 
-function scatterNumbers(values: Float64Array, length: number, groupOfValue: Int32Array, next: Int32Array): Float64Array {
+function scatterNumbers(
+  values: Float64Array,
+  length: number,
+  groupOfValue: Int32Array,
+  next: Int32Array,
+): Float64Array {
   const scattered = new Float64Array(length);
   for (let i = 0; i < length; i++) scattered[next[groupOfValue[i]]++] = values[i];
   return scattered;
