@@ -11,8 +11,10 @@ const DIRECT_PARTITIONS = 32;
 /** What a partition hands on. */
 export interface Edge {
   readonly name: string;
-  /** Gives the rows to hand on. Given those of several partitions in a row, it gives what they hand on together. */
+  /** Gives the rows to hand on. */
   readonly operator: OperatorCall;
+  /** False unless the operator, given the edges of several partitions in a row, gives what they hand on together. */
+  readonly combines?: boolean;
   readonly reason: string;
 }
 
@@ -27,7 +29,8 @@ export function edgesAfter(input: Flow, edge: Edge): StageInput {
 }
 
 /** With many partitions, whole blocks of edges are reduced first, so a task has about 2√n dependencies instead of n. */
-function edgesBeside(input: Flow, { name, operator, reason }: Edge, side: "before" | "after"): StageInput {
+function edgesBeside(input: Flow, edge: Edge, side: "before" | "after"): StageInput {
+  const { name, operator, reason } = edge;
   const { schema } = input;
   const { partitions } = input.stage;
   const edges = makeFlow({ name, partitions, inputs: [blockwise(input)], operator, schema, reason });
@@ -42,12 +45,14 @@ function edgesBeside(input: Flow, { name, operator, reason }: Edge, side: "befor
   if (blockSize === partitions) return near;
 
   const count = Math.ceil(partitions / blockSize);
-  const blocks = makeFlow({ name, partitions: count, inputs: [treeOf(edges, blockSize)], operator, schema });
+  const pass = callOperator("pass", null);
+  const combine = edge.combines === false ? pass : operator;
+  const blocks = makeFlow({ name, partitions: count, inputs: [treeOf(edges, blockSize)], operator: combine, schema });
   const otherBlocks = numbers(0, partitions).map((partition) => beside(Math.floor(partition / blockSize), 0, count));
   const far = listed(blocks, otherBlocks);
   const inputs = side === "before" ? [far, near] : [near, far];
   return blockwise(
-    makeFlow({ name: `edges-${side}`, partitions, inputs, operator: callOperator("pass", null), schema }),
+    makeFlow({ name: `edges-${side}`, partitions, inputs, operator: pass, schema }),
   );
 }
 

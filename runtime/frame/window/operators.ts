@@ -1,3 +1,5 @@
+import { framedWindow } from "./framed.js";
+import { pruneGroups } from "./prune.js";
 import { asofJoin } from "./asof.js";
 import { leadingRows, trailingRows } from "./edges.js";
 import { runningWindow } from "./running.js";
@@ -6,7 +8,9 @@ import { lastGroupEnds, upsample } from "./upsample.js";
 
 export const windowOperators = {
   runningWindow,
+  framedWindow,
   attachTotals,
+  pruneGroups,
   leadingRows,
   trailingRows,
   asofJoin,

@@ -1,0 +1,125 @@
+/** The three ways in which window calls are computed, over rows that are sorted by group and order. */
+import { decimalOf, fieldOf, MAX_DECIMAL_PRECISION, positionOf, type Schema } from "../../runtime/column/types.js";
+import type { FramedCall } from "../../runtime/frame/window/framed.js";
+import type { RunningName } from "../../runtime/frame/window/running.js";
+import type { GroupedSpec } from "../../runtime/frame/window/runs.js";
+import { callOperator, type OperatorCall } from "../../runtime/kernel/registry.js";
+import { compileAggregates } from "../codegen/aggregate/index.js";
+import type { Window, WindowCall } from "../plan/plan.js";
+import { lowerAggregate } from "./aggregate.js";
+import type { LowerContext } from "./context.js";
+import { type Flow, isGroupedBy, makeFlow } from "./flow.js";
+import { edgesAfter, edgesBefore, lastRowEdge, leadingEdge, trailingEdge } from "./neighbours.js";
+import { ascending, orderSpec, pickColumns, sortPartitions } from "./ordering.js";
+import { allOf, blockwise, type StageInput } from "./stage.js";
+
+/** Appends a column for each of the node's calls, though not in their order. */
+export function appendCalls(node: Window, sorted: Flow, context: LowerContext): Flow {
+  const isAggregate = (call: WindowCall): boolean => context.catalog.functions.get(call.name)?.kind === "aggregate";
+  const isFramed = (call: WindowCall): boolean => call.frame !== undefined || offsetOf(call) !== undefined;
+  const framed = node.calls.filter(isFramed);
+  const running = node.calls.filter((call) => !isFramed(call) && !isAggregate(call));
+  const totals = node.calls.filter((call) => !isFramed(call) && isAggregate(call));
+  // Whatever other partitions need is computed from `sorted`, so that the steps here fuse into one pass.
+  let flow = sorted;
+  if (framed.length > 0) flow = appendFramed({ ...node, calls: framed }, flow, context);
+  if (running.length > 0) flow = appendRunning({ ...node, calls: running }, flow, sorted);
+  if (totals.length > 0) flow = appendTotals({ ...node, calls: totals }, flow, sorted, context);
+  return flow;
+}
+
+export function groupedSpec({ by, order }: Window, schema: Schema): GroupedSpec {
+  return { ...orderSpec(schema, [...by.map(ascending), ...order]), groupKeys: by.length };
+}
+
+/** Whether a call's result depends on which rows tie. */
+export function readsTies({ name, frame }: WindowCall): boolean {
+  return name === "rank" || name === "dense_rank" || (frame !== undefined && "range" in frame);
+}
+
+/** Comparing the keys of the order is wasted on calls that don't read ties. */
+function specFor(node: Window, schema: Schema): GroupedSpec {
+  return groupedSpec(node.calls.some(readsTies) ? node : { ...node, order: [] }, schema);
+}
+
+function offsetOf({ name, settings }: WindowCall): number | undefined {
+  if (name !== "lag" && name !== "lead") return undefined;
+  return name === "lag" ? 0 - Number(settings?.offset) : Number(settings?.offset);
+}
+
+function append(node: Window, input: Flow, name: string, operator: OperatorCall, inputs: readonly StageInput[]): Flow {
+  const schema = [...input.schema, ...node.calls.map(({ output, type }) => ({ name: output, type }))];
+  return makeFlow({ ...input, name, partitions: input.stage.partitions, inputs, operator, schema, span: node.span });
+}
+
+function appendFramed(node: Window, input: Flow, context: LowerContext): Flow {
+  const { schema } = input;
+  const spec = specFor(node, schema);
+  const calls = node.calls.map((call) => framedCall(call, schema, context));
+  let [rowsBefore, rowsAfter] = [0, 0];
+  const ranges = [];
+  for (const call of isGroupedBy(input, node.by) ? [] : calls) {
+    if ("offset" in call) [rowsBefore, rowsAfter] = [Math.max(rowsBefore, -call.offset), Math.max(rowsAfter, call.offset)];
+    else if ("rows" in call.frame) rowsBefore = Math.max(rowsBefore, call.frame.rows - 1);
+    else ranges.push(call.frame.range);
+  }
+  const readsBefore = rowsBefore > 0 || ranges.length > 0;
+  const reason = "frames cross the edges of partitions, so each also reads as many rows beside it as they can reach";
+  const trailing = { types: spec.types, keys: spec.keys, rows: rowsBefore, ranges };
+  return append(node, input, "window-frames", callOperator("framedWindow", { ...spec, calls, readsBefore, rowsAfter }), [
+    ...(readsBefore ? [edgesBefore(input, trailingEdge(trailing, reason))] : []),
+    blockwise(input),
+    ...(rowsAfter > 0 ? [edgesAfter(input, leadingEdge(rowsAfter, reason))] : []),
+  ]);
+}
+
+function framedCall(call: WindowCall, schema: Schema, context: LowerContext): FramedCall {
+  const { frame, type, args, where } = call;
+  if (frame === undefined) return { column: positionOf(schema, args[0]), offset: offsetOf(call) as number };
+  const names = [...new Set(where === undefined ? args : [...args, where])];
+  const read = names.map((name) => fieldOf(schema, name));
+  const columns = names.map((name) => positionOf(schema, name));
+  return { frame, type, columns, accumulators: compileAggregates(read, [call], context.catalog) };
+}
+
+/** Each partition starts from the last results that the earlier ones get by themselves. */
+function appendRunning(node: Window, input: Flow, sorted: Flow): Flow {
+  const run = (calls: readonly WindowCall[], source: Flow, partial: boolean, carried: readonly StageInput[]): Flow => {
+    const { schema } = source;
+    const running = calls.map(({ name, type, args: [argument] }) => ({
+      name: name as RunningName,
+      type,
+      column: argument === undefined ? undefined : positionOf(schema, argument),
+    }));
+    const operator = callOperator("runningWindow", { ...specFor(node, schema), calls: running, partial });
+    const name = partial ? "window-summary" : "window-running";
+    return append({ ...node, calls }, source, name, operator, [blockwise(source), ...carried]);
+  };
+  if (isGroupedBy(input, node.by)) return run(node.calls, input, false, []);
+
+  const outputs = node.calls.map((call) => call.output);
+  const partials = pickColumns(run(node.calls.map(widenSum), sorted, true, []), outputs);
+  const reason = "each partition hands on one row of running totals, so all of them run in parallel";
+  const carried = edgesBefore(partials, { ...lastRowEdge(partials, reason), combines: false });
+  return run(node.calls, input, false, [carried]);
+}
+
+function widenSum(call: WindowCall): WindowCall {
+  const isIntSum = call.name === "cumsum" && call.type.kind === "int";
+  return isIntSum ? { ...call, type: decimalOf(MAX_DECIMAL_PRECISION, 0) } : call;
+}
+
+/** Whole groups go through the ordinary aggregate, which spills, and its rows are merged back in. */
+function appendTotals(node: Window, input: Flow, sorted: Flow, context: LowerContext): Flow {
+  const { by, calls, span } = node;
+  const outputs = calls.map(({ output, type }) => ({ name: output, type }));
+  const schema = [...by.map((name) => fieldOf(sorted.schema, name)), ...outputs];
+  const groups = lowerAggregate({ kind: "aggregate", input: node.input, keys: by, calls, schema, span }, sorted, context);
+  const ordered = by.length === 0 ? groups : sortPartitions(groups, by.map(ascending), span);
+  const totals = pickColumns(
+    ordered,
+    outputs.map((field) => field.name),
+  );
+  const operator = callOperator("attachTotals", groupedSpec({ ...node, order: [] }, input.schema));
+  return append(node, input, "window-totals", operator, [blockwise(input), (by.length === 0 ? allOf : blockwise)(totals)]);
+}

@@ -1,0 +1,76 @@
+import { layoutOf } from "../../runtime/column/column.js";
+import { fieldOf } from "../../runtime/column/types.js";
+import { callOperator } from "../../runtime/kernel/registry.js";
+import type { Window, WindowCall } from "../plan/plan.js";
+import type { LowerContext } from "./context.js";
+import { type Flow, isGroupedBy, isSortedBy, makeFlow } from "./flow.js";
+import { hashExchange } from "./hash-exchange.js";
+import { ascending, distinctKeys, pickColumns, sortPartitions } from "./ordering.js";
+import { restoreOrder, sortByPosition, tagPositions } from "./positions.js";
+import { sortIntoRanges } from "./sort.js";
+import { blockwise } from "./stage.js";
+import { appendCalls, groupedSpec, readsTies } from "./window-calls.js";
+
+/** Above this, keeping the leaders of each group costs more than the sort that it saves. */
+const MAX_PRUNED_LIMIT = 128;
+
+/** Sorts by group and order, computes the calls, and brings the input's order back if that is read. */
+export function lowerWindow(original: Window, input: Flow, context: LowerContext): Flow {
+  const order = original.calls.some((call) => readsOrder(call, context)) ? original.order : [];
+  const node = { ...original, by: [...new Set(original.by)], order };
+  const names = node.schema.map((field) => field.name);
+  const keys = distinctKeys([...node.by.map(ascending), ...order]);
+  const isWhole = node.by.length === 0;
+  const staysPut = isWhole ? isSortedBy(input, keys) : isGroupedBy(input, node.by);
+  const compute = (source: Flow): Flow =>
+    appendCalls(node, (isWhole ? arrangeWhole : arrangeGroups)(node, source, context), context);
+  if (!node.keepsOrder || (staysPut && isSortedBy(input, keys))) return pickColumns(compute(input), names);
+
+  const tagged = tagPositions(input, node.schema);
+  const computed = pickColumns(compute(tagged), [...names, tagged.schema[input.schema.length].name]);
+  if (staysPut) return sortByPosition(computed, input, node.span);
+  return restoreOrder(computed, input, "the order of the rows is read later, so they go back", context, node.span);
+}
+
+function readsOrder({ name, frame }: WindowCall, context: LowerContext): boolean {
+  const definition = context.catalog.functions.get(name);
+  return frame !== undefined || definition?.kind !== "aggregate" || definition.readsOrder;
+}
+
+/** Sorts the whole table. Where ties matter, they must share a partition. */
+function arrangeWhole(node: Window, input: Flow, context: LowerContext): Flow {
+  const keys = distinctKeys(node.order);
+  const columns = keys.map((key) => key.column);
+  const splitsTies = keys.length > 0 && node.calls.some(readsTies) && !isGroupedBy(input, columns);
+  return isSortedBy(input, keys) && !splitsTies ? input : sortIntoRanges(node, pruned(node, input), keys, context);
+}
+
+function arrangeGroups(node: Window, input: Flow, context: LowerContext): Flow {
+  const keys = distinctKeys([...node.by.map(ascending), ...node.order]);
+  let grouped = input;
+  if (!isGroupedBy(input, node.by)) {
+    const partitions = context.partitionsFor(context.estimate(node.input).bytes);
+    const reason = `a window needs all rows with the same ${node.by.join(", ")} in one partition`;
+    grouped = hashExchange(pruned(node, input), node.by, partitions, reason, context, node.span);
+  }
+  return isSortedBy(input, keys) ? grouped : sortPartitions(pruned(node, grouped), keys, node.span);
+}
+
+/** Drops most of the rows that are beyond the node's limit. */
+function pruned(node: Window, input: Flow): Flow {
+  const { limit, order, span } = node;
+  const { schema, partitionings, sortedBy } = input;
+  if (limit === undefined || limit > MAX_PRUNED_LIMIT || order.length === 0) return input;
+  if (layoutOf(fieldOf(schema, order[0].column).type) !== "number") return input;
+  return makeFlow({
+    name: "window-prune",
+    partitions: input.stage.partitions,
+    inputs: [blockwise(input)],
+    operator: callOperator("pruneGroups", { ...groupedSpec(node, schema), limit }),
+    schema,
+    partitionings,
+    sortedBy,
+    reason: `only the first ${limit} rows of each group are read, so most others go before the sort`,
+    span,
+  });
+}
