@@ -138,10 +138,10 @@ function guessShards(
     const value = sign * values[row];
     let low = 0;
     for (let left = count; left > 1; left -= left >> 1) {
-      low += (left >> 1) & -Number(sign * bounds[low + (left >> 1)] <= value);
+      low += (left >> 1) & -+(sign * bounds[low + (left >> 1)] <= value);
     }
     const bound = sign * bounds[low];
     const isClear = bound !== value && !Number.isNaN(value) && (valid === null || valid[row] !== 0);
-    shards[row] = isClear ? low + Number(bound < value) : -1;
+    shards[row] = isClear ? low + +(bound < value) : -1;
   }
 }

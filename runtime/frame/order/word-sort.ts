@@ -36,19 +36,12 @@ export class WordSorter {
   private split(start: number, end: number, depth: number, inSpare: boolean): void {
     const words = inSpare ? this.spareWords : this.words;
     const rows = inSpare ? this.spareRows : this.rows;
-    let min = words[start];
-    let max = min;
-    let descents = 0;
-    for (let i = start + 1; i < end; i++) {
-      const word = words[i];
-      if (word < min) min = word;
-      if (word > max) max = word;
-      descents |= Number(word < words[i - 1]);
-    }
-    if (descents === 0) {
+    if (isAscending(words, start, end)) {
       if (inSpare) insertInto(words, rows, this.words, this.rows, start, end);
       return;
     }
+    const min = leastOf(words, start, end, 0);
+    const max = ~leastOf(words, start, end, -1);
     const digitBits = end - start > CACHED_ITEMS ? UNCACHED_BITS : 32 - Math.clz32(end - start);
     const shift = Math.max(32 - Math.clz32(max - min) - digitBits, 0);
     const buckets = ((max - min) >>> shift) + 1;
@@ -69,6 +62,18 @@ export class WordSorter {
     }
     insertInto(toWords, toRows, this.words, this.rows, pending, end);
   }
+}
+
+function isAscending(words: Int32Array, start: number, end: number): boolean {
+  for (let i = start + 1; i < end; i++) if (words[i] < words[i - 1]) return false;
+  return true;
+}
+
+/** With a `flip` of -1, the complement of the greatest. */
+function leastOf(words: Int32Array, start: number, end: number, flip: number): number {
+  let least = words[start] ^ flip;
+  for (let i = start + 1; i < end; i++) if ((words[i] ^ flip) < least) least = words[i] ^ flip;
+  return least;
 }
 
 /** Leaves in `starts` where each bucket begins. */

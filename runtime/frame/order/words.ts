@@ -95,5 +95,5 @@ function sharedBytes({ bytes, starts, ends, codes }: TextColumn, offset: number,
 }
 
 export function loadNullWords(valid: Uint8Array, { rows, words, start, end, flip }: WordRange): void {
-  for (let i = start; i < end; i++) words[i] = Number(valid[rows[i]] === 0) ^ flip;
+  for (let i = start; i < end; i++) words[i] = (valid[rows[i]] === 0 ? 1 : 0) ^ flip;
 }

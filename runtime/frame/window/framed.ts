@@ -13,7 +13,8 @@ import { leadingRows } from "./edges.js";
 import { type Frame, makeFrameFinder, type Placed } from "./frames.js";
 import { RowReader, RowStore } from "./row-store.js";
 import { type GroupedSpec, NEW_GROUP, RunMarker, TIED } from "./runs.js";
-import { type Slider, type SlidingSpec, TreeSlider } from "./sliding.js";
+import type { Slider, SlidingSpec } from "./sliding.js";
+import { makeSlider } from "./incremental.js";
 
 /** The value so many rows later; earlier for a negative offset. */
 interface ShiftCall {
@@ -48,7 +49,7 @@ export async function* framedWindow(
     const functions = spec.calls.map((call): ((placed: Placed) => Column) => {
       if ("offset" in call) return makeShift(call, store);
       const finder = makeFrameFinder(call.frame, spec, store);
-      const slider = new TreeSlider(call, store, task);
+      const slider = makeSlider(call, store, task);
       sliders.push(slider);
       return (placed) => {
         finder.find(placed);
