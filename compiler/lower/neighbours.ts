@@ -51,9 +51,7 @@ function edgesBeside(input: Flow, edge: Edge, side: "before" | "after"): StageIn
   const otherBlocks = numbers(0, partitions).map((partition) => beside(Math.floor(partition / blockSize), 0, count));
   const far = listed(blocks, otherBlocks);
   const inputs = side === "before" ? [far, near] : [near, far];
-  return blockwise(
-    makeFlow({ name: `edges-${side}`, partitions, inputs, operator: pass, schema }),
-  );
+  return blockwise(makeFlow({ name: `edges-${side}`, partitions, inputs, operator: pass, schema }));
 }
 
 function numbers(start: number, end: number): number[] {

@@ -1,31 +1,42 @@
 /** The three ways in which window calls are computed, over rows that are sorted by group and order. */
-import { decimalOf, fieldOf, MAX_DECIMAL_PRECISION, positionOf, type Schema } from "../../runtime/column/types.js";
+import {
+  decimalOf,
+  type Field,
+  fieldOf,
+  MAX_DECIMAL_PRECISION,
+  positionOf,
+  type Schema,
+} from "../../runtime/column/types.js";
 import type { FramedCall } from "../../runtime/frame/window/framed.js";
 import type { RunningName } from "../../runtime/frame/window/running.js";
 import type { GroupedSpec } from "../../runtime/frame/window/runs.js";
 import { callOperator, type OperatorCall } from "../../runtime/kernel/registry.js";
 import { compileAggregates } from "../codegen/aggregate/index.js";
-import type { Window, WindowCall } from "../plan/plan.js";
+import type { Aggregate, Window, WindowCall } from "../plan/plan.js";
 import { lowerAggregate } from "./aggregate.js";
 import type { LowerContext } from "./context.js";
 import { type Flow, isGroupedBy, makeFlow } from "./flow.js";
 import { edgesAfter, edgesBefore, lastRowEdge, leadingEdge, trailingEdge } from "./neighbours.js";
-import { ascending, orderSpec, pickColumns, sortPartitions } from "./ordering.js";
+import { ascending, orderSpec, pickColumns } from "./ordering.js";
 import { allOf, blockwise, type StageInput } from "./stage.js";
 
 /** Appends a column for each of the node's calls, though not in their order. */
 export function appendCalls(node: Window, sorted: Flow, context: LowerContext): Flow {
-  const isAggregate = (call: WindowCall): boolean => context.catalog.functions.get(call.name)?.kind === "aggregate";
   const isFramed = (call: WindowCall): boolean => call.frame !== undefined || offsetOf(call) !== undefined;
   const framed = node.calls.filter(isFramed);
-  const running = node.calls.filter((call) => !isFramed(call) && !isAggregate(call));
-  const totals = node.calls.filter((call) => !isFramed(call) && isAggregate(call));
+  const running = node.calls.filter((call) => !isFramed(call) && !isTotal(call, context));
+  const totals = node.calls.filter((call) => isTotal(call, context));
   // Whatever other partitions need is computed from `sorted`, so that the steps here fuse into one pass.
   let flow = sorted;
   if (framed.length > 0) flow = appendFramed({ ...node, calls: framed }, flow, context);
   if (running.length > 0) flow = appendRunning({ ...node, calls: running }, flow, sorted);
   if (totals.length > 0) flow = appendTotals({ ...node, calls: totals }, flow, sorted, context);
   return flow;
+}
+
+/** Whether a call is an aggregate of the whole group. */
+export function isTotal({ name, frame }: WindowCall, { catalog }: LowerContext): boolean {
+  return frame === undefined && catalog.functions.get(name)?.kind === "aggregate";
 }
 
 export function groupedSpec({ by, order }: Window, schema: Schema): GroupedSpec {
@@ -47,8 +58,12 @@ function offsetOf({ name, settings }: WindowCall): number | undefined {
   return name === "lag" ? 0 - Number(settings?.offset) : Number(settings?.offset);
 }
 
+function outputOf({ output, type }: WindowCall): Field {
+  return { name: output, type };
+}
+
 function append(node: Window, input: Flow, name: string, operator: OperatorCall, inputs: readonly StageInput[]): Flow {
-  const schema = [...input.schema, ...node.calls.map(({ output, type }) => ({ name: output, type }))];
+  const schema = [...input.schema, ...node.calls.map(outputOf)];
   return makeFlow({ ...input, name, partitions: input.stage.partitions, inputs, operator, schema, span: node.span });
 }
 
@@ -59,18 +74,25 @@ function appendFramed(node: Window, input: Flow, context: LowerContext): Flow {
   let [rowsBefore, rowsAfter] = [0, 0];
   const ranges = [];
   for (const call of isGroupedBy(input, node.by) ? [] : calls) {
-    if ("offset" in call) [rowsBefore, rowsAfter] = [Math.max(rowsBefore, -call.offset), Math.max(rowsAfter, call.offset)];
+    if ("offset" in call)
+      [rowsBefore, rowsAfter] = [Math.max(rowsBefore, -call.offset), Math.max(rowsAfter, call.offset)];
     else if ("rows" in call.frame) rowsBefore = Math.max(rowsBefore, call.frame.rows - 1);
     else ranges.push(call.frame.range);
   }
   const readsBefore = rowsBefore > 0 || ranges.length > 0;
   const reason = "frames cross the edges of partitions, so each also reads as many rows beside it as they can reach";
   const trailing = { types: spec.types, keys: spec.keys, rows: rowsBefore, ranges };
-  return append(node, input, "window-frames", callOperator("framedWindow", { ...spec, calls, readsBefore, rowsAfter }), [
-    ...(readsBefore ? [edgesBefore(input, trailingEdge(trailing, reason))] : []),
-    blockwise(input),
-    ...(rowsAfter > 0 ? [edgesAfter(input, leadingEdge(rowsAfter, reason))] : []),
-  ]);
+  return append(
+    node,
+    input,
+    "window-frames",
+    callOperator("framedWindow", { ...spec, calls, readsBefore, rowsAfter }),
+    [
+      ...(readsBefore ? [edgesBefore(input, trailingEdge(trailing, reason))] : []),
+      blockwise(input),
+      ...(rowsAfter > 0 ? [edgesAfter(input, leadingEdge(rowsAfter, reason))] : []),
+    ],
+  );
 }
 
 function framedCall(call: WindowCall, schema: Schema, context: LowerContext): FramedCall {
@@ -109,17 +131,20 @@ function widenSum(call: WindowCall): WindowCall {
   return isIntSum ? { ...call, type: decimalOf(MAX_DECIMAL_PRECISION, 0) } : call;
 }
 
-/** Whole groups go through the ordinary aggregate, which spills, and its rows are merged back in. */
-function appendTotals(node: Window, input: Flow, sorted: Flow, context: LowerContext): Flow {
-  const { by, calls, span } = node;
-  const outputs = calls.map(({ output, type }) => ({ name: output, type }));
-  const schema = [...by.map((name) => fieldOf(sorted.schema, name)), ...outputs];
-  const groups = lowerAggregate({ kind: "aggregate", input: node.input, keys: by, calls, schema, span }, sorted, context);
-  const ordered = by.length === 0 ? groups : sortPartitions(groups, by.map(ascending), span);
-  const totals = pickColumns(
-    ordered,
-    outputs.map((field) => field.name),
-  );
-  const operator = callOperator("attachTotals", groupedSpec({ ...node, order: [] }, input.schema));
-  return append(node, input, "window-totals", operator, [blockwise(input), (by.length === 0 ? allOf : blockwise)(totals)]);
+/** The aggregate that gives a row for each group of a window whose calls cover whole groups. */
+export function totalsOf({ input, by, calls, span }: Window): Aggregate {
+  const schema = [...by.map((name) => fieldOf(input.schema, name)), ...calls.map(outputOf)];
+  return { kind: "aggregate", input, keys: by, calls, schema, span };
+}
+
+/** Whole groups go through the ordinary aggregate of `source`, and each row of `input` then finds its own. */
+export function appendTotals(node: Window, input: Flow, source: Flow, context: LowerContext): Flow {
+  const totals = lowerAggregate(totalsOf(node), source, context);
+  const spec = {
+    ...orderSpec(input.schema, node.by.map(ascending)),
+    totalTypes: totals.schema.map(({ type }) => type),
+  };
+  const operator = callOperator(node.by.length === 0 ? "mergeTotals" : "lookUpTotals", spec);
+  const isAligned = node.by.length > 0 && isGroupedBy(source, node.by);
+  return append(node, input, "window-totals", operator, [blockwise(input), (isAligned ? blockwise : allOf)(totals)]);
 }

@@ -9,7 +9,7 @@ import { ascending, distinctKeys, pickColumns, sortPartitions } from "./ordering
 import { restoreOrder, sortByPosition, tagPositions } from "./positions.js";
 import { sortIntoRanges } from "./sort.js";
 import { blockwise } from "./stage.js";
-import { appendCalls, groupedSpec, readsTies } from "./window-calls.js";
+import { appendCalls, appendTotals, groupedSpec, isTotal, readsTies, totalsOf } from "./window-calls.js";
 
 /** Above this, keeping the leaders of each group costs more than the sort that it saves. */
 const MAX_PRUNED_LIMIT = 128;
@@ -22,6 +22,9 @@ export function lowerWindow(original: Window, input: Flow, context: LowerContext
   const keys = distinctKeys([...node.by.map(ascending), ...order]);
   const isWhole = node.by.length === 0;
   const staysPut = isWhole ? isSortedBy(input, keys) : isGroupedBy(input, node.by);
+  if (!needsSort(node, context) && (staysPut || context.partitionsFor(context.estimate(totalsOf(node)).bytes) === 1)) {
+    return appendTotals(node, input, input, context);
+  }
   const compute = (source: Flow): Flow =>
     appendCalls(node, (isWhole ? arrangeWhole : arrangeGroups)(node, source, context), context);
   if (!node.keepsOrder || (staysPut && isSortedBy(input, keys))) return pickColumns(compute(input), names);
@@ -30,6 +33,11 @@ export function lowerWindow(original: Window, input: Flow, context: LowerContext
   const computed = pickColumns(compute(tagged), [...names, tagged.schema[input.schema.length].name]);
   if (staysPut) return sortByPosition(computed, input, node.span);
   return restoreOrder(computed, input, "the order of the rows is read later, so they go back", context, node.span);
+}
+
+/** Totals are looked up by key, so alone they need no order but the window's own. */
+function needsSort({ order, calls }: Window, context: LowerContext): boolean {
+  return order.length > 0 || !calls.every((call) => isTotal(call, context));
 }
 
 function readsOrder({ name, frame }: WindowCall, context: LowerContext): boolean {
@@ -53,7 +61,9 @@ function arrangeGroups(node: Window, input: Flow, context: LowerContext): Flow {
     const reason = `a window needs all rows with the same ${node.by.join(", ")} in one partition`;
     grouped = hashExchange(pruned(node, input), node.by, partitions, reason, context, node.span);
   }
-  return isSortedBy(input, keys) ? grouped : sortPartitions(pruned(node, grouped), keys, node.span);
+  return isSortedBy(input, keys) || !needsSort(node, context)
+    ? grouped
+    : sortPartitions(pruned(node, grouped), keys, node.span);
 }
 
 /** Drops most of the rows that are beyond the node's limit. */

@@ -11,10 +11,10 @@ import { INT } from "../../column/types.js";
 import type { TaskContext } from "../../kernel/operator.js";
 import { leadingRows } from "./edges.js";
 import { type Frame, makeFrameFinder, type Placed } from "./frames.js";
+import { makeSlider } from "./incremental.js";
 import { RowReader, RowStore } from "./row-store.js";
 import { type GroupedSpec, NEW_GROUP, RunMarker, TIED } from "./runs.js";
 import type { Slider, SlidingSpec } from "./sliding.js";
-import { makeSlider } from "./incremental.js";
 
 /** The value so many rows later; earlier for a negative offset. */
 interface ShiftCall {

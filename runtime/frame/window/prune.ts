@@ -15,7 +15,11 @@ export interface PruneSpec extends GroupedSpec {
  * Drops rows that can't be among the first `limit` of their group, since that many have come strictly before them.
  * It may keep more, so when memory is refused it just forgets what it has seen.
  */
-export async function* pruneGroups(spec: PruneSpec, [input]: readonly Batches[], task: TaskContext): AsyncGenerator<Batch> {
+export async function* pruneGroups(
+  spec: PruneSpec,
+  [input]: readonly Batches[],
+  task: TaskContext,
+): AsyncGenerator<Batch> {
   const by = spec.keys.slice(0, spec.groupKeys).map((key) => key.column);
   const types = by.map((column) => spec.types[column]);
   const { column, descending } = spec.keys[spec.groupKeys];

@@ -35,6 +35,10 @@ export class RowStore {
     this.holding = new Holding(task.memory);
   }
 
+  get isOnDisk(): boolean {
+    return this.file !== undefined;
+  }
+
   append(batch: Batch): void {
     this.length += batch.length;
     if (this.length > MAX_ROWS) {
