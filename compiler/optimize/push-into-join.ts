@@ -13,7 +13,7 @@ import { findColumn } from "../../runtime/column/types.js";
 import { canFail, conjunction, conjunctsOf, type Expr } from "../plan/expr.js";
 import type { Join, JoinKind, Plan } from "../plan/plan.js";
 import { factored, impliedAcrossKeys, impliedByOr, includesTerm, termsHolding } from "./joins/implied.js";
-import { readsOnly, withKeyFrom } from "./joins/keys.js";
+import { readsOnly, sidesOfEquality, withKeys } from "./joins/keys.js";
 import { rejectsNulls } from "./joins/null-rejection.js";
 
 export interface PushedTerms {
@@ -79,8 +79,8 @@ export function pushIntoJoin(original: Join, terms: readonly Expr[]): PushedTerm
   }
   const residual: Expr[] = [];
   for (const term of condition) {
-    const keyed = withKeyFrom(join, term);
-    if (keyed) join = keyed;
+    const [a, b] = sidesOfEquality(join, term) ?? [];
+    if (a?.kind === "column" && b?.kind === "column") join = withKeys(join, a.name, b.name);
     else if (!sinks(term, MUST_MATCH[how])) residual.push(term);
   }
   for (const side of MUST_MATCH[how]) {

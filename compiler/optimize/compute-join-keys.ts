@@ -1,0 +1,67 @@
+/**
+ * Makes a key of an equality between expressions, so that the join need not try every pair.
+ *
+ * Before:  from a | join(b, how: "cross") | filter(a_day + 1 == b_day)
+ * After:   from a | derive(key = try(a_day + 1)) | join(b, on: key == b_day)
+ *
+ * Not for: filter(coalesce(a_day + 1, 0) == b_day)
+ *          A key is computed for every row, so where it would fail it must be null, and match nothing.
+ */
+import { findColumn } from "../../runtime/column/types.js";
+import { filterOf, passThrough, projectOf } from "../plan/build.js";
+import { canFail, conjunction, conjunctsOf, type Expr } from "../plan/expr.js";
+import type { Join, Plan } from "../plan/plan.js";
+import { countParents, rewritePlan } from "../plan/walk.js";
+import { freeName, sidesOfEquality, withKeys } from "./joins/keys.js";
+import type { Rule } from "./rule.js";
+
+/** Functions that give null for a null argument, and can be told to give null instead of failing. */
+const CAN_BE_LENIENT: ReadonlySet<string> = new Set(
+  "add sub mul neg int int64 float decimal date timestamp".split(" "),
+);
+
+export const computeJoinKeys: Rule = {
+  name: "compute-join-keys",
+  apply(root) {
+    const parents = countParents(root);
+    return rewritePlan(root, (node, original) => {
+      if (node.kind === "join" && node.residual) {
+        const { join, rest } = keyedBy(node, node.residual);
+        return join === node ? node : { ...join, residual: rest.length > 0 ? conjunction(rest) : undefined };
+      }
+      if (node.kind !== "filter" || original.kind !== "filter" || parents.get(original.input) !== 1) return node;
+      if (node.input.kind !== "join" || node.input.how !== "inner") return node;
+      const { join, rest } = keyedBy(node.input, node.predicate);
+      return join === node.input ? node : filterOf(join, conjunction(rest), node.span);
+    });
+  },
+};
+
+/** The join with a key for each term that can be one, and the other terms. */
+function keyedBy(original: Join, condition: Expr): { join: Join; rest: Expr[] } {
+  let join = original;
+  const rest: Expr[] = [];
+  for (const term of conjunctsOf(condition)) {
+    const [a, b] = (join.validate ? undefined : sidesOfEquality(join, term))?.map(neverFailing) ?? [];
+    if (a && b) {
+      const [left, leftKey] = asColumn(join.left, a, join.right);
+      const [right, rightKey] = asColumn(join.right, b, left);
+      join = withKeys({ ...join, left, right }, leftKey, rightKey);
+    } else rest.push(term);
+  }
+  return { join, rest };
+}
+
+/** An expression that is null where this one would fail, and otherwise the same. */
+function neverFailing(expr: Expr): Expr | undefined {
+  if (expr.kind !== "call" || !canFail(expr)) return expr;
+  const args = CAN_BE_LENIENT.has(expr.name) ? expr.args.map(neverFailing) : undefined;
+  if (!args?.every((arg) => arg !== undefined)) return undefined;
+  return { ...expr, args, settings: { ...expr.settings, lenient: true }, canFail: false };
+}
+
+function asColumn(side: Plan, expr: Expr, other: Plan): [Plan, string] {
+  if (expr.kind === "column") return [side, expr.name];
+  const name = freeName("key", (taken) => [side, other].some(({ schema }) => findColumn(schema, taken) >= 0));
+  return [projectOf(side, [...passThrough(side.schema), { name, expr }]), name];
+}
