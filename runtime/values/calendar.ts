@@ -1,6 +1,6 @@
 // The proleptic Gregorian calendar. Days count from 1970-01-01, and the year before 1 is 0.
 import type { Exact } from "../column/value.js";
-import { addExact, floorDivide, multiplyExact, subtractExact } from "./exact.js";
+import { addExact, floorDivide, MAX_DAYS, multiplyExact, subtractExact } from "./exact.js";
 
 export const MICROS_PER_SECOND = 1_000_000;
 export const MICROS_PER_MINUTE = 60_000_000;
@@ -73,10 +73,11 @@ export function daysInMonth(year: number, month: number): number {
   return year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : 28;
 }
 
-/** Like `daysFromCivil`, but undefined for a day that the calendar lacks. */
+/** Like `daysFromCivil`, but undefined for a day that the calendar lacks or that is out of range. */
 export function checkedDays(year: number, month: number, day: number): number | undefined {
   const exists = month >= 1 && month <= 12 && day >= 1 && day <= daysInMonth(year, month);
-  return exists ? daysFromCivil(year, month, day) : undefined;
+  const days = daysFromCivil(year, month, day);
+  return exists && Math.abs(days) <= MAX_DAYS ? days : undefined;
 }
 
 /** Keeps the day of the month, or takes the last one of a shorter month. */

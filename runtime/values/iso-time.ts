@@ -1,7 +1,7 @@
 import { TIMESTAMP } from "../column/types.js";
 import type { Exact } from "../column/value.js";
 import { checkedDays, dayOf, dayOfMonth, MICROS_PER_SECOND, microsAt, monthOf, timeOfDay, yearOf } from "./calendar.js";
-import { addExact, MAX_DAYS, withinRange } from "./exact.js";
+import { addExact, withinRange } from "./exact.js";
 import { parseOffset, type TimeZone, UTC } from "./zone.js";
 
 export function padded(value: number, width = 2): string {
@@ -37,13 +37,12 @@ export function parseDate(text: string): number | undefined {
 }
 
 function daysOf(match: RegExpExecArray): number | undefined {
-  const days = checkedDays(Number(match[1]), Number(match[3]), Number(match[4]));
-  return days !== undefined && Math.abs(days) <= MAX_DAYS ? days : undefined;
+  return checkedDays(Number(match[1]), Number(match[3]), Number(match[4]));
 }
 
 /** Reads a date, perhaps with a time and an offset. Without an offset it is in `zone`. Nanoseconds are cut. */
 export function parseTimestamp(text: string, zone: TimeZone = UTC): Exact | undefined {
-  const match = DATE_TIME.exec(text);
+  const match = DATE_TIME.exec(text.trim());
   if (!match) return undefined;
   const days = daysOf(match);
   const time = clockMicros(Number(match[5] ?? 0), Number(match[6] ?? 0), Number(match[7] ?? 0), microsOf(match[8]));

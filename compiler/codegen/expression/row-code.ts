@@ -11,6 +11,7 @@ import {
   nullsOf,
   type Operand,
   presentAnd,
+  rangeArguments,
   type TextRange,
   unlessNull,
   valueOperand,
@@ -45,6 +46,10 @@ export abstract class RowCode {
 
   line(text: string): void {
     this.body.push("  ".repeat(this.depth) + text);
+  }
+
+  lineUnlessNull(operand: Operand, text: string): void {
+    this.line(operand.nulls.length > 0 ? `if (!${isNull(operand)}) ${text}` : text);
   }
 
   block(head: string, write: () => void): void {
@@ -111,11 +116,16 @@ export abstract class RowCode {
       const bytes = this.constant("text", value instanceof Uint8Array ? value : encoder.encode(String(value ?? "")));
       return { bytes, start: "0", end: `${bytes}.length` };
     }
-    const value = this.value(operand);
-    return this.buffered((buffer) => {
-      const append = operand.type.kind === "bytes" ? `append(${value}, 0, ${value}.length)` : `appendString(${value})`;
-      this.line(`${operand.nulls.length > 0 ? `if (!${isNull(operand)}) ` : ""}${buffer}.${append};`);
-    });
+    return this.buffered((buffer) => this.appendText(buffer, operand));
+  }
+
+  /** Appends a string or bytes to a `TextBuffer`, unless it is null. */
+  appendText(buffer: string, text: Operand): void {
+    let append: string;
+    if (text.form !== "value") append = `append(${rangeArguments(this.range(text))})`;
+    else if (text.type.kind === "bytes") append = `append(${text.code}, 0, ${text.code}.length)`;
+    else append = `appendString(${text.code})`;
+    this.lineUnlessNull(text, `${buffer}.${append};`);
   }
 
   /** The text that `fill` appends to a `TextBuffer`. */

@@ -1,5 +1,6 @@
 // Text as it lies in columns. Each string is three arguments: its bytes, its start and its end.
 // UTF-8 orders like code points, and no character's bytes occur inside another's.
+import { decodeText } from "../../column/cells.js";
 
 export function compareBytes(
   a: Uint8Array,
@@ -111,4 +112,36 @@ export class ByteSet {
       if (member === null || equalBytes(text, start, end, member, 0, member.length)) return slot;
     }
   }
+}
+
+/** The position, in characters, at which the part first occurs; or -1. */
+export const findCharacters: Search<number> = (text, start, end, part, partStart, partEnd) => {
+  const found = findBytes(text, start, end, part, partStart, partEnd);
+  return found < 0 ? -1 : countCharacters(text, start, found);
+};
+
+const SPACE = 0x20;
+const OTHER_SPACE = /^\p{Zs}$/u;
+
+function isSpace(text: Uint8Array, start: number, end: number): boolean {
+  return end - start === 1 ? text[start] === SPACE : OTHER_SPACE.test(decodeText(text, start, end));
+}
+
+/** Where the text starts without its leading spaces, which are those of any width. */
+export function skipSpaces(text: Uint8Array, start: number, end: number): number {
+  for (let at = start; at < end; ) {
+    const next = characterOffset(text, at, end, 1);
+    if (!isSpace(text, at, next)) return at;
+    at = next;
+  }
+  return end;
+}
+
+export function skipSpacesBack(text: Uint8Array, start: number, end: number): number {
+  for (let at = end; at > start; ) {
+    const previous = characterOffset(text, start, at, -1);
+    if (!isSpace(text, previous, at)) return at;
+    at = previous;
+  }
+  return start;
 }

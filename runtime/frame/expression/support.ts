@@ -2,7 +2,7 @@ import { decodeText, exactAt, valueAt } from "../../column/cells.js";
 import { compareValues } from "../../column/compare.js";
 import * as calendar from "../../values/calendar.js";
 import { castValue } from "../../values/cast.js";
-import { decimalToFloat } from "../../values/decimal.js";
+import { decimalToFloat, parseDecimal } from "../../values/decimal.js";
 import { addDuration } from "../../values/duration.js";
 import * as exact from "../../values/exact.js";
 import { parseTimestamp } from "../../values/iso-time.js";
@@ -39,6 +39,7 @@ export const expressionSupport = {
   exactAt,
   failure,
   LikePattern,
+  parseDecimal,
   parseTimestamp,
   TextBuffer,
   timeFormatter,

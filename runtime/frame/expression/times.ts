@@ -14,6 +14,7 @@ import type { TimeZone } from "../../values/zone.js";
 
 /** Buckets of days and less count from Monday 2000-01-03, and those of months from January 2000, as in DuckDB. */
 const FIRST_DAY = 10_959;
+const ORIGIN = FIRST_DAY * MICROS_PER_DAY;
 const FIRST_MONTH = 2000 * 12;
 
 /** The first day of the bucket of some months, or else of some days, that holds a day. */
@@ -28,13 +29,18 @@ export function bucketByCalendar(instant: Exact, months: number, days: number, z
   return zone.firstInstantFrom(microsAt(bucketDay(dayOf(zone.toLocal(instant)), months, days)));
 }
 
-/** The latest instant, up to this one, at which the zone's clocks reached a multiple of `width` microseconds. */
+/** The start of the bucket of `width` microseconds that holds a time. */
+export function bucketInUtc(time: Exact, width: Exact): Exact {
+  const buckets = floorDivide(addExact(time, -ORIGIN), width);
+  return addExact(multiplyExact(buckets, width), ORIGIN);
+}
+
+/** The latest instant, up to this one, at which the zone's clocks reached the start of such a bucket. */
 export function bucketByClock(instant: Exact, width: Exact, zone: TimeZone): Exact {
   const offset = zone.offsetAt(instant);
-  const elapsed = addExact(instant, offset - FIRST_DAY * MICROS_PER_DAY);
-  const start = subtractExact(instant, subtractExact(elapsed, multiplyExact(floorDivide(elapsed, width), width)));
+  const local = bucketInUtc(addExact(instant, offset), width);
+  const start = addExact(local, -offset);
   if (zone.offsetAt(start) === offset) return start;
-  const local = addExact(start, offset);
   const latest = zone.fromLocal(local);
   return latest <= instant && zone.toLocal(latest) === local ? latest : zone.firstInstantFrom(local);
 }
