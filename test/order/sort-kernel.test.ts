@@ -198,6 +198,7 @@ test("many rows sort by floats of any spread, and by long strings", async () => 
     [FLOAT, (i) => scattered(i) - 0.5],
     [FLOAT, (i) => 10 ** (600 * scattered(i) - 300)],
     [STRING, (i) => `https://example.com/${"a".repeat(i % 9)}${Math.floor(scattered(i) * 500)}`],
+    [STRING, (i) => `${scattered(i % 3000)}é\0\0${scattered(i)}`.slice(0, i % 41)],
   ];
   for (const [type, make] of makers) {
     const spec = byFirst(type);

@@ -1,7 +1,8 @@
 import { type NumberColumn, numberColumn, type TextColumn, textColumn } from "../../column/column.js";
 import { compareRows, type KeyColumn, type OrderKey } from "./keys.js";
+import { loadPackedWords, PACKED_ROWS } from "./packed-words.js";
 import { WordSorter } from "./word-sort.js";
-import { loadNullWords, loadNumberWords, loadTextWords, SETTLED, type WordRange } from "./words.js";
+import { loadNullWords, loadNumberWords, loadTextWords, SETTLED, sharedBytes, type WordRange } from "./words.js";
 
 /** The sorter's own memory for each row. */
 export const SORT_BYTES_PER_ROW = 16;
@@ -53,21 +54,28 @@ export class RowSorter {
 
   private refine(start: number, end: number, level: number, offset: number): void {
     const { rows, words } = this.sorter;
-    const { source, flip, nextKey } = this.levels[level];
+    const { source, flip } = this.levels[level];
     const range: WordRange = { rows, words, start, end, flip };
     let agreed = SETTLED;
     if (source instanceof Uint8Array) loadNullWords(source, range);
-    else
-      agreed = source instanceof Float64Array ? loadNumberWords(source, range) : loadTextWords(source, offset, range);
+    else agreed = source instanceof Float64Array ? loadNumberWords(source, range) : loadText(source, offset, range);
     this.sorter.sort(start, end);
 
     const next = agreed === SETTLED ? level + 1 : level;
-    if (next === this.levels.length) return;
+    if (next < this.levels.length) this.scheduleTies(range, this.levels[level], next, Math.max(agreed, 0));
+  }
+
+  private scheduleTies(
+    { rows, words, start, end }: WordRange,
+    { source, nextKey }: Level,
+    next: number,
+    offset: number,
+  ): void {
     for (let from = start, to = start + 1; from < end; from = to++) {
       while (to < end && words[to] === words[from]) to++;
       if (to - from === 1) continue;
       const areNull = source instanceof Uint8Array && source[rows[from]] === 0;
-      this.schedule(from, to, areNull ? nextKey : next, Math.max(agreed, 0));
+      this.schedule(from, to, areNull ? nextKey : next, offset);
     }
   }
 
@@ -83,6 +91,11 @@ export class RowSorter {
       rows[at] = row;
     }
   }
+}
+
+function loadText(column: TextColumn, offset: number, range: WordRange): number {
+  const load = range.end - range.start >= PACKED_ROWS ? loadPackedWords : loadTextWords;
+  return load(column, offset + sharedBytes(column, offset, range), range);
 }
 
 function levelsOf(keys: readonly OrderKey[], columns: readonly KeyColumn[]): Level[] {

@@ -47,7 +47,8 @@ export class WordSorter {
     const buckets = ((max - min) >>> shift) + 1;
     const ends = grown(this.ends[depth] ?? new Int32Array(0), buckets);
     this.ends[depth] = ends;
-    countDigits(words, start, end, min, shift, ends, buckets);
+    countDigits(words, start, end, min, shift, ends.fill(0, 0, buckets));
+    countsToStarts(ends, buckets, start);
     const toWords = inSpare ? this.words : this.spareWords;
     const toRows = inSpare ? this.rows : this.spareRows;
     scatter(words, rows, toWords, toRows, start, end, min, shift, ends);
@@ -76,21 +77,21 @@ function leastOf(words: Int32Array, start: number, end: number, flip: number): n
   return least;
 }
 
-/** Leaves in `starts` where each bucket begins. */
 function countDigits(
   words: Int32Array,
   start: number,
   end: number,
   min: number,
   shift: number,
-  starts: Int32Array,
-  buckets: number,
+  counts: Int32Array,
 ): void {
-  starts.fill(0, 0, buckets);
-  for (let i = start; i < end; i++) starts[(words[i] - min) >>> shift]++;
+  for (let i = start; i < end; i++) counts[(words[i] - min) >>> shift]++;
+}
+
+function countsToStarts(counts: Int32Array, buckets: number, start: number): void {
   for (let bucket = 0, at = start; bucket < buckets; bucket++) {
-    const count = starts[bucket];
-    starts[bucket] = at;
+    const count = counts[bucket];
+    counts[bucket] = at;
     at += count;
   }
 }

@@ -17,45 +17,59 @@ export interface WordRange {
 /** What a loader gives when equal words mean equal keys. */
 export const SETTLED = -1;
 
-const LEAST_WORD = -(2 ** 31);
+export const LEAST_WORD = -(2 ** 31);
 const GREATEST_WORD = 2 ** 31 - 1;
 /** Leaves words at the ends for the infinities and NaN. */
 const FINITE_WORDS = 2 ** 32 - 8;
 
 /** Spreads the numbers evenly over the words. Gives `SETTLED`, or 0 if different numbers may share a word. */
-export function loadNumberWords(values: Float64Array, { rows, words, start, end, flip }: WordRange): number {
-  let min = Infinity;
-  let max = -Infinity;
-  let whole = true;
-  for (let i = start; i < end; i++) {
-    const value = values[rows[i]];
-    if (!Number.isFinite(value)) continue;
-    if (value < min) min = value;
-    if (value > max) max = value;
-    if (whole && Math.floor(value) !== value) whole = false;
-  }
-  const exact = min >= max || (whole && max - min <= FINITE_WORDS);
+export function loadNumberWords(values: Float64Array, range: WordRange): number {
+  bounds.set([Infinity, -Infinity, 0]);
+  measure(values, range);
+  const [min, max, hasFraction] = bounds;
+  const exact = min >= max || (!hasFraction && max - min <= FINITE_WORDS);
   const shrink = max - min === Infinity ? 0.5 : 1;
-  const base = min * shrink;
-  const span = exact ? 1 : max * shrink - base;
-  const scale = exact ? 1 : FINITE_WORDS;
-  for (let i = start; i < end; i++) {
-    const value = values[rows[i]];
-    if (Number.isFinite(value)) words[i] = ((((value * shrink - base) / span) * scale) >>> 0) + (LEAST_WORD + 1);
-    else words[i] = value < 0 ? LEAST_WORD : value > 0 ? GREATEST_WORD - 1 : GREATEST_WORD;
-    words[i] ^= flip;
-  }
+  spread(values, range, shrink, min * shrink, exact ? 1 : max * shrink - min * shrink, exact ? 1 : FINITE_WORDS);
   return exact ? SETTLED : 0;
 }
 
+/** The least and the greatest finite number, and whether any has a fraction. */
+const bounds = new Float64Array(3);
+
+function measure(values: Float64Array, { rows, start, end }: WordRange): void {
+  for (let i = start; i < end; i++) {
+    const value = values[rows[i]];
+    if (!Number.isFinite(value)) continue;
+    if (value < bounds[0]) bounds[0] = value;
+    if (value > bounds[1]) bounds[1] = value;
+    if (Math.floor(value) !== value) bounds[2] = 1;
+  }
+}
+
+/** Dividing by `span` first keeps the tiniest spans from overflowing. */
+function spread(
+  values: Float64Array,
+  range: WordRange,
+  shrink: number,
+  base: number,
+  span: number,
+  scale: number,
+): void {
+  const { rows, words, start, end, flip } = range;
+  for (let i = start; i < end; i++) {
+    const value = values[rows[i]];
+    if (Number.isFinite(value)) words[i] = (((((value * shrink - base) / span) * scale) >>> 0) + LEAST_WORD + 1) ^ flip;
+    else words[i] = (value < 0 ? LEAST_WORD : value > 0 ? GREATEST_WORD - 1 : GREATEST_WORD) ^ flip;
+  }
+}
+
 /**
- * Takes the first four bytes in which texts differ, given that they agree up to `offset`. A text that has ended reads
- * as zeros, and once all have, lengths decide. Gives `SETTLED`, or how far texts with equal words agree.
+ * Takes four bytes of texts that agree up to `from`. A text that has ended reads as zeros, and once all have, lengths
+ * decide. Gives `SETTLED`, or how far texts with equal words agree.
  */
-export function loadTextWords(column: TextColumn, offset: number, range: WordRange): number {
+export function loadTextWords(column: TextColumn, from: number, range: WordRange): number {
   const { bytes, starts, ends, codes } = column;
   const { rows, words, start, end, flip } = range;
-  const from = offset + sharedBytes(column, offset, range);
   let shortest = GREATEST_WORD;
   let longest = 0;
   for (let i = start; i < end; i++) {
@@ -79,11 +93,11 @@ export function loadTextWords(column: TextColumn, offset: number, range: WordRan
 }
 
 /** How many bytes from `offset` on all the texts have, and agree in. */
-function sharedBytes({ bytes, starts, ends, codes }: TextColumn, offset: number, range: WordRange): number {
+export function sharedBytes({ bytes, starts, ends, codes }: TextColumn, offset: number, range: WordRange): number {
   const { rows, start, end } = range;
   const first = codes === null ? rows[start] : codes[rows[start]];
   const model = starts[first] + offset;
-  let shared = ends[first] - model;
+  let shared = Math.max(ends[first] - model, 0);
   for (let i = start + 1; i < end && shared > 0; i++) {
     const entry = codes === null ? rows[i] : codes[rows[i]];
     const at = starts[entry] + offset;
@@ -91,7 +105,7 @@ function sharedBytes({ bytes, starts, ends, codes }: TextColumn, offset: number,
     shared = 0;
     while (shared < limit && bytes[at + shared] === bytes[model + shared]) shared++;
   }
-  return Math.max(shared, 0);
+  return shared;
 }
 
 export function loadNullWords(valid: Uint8Array, { rows, words, start, end, flip }: WordRange): void {
