@@ -3,7 +3,7 @@ import type { Operand } from "../../../compiler/codegen/expression/operand.js";
 import type { RowCode } from "../../../compiler/codegen/expression/row-code.js";
 import { nearestName } from "../../../compiler/diagnostics.js";
 import { convert } from "../../../compiler/plan/coerce.js";
-import type { CallExpr, Expr } from "../../../compiler/plan/expr.js";
+import type { CallExpr, CallSettings, Expr } from "../../../compiler/plan/expr.js";
 import { DATE, DURATION, FLOAT, INT, INT64, TIMESTAMP } from "../../../runtime/column/types.js";
 import type { SupportName } from "../../../runtime/frame/expression/support.js";
 import { MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, microsAt } from "../../../runtime/values/calendar.js";
@@ -98,7 +98,7 @@ function bindBucket(site: CallSite): Expr {
 function emitBucket(call: CallExpr, code: RowCode): Operand {
   const t = code.evaluate(call.args[0]);
   const value = code.value(t);
-  const [months, days, micros] = call.settings?.width as Duration;
+  const [months, days, micros] = (call.settings as CallSettings).width as Duration;
   const isDate = t.type.kind === "date";
   if (micros === 0) {
     const width = [code.constant("months", months), code.constant("days", days)];
