@@ -37,7 +37,7 @@ const UNPADDED: Readonly<Record<JoinKind, readonly Side[]>> = {
 };
 
 /** The sides whose rows count only when they match, so that a term of the condition can be a filter on them. */
-const MUST_MATCH: Readonly<Record<JoinKind, readonly Side[]>> = {
+export const MUST_MATCH: Readonly<Record<JoinKind, readonly Side[]>> = {
   inner: ["left", "right"],
   left: ["right"],
   right: ["left"],
