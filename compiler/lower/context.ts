@@ -1,7 +1,7 @@
 import type { Capacity } from "../../runtime/graph/backend.js";
 import type { Catalog } from "../catalog/catalog.js";
+import { type Estimate, estimate } from "../plan/estimate.js";
 import type { Plan } from "../plan/plan.js";
-import type { Statistics } from "../plan/source.js";
 
 export type ShuffleMethod = "auto" | "tasks" | "p2p";
 
@@ -12,14 +12,34 @@ export interface LowerSettings {
   readonly partitionBytes?: number;
 }
 
-export interface Estimate extends Statistics {
-  /** In memory. */
-  readonly bytes: number;
-}
-
 export interface LowerContext extends LowerSettings {
   readonly catalog: Catalog;
   estimate(plan: Plan): Estimate;
   /** How many partitions suit this many bytes, given the threads and the memory. */
   partitionsFor(bytes: number): number;
+}
+
+/** Below this, a partition isn't worth a task. */
+const MIN_PARTITION_BYTES = 2 << 20;
+/** Above this, sorts and hash tables fall out of the cache, and threads finish far apart. */
+const MAX_PARTITION_BYTES = 32 << 20;
+/** A shuffle makes a page for each pair of partitions. Beyond this, larger partitions that spill are cheaper. */
+const MAX_PARTITIONS = 1024;
+/** A tiny `--partition-size` is for testing block edges, not for making a million tasks. */
+const MAX_TINY_PARTITIONS = 40;
+
+export function lowerContext(catalog: Catalog, settings: LowerSettings): LowerContext {
+  const { capacity, partitionBytes } = settings;
+  function partitionsFor(bytes: number): number {
+    // A task needs room for its rows, and as much again for its table or keys.
+    const largest =
+      partitionBytes ?? Math.min(MAX_PARTITION_BYTES, Math.max(MIN_PARTITION_BYTES, capacity.taskBytes / 3));
+    const needed = Math.ceil(bytes / largest);
+    if (partitionBytes !== undefined)
+      return Math.max(1, Math.min(needed, partitionBytes < 65_536 ? MAX_TINY_PARTITIONS : MAX_PARTITIONS));
+    const worthwhile = Math.max(1, Math.floor(bytes / MIN_PARTITION_BYTES));
+    const fillingThreads = Math.ceil(needed / capacity.threads) * capacity.threads;
+    return Math.min(MAX_PARTITIONS, Math.max(1, needed, Math.min(worthwhile, fillingThreads)));
+  }
+  return { ...settings, catalog, estimate, partitionsFor };
 }

@@ -3,6 +3,7 @@ import type { Annotations, TaskKind } from "../../runtime/graph/task.js";
 import type { KernelInput, KernelNode } from "../../runtime/kernel/kernel.js";
 import type { CodecCall, OperatorCall } from "../../runtime/kernel/registry.js";
 import { contentHash } from "../content-hash.js";
+import { postOrder } from "../post-order.js";
 
 /** Which partitions of an input, in order, partition `p` of a stage reads. */
 export type Pattern =
@@ -30,6 +31,8 @@ export interface Stage {
   /** The name and a content hash. */
   readonly key: string;
   readonly name: string;
+  /** The names of the stages that were fused into this one. */
+  readonly parts?: readonly string[];
   readonly kind: TaskKind;
   readonly partitions: number;
   readonly inputs: readonly StageInput[];
@@ -103,4 +106,26 @@ export function listed(
   shards?: readonly number[],
 ): StageInput {
   return reading(source, { kind: "listed", partitions, shards });
+}
+
+/** Partitions that the back end holds under these keys. */
+export function heldStage(id: string, held: readonly string[], output: CodecCall): Stage {
+  return {
+    key: `held-${id}`,
+    name: "held",
+    kind: "forward",
+    partitions: held.length,
+    inputs: [],
+    output,
+    args: [],
+    held,
+    reasons: [],
+  };
+}
+
+/** Each stage once, inputs first. Stages with one key are the same work, and the first stands for all. */
+export function stagesOf(outputs: readonly Stage[]): Stage[] {
+  const byKey = new Map<string, Stage>();
+  const first = (stage: Stage): Stage => byKey.get(stage.key) ?? (byKey.set(stage.key, stage) && stage);
+  return postOrder(outputs.map(first), (stage) => stage.inputs.map((input) => first(input.stage)));
 }

@@ -99,3 +99,18 @@ export function conjunction(terms: readonly Expr[]): Expr {
   if (terms.length === 1) return terms[0];
   return { kind: "call", type: { kind: "bool" }, name: "and", args: terms, canFail: false };
 }
+
+/** Replaces each column with what `meaning` gives for it. */
+export function substitute(root: Expr, meaning: (name: string) => Expr): Expr {
+  return rewriteExpr(root, (expr) => (expr.kind === "column" ? meaning(expr.name) : expr));
+}
+
+const sizes = new WeakMap<Expr, number>();
+
+/** The nodes in an expression, counting a shared one each time that it is used. */
+export function sizeOf(expr: Expr): number {
+  if (expr.kind !== "call") return 1;
+  const size = sizes.get(expr) ?? expr.args.reduce((total, arg) => total + sizeOf(arg), 1);
+  sizes.set(expr, size);
+  return size;
+}

@@ -182,6 +182,8 @@ export interface Window extends Unary {
   readonly by: readonly string[];
   readonly order: readonly SortKey[];
   readonly calls: readonly WindowCall[];
+  /** Only the first `limit` rows of each group are read above, so later ones may be left out. */
+  readonly limit?: number;
   /** False when nothing above reads the order of its rows. */
   readonly keepsOrder: boolean;
 }

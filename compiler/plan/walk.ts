@@ -1,5 +1,6 @@
+import { contentHash } from "../content-hash.js";
 import { postOrder } from "../post-order.js";
-import { inputsOf, type Plan, withInputs } from "./plan.js";
+import { inputsOf, type Plan, type Scan, withInputs } from "./plan.js";
 
 /** Each node once, inputs first. */
 export function nodesOf(root: Plan): Plan[] {
@@ -28,13 +29,36 @@ export function countParents(root: Plan): Map<Plan, number> {
   return counts;
 }
 
-const asserting = new WeakMap<Plan, boolean>();
+/** Remembers `derive` for each node. It gets the results for the node's inputs, and never recurses. */
+function memoised<Result>(derive: (node: Plan, inputs: readonly Result[]) => Result): (root: Plan) => Result {
+  const results = new WeakMap<Plan, Result>();
+  const resultOf = (node: Plan): Result => results.get(node) as Result;
+  return (root) => {
+    for (const node of postOrder([root], (plan) => (results.has(plan) ? [] : inputsOf(plan)))) {
+      if (!results.has(node)) results.set(node, derive(node, inputsOf(node).map(resultOf)));
+    }
+    return resultOf(root);
+  };
+}
 
-/** Whether an `assert` lies at or below a node, so that none of its rows may be skipped. */
-export function hasAssert(root: Plan): boolean {
-  for (const node of postOrder([root], (plan) => (asserting.has(plan) ? [] : inputsOf(plan)))) {
-    if (asserting.has(node)) continue;
-    asserting.set(node, node.kind === "assert" || inputsOf(node).some((input) => asserting.get(input)));
-  }
-  return asserting.get(root) as boolean;
+/** Whether no row below a node may go unread: an `assert` must see it, or it could still widen a source's types. */
+export const mustReadAll = memoised<boolean>(
+  (node, inputs) =>
+    node.kind === "assert" || (node.kind === "scan" && node.source.provisional) || inputs.includes(true),
+);
+
+export const hasAssert = mustReadAll;
+
+/** Equal for plans that do the same. */
+export const planHash = memoised<string>((node, inputs) => {
+  const own = { ...node, input: undefined, left: undefined, right: undefined, inputs };
+  return contentHash(node.kind === "scan" ? { ...own, source: node.source.id } : own);
+});
+
+/** The scan under a chain of nodes that each treat a row on its own; undefined for any other plan. */
+export function rowwiseScan(root: Plan): Scan | undefined {
+  let node = root;
+  while (node.kind === "filter" || node.kind === "project" || node.kind === "explode" || node.kind === "assert")
+    node = node.input;
+  return node.kind === "scan" ? node : undefined;
 }

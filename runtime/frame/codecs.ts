@@ -21,6 +21,7 @@ async function* read({ types }: BatchesSpec, input: PageReader): AsyncGenerator<
 
 const batches: StreamCodec<BatchesSpec, Batch, Batch> = {
   read,
+  rowsIn: (batch) => batch.length,
   async write({ types }, items, output) {
     const writer = new BatchPageWriter(types, output);
     for await (const batch of items) writer.write(batch);
@@ -31,6 +32,7 @@ const batches: StreamCodec<BatchesSpec, Batch, Batch> = {
 /** Written with a shard for each row, and read back as plain batches. */
 const shards: StreamCodec<ShardsSpec, ShardedBatch, Batch> = {
   read,
+  rowsIn: ({ batch }) => batch.length,
   async write({ types, count }, items, output, task) {
     const bufferBytes = Math.min(MAX_SHARD_BUFFER_BYTES, task.memory.limit / 8);
     const buffers = new ShardBuffers(types, count, bufferBytes, (builder, shard) => flushPage(builder, output, shard));

@@ -4,8 +4,12 @@ import { type ListColumn, listColumn, type RecordColumn, recordColumn } from "..
 import type { Value } from "../value.js";
 import { ColumnBuilder, type Section } from "./base.js";
 
+/** From this length, a list is copied as one run rather than item by item. */
+const LONG_LIST = 32;
+
 export class ListBuilder extends ColumnBuilder<ListColumn> {
   private offsets = new Int32Array(1);
+  private itemRows = new Int32Array(0);
 
   constructor(private readonly items: ColumnBuilder) {
     super();
@@ -13,14 +17,22 @@ export class ListBuilder extends ColumnBuilder<ListColumn> {
 
   protected copyRows(column: ListColumn, rows: Int32Array, count: number): void {
     this.offsets = grown(this.offsets, this.length + count + 1);
-    const itemRows: number[] = [];
+    const { starts, ends } = column;
+    let waiting = 0;
     for (let i = 0; i < count; i++) {
-      const row = rows[i];
-      if (!isNull(column, row))
-        for (let item = column.starts[row]; item < column.ends[row]; item++) itemRows.push(item);
-      this.offsets[this.length + i + 1] = this.items.length + itemRows.length;
+      const start = starts[rows[i]];
+      const end = isNull(column, rows[i]) ? start : ends[rows[i]];
+      if (end - start >= LONG_LIST) {
+        this.items.appendRows(column.items, this.itemRows, waiting);
+        this.items.append(column.items, start, end);
+        waiting = 0;
+      } else {
+        this.itemRows = grown(this.itemRows, waiting + end - start);
+        for (let item = start; item < end; item++) this.itemRows[waiting++] = item;
+      }
+      this.offsets[this.length + i + 1] = this.items.length + waiting;
     }
-    this.items.appendRows(column.items, Int32Array.from(itemRows), itemRows.length);
+    this.items.appendRows(column.items, this.itemRows, waiting);
   }
 
   protected copyValue(value: Value): void {

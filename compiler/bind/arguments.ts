@@ -1,0 +1,110 @@
+import type { Span } from "../../runtime/errors.js";
+import type { CallSyntax, Name } from "../syntax/ast.js";
+import type { Binder } from "./binder.js";
+import { type Closure, type Environment, resolve } from "./environment.js";
+
+/** The arguments that a verb, source or function takes. */
+export interface CallShape {
+  readonly signature: string;
+  /** The least and the most arguments that aren't options. */
+  readonly arity: readonly [number, number];
+  readonly options?: readonly string[];
+  /** Whether it takes `name = value`. */
+  readonly makesColumns?: boolean;
+}
+
+export interface CallItem extends Closure {
+  /** The `name` of `name = value`. */
+  readonly name?: Name;
+}
+
+/** A call whose arguments have the right shape. */
+export interface Call {
+  readonly binder: Binder;
+  readonly name: string;
+  readonly span: Span | undefined;
+  readonly items: readonly CallItem[];
+  readonly options: ReadonlyMap<string, Closure>;
+}
+
+export function readCall(binder: Binder, syntax: CallSyntax, env: Environment, shape: CallShape): Call {
+  const { problems } = binder;
+  const name = syntax.name.text;
+  const known = shape.options ?? [];
+  const usage = `write \`${shape.signature}\``;
+  const items: CallItem[] = [];
+  const options = new Map<string, Closure>();
+  problems.each(syntax.args, (arg) => {
+    const value = { syntax: arg.value, env };
+    if (arg.kind === "positional") items.push(value);
+    else if (arg.kind === "column") {
+      const { text, span } = arg.name;
+      const hint = known.includes(text) ? `an option takes a colon: \`${text}: …\`` : `to compare, write \`==\``;
+      if (!shape.makesColumns) problems.fail("unexpected-column", `\`${name}\` doesn't make columns`, span, hint);
+      items.push({ ...value, name: arg.name });
+    } else {
+      const { text, span } = arg.name;
+      const hint = shape.makesColumns ? `to make a column, write \`${text} = …\`` : usage;
+      if (!known.includes(text)) problems.unknown("option", text, span, known, known.length === 0 ? hint : undefined);
+      if (options.has(text)) problems.fail("repeated-option", `\`${text}:\` is given twice`, span, "remove one");
+      options.set(text, value);
+    }
+    return value;
+  });
+  const [least, most] = shape.arity;
+  if (items.length < least || items.length > most) {
+    const span = items.length > most ? items[most].syntax.span : syntax.span;
+    problems.fail(
+      "argument-count",
+      `\`${name}\` takes ${describeArity(least, most)}, but got ${items.length}`,
+      span,
+      usage,
+    );
+  }
+  return { binder, name, span: syntax.span, items, options };
+}
+
+function describeArity(least: number, most: number): string {
+  const count = (n: number): string => `${n === 0 ? "no" : n} argument${n === 1 ? "" : "s"}`;
+  if (most === Number.POSITIVE_INFINITY) return `at least ${count(least)}`;
+  return least === most ? count(most) : `${least} to ${most} arguments`;
+}
+
+export function requireOption(call: Call, option: string, example: string): Closure {
+  const value = call.options.get(option);
+  if (value) return value;
+  return call.binder.problems.fail(
+    "missing-option",
+    `\`${call.name}\` needs \`${option}:\``,
+    call.span,
+    `add \`${option}: ${example}\``,
+  );
+}
+
+/** The name of an argument that must be a plain column. */
+export function plainName(binder: Binder, closure: Closure): Name {
+  const { syntax } = resolve(closure);
+  if (syntax.kind === "name") return { text: syntax.name, span: syntax.span };
+  const quoted = syntax.kind === "literal" && typeof syntax.value === "string";
+  const hint = quoted ? `write \`${syntax.value}\` in backticks, not quotes` : "compute it in a `derive` first";
+  return binder.problems.fail("expected-column", "expected a column's name", syntax.span, hint);
+}
+
+/** The column that an item makes: its own name, or that of the column or field that it picks. */
+export function outputName(binder: Binder, item: CallItem): Name {
+  if (item.name) return item.name;
+  const { syntax } = resolve(item);
+  if (syntax.kind === "field") return syntax.name;
+  if (syntax.kind === "name" || (syntax.kind === "literal" && typeof syntax.value === "string"))
+    return plainName(binder, item);
+  return binder.problems.fail("unnamed-column", "a computed column needs a name", syntax.span, "write `name = …`");
+}
+
+export function refuseRepeats(binder: Binder, names: readonly Name[], hint = "give one of them another name"): void {
+  const seen = new Set<string>();
+  for (const { text, span } of names) {
+    if (seen.has(text))
+      binder.problems.fail("repeated-column", `there would be two columns named \`${text}\``, span, hint);
+    seen.add(text);
+  }
+}

@@ -1,0 +1,244 @@
+import { BOOL, formatType, NULL, STRING } from "../../runtime/column/types.js";
+import { RunError, type Span } from "../../runtime/errors.js";
+import type { CallSite } from "../catalog/definition.js";
+import { evaluateConstant } from "../codegen/expression/index.js";
+import { namesOf } from "../plan/build.js";
+import { commonType, convert, fieldExpr, listExpr, numberLiteral, recordExpr } from "../plan/coerce.js";
+import { columnsOf, type Expr, type LiteralExpr, literal } from "../plan/expr.js";
+import type { CallSyntax, Syntax } from "../syntax/ast.js";
+import { type Call, readCall, refuseRepeats } from "./arguments.js";
+import type { Binder } from "./binder.js";
+import type { Closure, Environment } from "./environment.js";
+import { expandFunction } from "./functions.js";
+import type { Scope } from "./scope.js";
+import { bindOver, bindScalarTable, SPECIAL_FORMS } from "./special-forms.js";
+
+type SyntaxOf<Kind extends Syntax["kind"]> = Extract<Syntax, { kind: Kind }>;
+
+export function bindExpr(binder: Binder, { syntax, env }: Closure, scope: Scope): Expr {
+  const expr = binder.nested(syntax.span, () => bindNode(binder, syntax, env, scope));
+  binder.observer?.onExpr?.(syntax, expr);
+  return expr;
+}
+
+export function bindCondition(binder: Binder, closure: Closure, scope: Scope): Expr {
+  const expr = bindExpr(binder, closure, scope);
+  if (expr.type.kind === "bool" || expr.type.kind === "null") return convert(expr, BOOL);
+  const message = `a condition must be a bool, but this is ${formatType(expr.type)}`;
+  return binder.problems.fail(
+    "type-mismatch",
+    message,
+    closure.syntax.span,
+    "compare it with something, or test `is not null`",
+  );
+}
+
+function bindNode(binder: Binder, syntax: Syntax, env: Environment, scope: Scope): Expr {
+  const { problems } = binder;
+  const bindAll = (nodes: readonly Syntax[]): Expr[] =>
+    problems.each(nodes, (node) => bindExpr(binder, { syntax: node, env }, scope));
+  switch (syntax.kind) {
+    case "name": {
+      const argument = env.find("parameter", syntax.name);
+      return argument ? bindShared(binder, argument, scope) : scope.column(syntax.name, syntax.span, env);
+    }
+    case "variable":
+      return bindVariable(binder, syntax, env, scope);
+    case "number":
+      return bindNumber(binder, syntax.text, syntax.span);
+    case "literal":
+      return literal(syntax.value === null ? NULL : typeof syntax.value === "string" ? STRING : BOOL, syntax.value);
+    case "value":
+      return literal(syntax.type, syntax.value);
+    case "list":
+      return listExpr(unify(binder, bindAll(syntax.items), "the items of a list", syntax.span));
+    case "record": {
+      const names = syntax.fields.map((field) => field.name);
+      refuseRepeats(binder, names);
+      return recordExpr(
+        names.map((name) => name.text),
+        bindAll(syntax.fields.map((field) => field.value)),
+      );
+    }
+    case "field":
+      return bindField(binder, syntax, env, scope);
+    case "operator": {
+      const { operator, operands, span } = syntax;
+      const [first] = operands;
+      // The least int64 is only in range with its sign.
+      if (operator === "neg" && first.kind === "number") return bindNumber(binder, `-${first.text}`, span);
+      return applyScalar(binder, operator, bindAll(operands), span, (at) => operands[at as number]?.span);
+    }
+    case "call":
+      return bindCall(binder, syntax, env, scope);
+    default:
+      return problems.fail(
+        "expected-value",
+        "expected a value, but this is a table",
+        syntax.span,
+        "for its one cell, write `scalar(…)`",
+      );
+  }
+}
+
+const boundInScope = new WeakMap<Closure, WeakMap<Scope, Expr>>();
+
+/** Binds an argument or a `let` once for each place, however often it is named there. */
+function bindShared(binder: Binder, closure: Closure, scope: Scope, seen = scope): Expr {
+  const byScope = boundInScope.get(closure) ?? new WeakMap<Scope, Expr>();
+  const expr = byScope.get(scope) ?? bindExpr(binder, closure, seen);
+  boundInScope.set(closure, byScope.set(scope, expr));
+  return expr;
+}
+
+function bindVariable(binder: Binder, { name, span }: SyntaxOf<"variable">, env: Environment, scope: Scope): Expr {
+  const variable = env.find("variable", name);
+  if (variable === undefined) {
+    const bare = env.find("table", name) !== undefined || env.find("parameter", name) !== undefined;
+    const names = env.names("variable");
+    const declare = names.length === 0 ? `declare it with \`param ${name}: TYPE\` or \`let ${name} = …\`` : undefined;
+    return binder.problems.unknown(
+      "variable",
+      name,
+      span,
+      names,
+      bare ? `write \`${name}\` without the \`$\`` : declare,
+    );
+  }
+  if (variable === null) return binder.problems.abandon();
+  return "constant" in variable ? variable.constant : bindShared(binder, variable, scope, valueScope(binder, scope));
+}
+
+/** A `let` value can hold a `scalar`, but reads no column. */
+export function valueScope(binder: Binder, { draft }: Pick<Scope, "draft">): Scope {
+  return {
+    draft,
+    column: (name, span, env) => {
+      const hint = env.find("variable", name)
+        ? `did you mean \`$${name}\`?`
+        : `make it a function: \`let f(${name}) = …\``;
+      return binder.problems.fail("not-constant", `a \`let\` value can't read the column \`${name}\``, span, hint);
+    },
+  };
+}
+
+function bindNumber(binder: Binder, text: string, span: Span | undefined): Expr {
+  const hint = "for a float, write it with an exponent, such as 1e30";
+  return numberLiteral(text) ?? binder.problems.fail("number-too-large", `${text} is too large`, span, hint);
+}
+
+function bindField(binder: Binder, { record, name }: SyntaxOf<"field">, env: Environment, scope: Scope): Expr {
+  const qualified = record.kind === "name" ? scope.qualified?.(record.name, name, env) : undefined;
+  if (qualified) return qualified;
+  const value = bindExpr(binder, { syntax: record, env }, scope);
+  if (value.type.kind !== "record") {
+    const hint = "a name that has a dot in it goes in backticks";
+    return binder.problems.fail(
+      "type-mismatch",
+      `only a record has fields, but this is ${formatType(value.type)}`,
+      record.span,
+      hint,
+    );
+  }
+  const fields = namesOf(value.type.fields);
+  if (!fields.includes(name.text)) binder.problems.unknown("field", name.text, name.span, fields);
+  return fieldExpr(value, name.text);
+}
+
+function bindCall(binder: Binder, syntax: CallSyntax, env: Environment, scope: Scope): Expr {
+  const { problems, catalog } = binder;
+  const { text: name, span } = syntax.name;
+  const body = expandFunction(binder, syntax, env);
+  if (body) return bindExpr(binder, body, scope);
+  if (name === "over") return bindOver(binder, syntax, env, scope);
+  if (name === "scalar") return bindScalarTable(binder, syntax, env, scope);
+  if (name === "desc") problems.fail("misplaced-desc", "`desc` belongs around a whole key of `sort` or `order:`", span);
+
+  const definition = catalog.functions.get(name);
+  if (!definition) {
+    return problems.unknown("function", name, span, [
+      ...env.names("function"),
+      ...[...catalog.functions.values()].flatMap((known) => ("operator" in known && known.operator ? [] : known.name)),
+      ...Object.keys(SPECIAL_FORMS),
+    ]);
+  }
+  if (definition.kind === "scalar") return definition.bind(bindSite(readCall(binder, syntax, env, definition), scope));
+  if (definition.kind === "aggregate" && scope.aggregate) return scope.aggregate(definition, syntax, env);
+  const hint = `${definition.kind === "aggregate" ? "use it once in an item of `agg`, or " : ""}write \`over(${name}(…))\` in \`derive\``;
+  return problems.fail(
+    `misplaced-${definition.kind}`,
+    `the ${definition.kind} function \`${name}\` can't be used here`,
+    span,
+    hint,
+  );
+}
+
+/** Binds the arguments and options of a call to a catalog function. */
+export function bindSite(call: Call, scope: Scope): CallSite {
+  const { binder, items } = call;
+  const names = [...call.options.keys()];
+  const bound = binder.problems.each([...items, ...call.options.values()], (closure) =>
+    bindExpr(binder, closure, scope),
+  );
+  const options = new Map(names.map((name, i) => [name, bound[items.length + i]]));
+  const spanOf = (at: number | string): Span | undefined =>
+    (typeof at === "number" ? items[at] : call.options.get(at))?.syntax.span;
+  return { ...siteOf(binder, call.name, bound.slice(0, items.length), call.span, spanOf), options };
+}
+
+type SpanOfArgument = (at: number | string) => Span | undefined;
+
+export function siteOf(
+  binder: Binder,
+  name: string,
+  args: readonly Expr[],
+  span?: Span,
+  spanOf?: SpanOfArgument,
+): CallSite {
+  return {
+    name,
+    args,
+    options: new Map(),
+    span,
+    constant: (expr) => (columnsOf(expr).size === 0 ? foldConstant(binder, expr, span) : undefined),
+    fail: (code, message, { at, hint } = {}) =>
+      binder.problems.fail(code, message, (at === undefined ? undefined : spanOf?.(at)) ?? span, hint),
+  };
+}
+
+/** Applies a built-in function, whatever the program has shadowed. */
+export function applyScalar(
+  binder: Binder,
+  name: string,
+  args: readonly Expr[],
+  span?: Span,
+  spanOf?: SpanOfArgument,
+): Expr {
+  const definition = binder.catalog.functions.get(name);
+  if (definition?.kind !== "scalar") throw new Error(`the catalog lacks the function ${name}`);
+  return definition.bind(siteOf(binder, name, args, span, spanOf));
+}
+
+/** The value of an expression that reads no column. A failure is a compile error. */
+export function foldConstant(binder: Binder, expr: Expr, span: Span | undefined): LiteralExpr {
+  if (expr.kind === "literal") return expr;
+  try {
+    return literal(expr.type, evaluateConstant(expr, binder.catalog));
+  } catch (error) {
+    if (!(error instanceof RunError)) throw error;
+    return binder.problems.fail(error.code, error.message, error.span ?? span, error.hint);
+  }
+}
+
+/** The expressions, widened to one type. */
+export function unify(binder: Binder, exprs: readonly Expr[], what: string, span: Span | undefined): Expr[] {
+  const type = exprs.length === 0 ? NULL : commonType(exprs);
+  if (type) return exprs.map((expr) => convert(expr, type));
+  const types = [...new Set(exprs.filter((expr) => expr.type.kind !== "null").map((expr) => formatType(expr.type)))];
+  return binder.problems.fail(
+    "type-mismatch",
+    `${what} must have one type, but are ${types.join(" and ")}`,
+    span,
+    "cast one to match, such as `string(x)` or `int(x)`",
+  );
+}

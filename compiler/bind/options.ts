@@ -1,0 +1,201 @@
+/** Reads the constant arguments of verbs and sources. */
+import { compareValues } from "../../runtime/column/compare.js";
+import { type DataType, DURATION, FLOAT, formatType, isNumeric } from "../../runtime/column/types.js";
+import type { Value } from "../../runtime/column/value.js";
+import { parseSize } from "../../runtime/sizes.js";
+import { formatValue, parseValue } from "../../runtime/values/text.js";
+import type { OptionKind, OptionValue } from "../catalog/source.js";
+import { nearestName } from "../diagnostics.js";
+import { commonType, convert } from "../plan/coerce.js";
+import { type LiteralExpr, literal } from "../plan/expr.js";
+import type { Call } from "./arguments.js";
+import type { Binder } from "./binder.js";
+import type { Closure } from "./environment.js";
+import { bindExpr, foldConstant } from "./expression.js";
+import { constantScope } from "./scope.js";
+import { bindSchema } from "./type-syntax.js";
+
+export function constantOf(binder: Binder, closure: Closure): LiteralExpr {
+  return foldConstant(binder, bindExpr(binder, closure, constantScope(binder)), closure.syntax.span);
+}
+
+function refuse(
+  binder: Binder,
+  what: string,
+  closure: Closure,
+  wanted: string,
+  found: LiteralExpr,
+  hint?: string,
+): never {
+  const text = found.value === null ? "null" : formatValue(found.type, found.value);
+  const shown = found.type.kind === "string" ? JSON.stringify(text) : text;
+  return binder.problems.fail("bad-value", `${what} must be ${wanted}, but is ${shown}`, closure.syntax.span, hint);
+}
+
+/** The constant as a value of the type, if that loses nothing. Text counts for the types that have no literal. */
+export function exactly(binder: Binder, constant: LiteralExpr, type: DataType): Value | undefined {
+  if (constant.value === null) return null;
+  const textual = ["date", "timestamp", "duration", "decimal"].includes(type.kind) && constant.type.kind === "string";
+  if (textual) return parseValue(type, constant.value as string);
+  if (type.kind === "list" && constant.type.kind === "list") {
+    const { item } = constant.type;
+    const items = (constant.value as Value[]).map((value) => exactly(binder, literal(item, value), type.item));
+    return items.every((value) => value !== undefined) ? items : undefined;
+  }
+  if (type.kind === "record" && constant.type.kind === "record") {
+    const given = new Map(
+      constant.type.fields.map((field, i) => [field.name, literal(field.type, (constant.value as Value[])[i])]),
+    );
+    const values = type.fields.map((field) =>
+      exactly(binder, given.get(field.name) ?? literal(field.type, null), field.type),
+    );
+    const known = [...given.keys()].every((name) => type.fields.some((field) => field.name === name));
+    return known && values.every((value) => value !== undefined) ? values : undefined;
+  }
+  const column = { kind: "column", name: "", type } as const;
+  const common = commonType([constant, column]);
+  if (!common) return undefined;
+  const wide = foldConstant(binder, convert(constant, common), undefined).value;
+  if (formatType(common) === formatType(type)) return wide;
+  // The type is the narrower one: the value fits if it survives the way there and back.
+  const text = formatValue(common, wide);
+  const narrow = parseValue(
+    type,
+    common.kind === "timestamp" ? text.replace(/T00:00:00Z$/, "") : text.replace(/\.0+$/, ""),
+  );
+  if (narrow === undefined) return undefined;
+  const back = foldConstant(binder, convert(literal(type, narrow), common), undefined).value;
+  return compareValues(common, back, wide) === 0 ? narrow : undefined;
+}
+
+export function typedValue(binder: Binder, what: string, closure: Closure, type: DataType): Value {
+  const constant = constantOf(binder, closure);
+  const value = exactly(binder, constant, type);
+  return value === undefined ? refuse(binder, what, closure, `of type ${formatType(type)}`, constant) : value;
+}
+
+export function stringOf(binder: Binder, what: string, closure: Closure): string {
+  const constant = constantOf(binder, closure);
+  return typeof constant.value === "string" ? constant.value : refuse(binder, what, closure, "a string", constant);
+}
+
+export function stringsOf(binder: Binder, what: string, closure: Closure): string[] {
+  const constant = constantOf(binder, closure);
+  const values = constant.type.kind === "list" ? (constant.value as Value[] | null) : [constant.value];
+  if (values?.every((value) => typeof value === "string")) return values;
+  return refuse(binder, what, closure, "a string or a list of strings", constant);
+}
+
+export function numberOf(
+  binder: Binder,
+  what: string,
+  closure: Closure,
+  wanted = "a finite number",
+  holds = Number.isFinite,
+): number {
+  const constant = constantOf(binder, closure);
+  const value = isNumeric(constant.type) ? foldConstant(binder, convert(constant, FLOAT), undefined).value : null;
+  return holds(value) ? (value as number) : refuse(binder, what, closure, wanted, constant);
+}
+
+export function countOf(
+  binder: Binder,
+  what: string,
+  closure: Closure,
+  least = 0,
+  most = Number.MAX_SAFE_INTEGER,
+): number {
+  const wanted = `a whole number from ${least}${most === Number.MAX_SAFE_INTEGER ? "" : ` to ${most}`}`;
+  return numberOf(
+    binder,
+    what,
+    closure,
+    wanted,
+    (n) => Number.isInteger(n) && (n as number) >= least && (n as number) <= most,
+  );
+}
+
+/** A step or gap along a column: a duration for times, otherwise a value of the column's type. */
+export function distanceOf(
+  binder: Binder,
+  option: string,
+  closure: Closure,
+  along: DataType,
+  sign: "positive" | "not negative",
+): Value {
+  const timed = along.kind === "date" || along.kind === "timestamp";
+  if (!timed && !isNumeric(along)) {
+    const message = `\`${option}:\` measures numbers, dates or timestamps, but the column is ${formatType(along)}`;
+    binder.problems.fail("type-mismatch", message, closure.syntax.span, "cast the column first");
+  }
+  const type = timed ? DURATION : along;
+  const value = typedValue(binder, `\`${option}:\``, closure, type);
+  const parts = (timed && value !== null ? value : [value]) as (number | null)[];
+  const fits =
+    parts.every((part) => part !== null && part >= 0) && (sign !== "positive" || parts.some((part) => part !== 0));
+  return fits
+    ? value
+    : refuse(
+        binder,
+        `\`${option}:\``,
+        closure,
+        sign === "positive" ? "above zero" : "zero or more",
+        literal(type, value),
+      );
+}
+
+export function optionValue(binder: Binder, option: string, closure: Closure, kind: OptionKind): OptionValue {
+  const what = `\`${option}:\``;
+  if (kind === "schema") return bindSchema(binder, closure);
+  if (kind === "string") return stringOf(binder, what, closure);
+  if (kind === "strings") return stringsOf(binder, what, closure);
+  if (kind === "count") return countOf(binder, what, closure);
+  const constant = constantOf(binder, closure);
+  const { value } = constant;
+  if (kind === "bool")
+    return typeof value === "boolean" ? value : refuse(binder, what, closure, "true or false", constant);
+  if (kind === "size")
+    return parseSize(String(value)) ?? refuse(binder, what, closure, 'a size such as "32MB"', constant);
+  if (typeof value === "string" && kind.includes(value)) return value;
+  const nearest = typeof value === "string" ? nearestName(value, kind) : undefined;
+  const choices = kind.map((choice) => JSON.stringify(choice)).join(", ");
+  return refuse(binder, what, closure, `one of ${choices}`, constant, nearest && `did you mean "${nearest}"?`);
+}
+
+function option(call: Call, name: string, kind: OptionKind): OptionValue | undefined {
+  const closure = call.options.get(name);
+  return closure && optionValue(call.binder, name, closure, kind);
+}
+
+export function stringOption(call: Call, name: string): string | undefined {
+  return option(call, name, "string") as string | undefined;
+}
+
+export function boolOption(call: Call, name: string): boolean | undefined {
+  return option(call, name, "bool") as boolean | undefined;
+}
+
+export function sizeOption(call: Call, name: string): number | undefined {
+  return option(call, name, "size") as number | undefined;
+}
+
+export function choiceOption<const Choice extends string>(
+  call: Call,
+  name: string,
+  choices: readonly Choice[],
+): Choice | undefined {
+  return option(call, name, choices) as Choice | undefined;
+}
+
+export function countOption(call: Call, name: string, least = 0, most?: number): number | undefined {
+  const closure = call.options.get(name);
+  return closure && countOf(call.binder, `\`${name}:\``, closure, least, most);
+}
+
+/** All of a call's options, by a table of what each takes. */
+export function optionValues(call: Call, kinds: Readonly<Record<string, OptionKind>>): Record<string, OptionValue> {
+  const given = Object.keys(kinds).filter((name) => call.options.has(name));
+  return Object.fromEntries(
+    call.binder.problems.each(given, (name) => [name, option(call, name, kinds[name]) as OptionValue]),
+  );
+}

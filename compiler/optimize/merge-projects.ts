@@ -1,0 +1,48 @@
+/**
+ * Makes one projection of two.
+ *
+ *   before:  project(a = x + 1) | project(b = a * 2)
+ *   after:   project(b = (x + 1) * 2)
+ *   not:     project(a = x + 1) | project(b = a * 2, c = a * 3), which would compute `a` twice
+ */
+import { positionOf } from "../../runtime/column/types.js";
+import { itemsOf, projectOf } from "../plan/build.js";
+import { type Expr, sizeOf, substitute } from "../plan/expr.js";
+import type { Plan, Project } from "../plan/plan.js";
+import { countParents, rewritePlan } from "../plan/walk.js";
+import type { Rule } from "./rule.js";
+
+/** Keeps long chains of verbs from growing into one deep expression. */
+const MAX_MERGED_SIZE = 100;
+
+export const mergeProjects: Rule = {
+  name: "merge-projects",
+  apply(plan) {
+    const parents = countParents(plan);
+    const shared = new Set<Plan>();
+    return rewritePlan(plan, (node, original) => {
+      let result = node;
+      if (node.kind === "project") {
+        const merged = node.input.kind === "project" && !shared.has(node.input) ? merge(node, node.input) : undefined;
+        result = merged ?? (projectOf(node.input, itemsOf(node)) === node.input ? node.input : node);
+      }
+      if (parents.get(original) !== 1) shared.add(result);
+      return result;
+    });
+  },
+};
+
+function merge(outer: Project, inner: Project): Plan | undefined {
+  if (outer.exprs.some((expr) => expr.kind === "call" && sizeOf(expr) > MAX_MERGED_SIZE)) return undefined;
+  const meaning = (name: string): Expr => inner.exprs[positionOf(inner.schema, name)];
+  const used = new Set<Expr>();
+  const usesOnce = (expr: Expr): boolean => {
+    if (expr.kind !== "column") return expr.kind === "literal" || expr.args.every(usesOnce);
+    const computed = meaning(expr.name);
+    return computed.kind !== "call" || used.size < used.add(computed).size;
+  };
+  if (!outer.exprs.every(usesOnce)) return undefined;
+  const items = itemsOf(outer).map(({ name, expr }) => ({ name, expr: substitute(expr, meaning) }));
+  const grew = items.some(({ expr }, i) => outer.exprs[i].kind === "call" && sizeOf(expr) > MAX_MERGED_SIZE);
+  return grew ? undefined : projectOf(inner.input, items, outer.span ?? inner.span);
+}

@@ -1,0 +1,62 @@
+import { sameSchema } from "../../runtime/column/types.js";
+import type { Catalog } from "../catalog/catalog.js";
+import type { Outputs } from "../plan/plan.js";
+import { planHash } from "../plan/walk.js";
+import { computeJoinKeys } from "./compute-join-keys.js";
+import { foldConstants } from "./fold-constants.js";
+import { limitWindow } from "./limit-window.js";
+import { mergeProjects } from "./merge-projects.js";
+import { pruneColumns } from "./prune-columns.js";
+import { pushFilters } from "./push-filters.js";
+import { pushLimits } from "./push-limits.js";
+import { removeUnreadOrder } from "./remove-unread-order.js";
+import { reorderJoins } from "./reorder-joins.js";
+import type { Rule } from "./rule.js";
+import { shareSubplans } from "./share-subplans.js";
+import { topK } from "./top-k.js";
+import { unshareScans } from "./unshare-scans.js";
+import { findFault } from "./verify.js";
+
+/** In order. A rule comes again where a later one can give it more to do. */
+export const RULES: readonly Rule[] = [
+  unshareScans,
+  pruneColumns,
+  foldConstants,
+  pushFilters,
+  computeJoinKeys,
+  reorderJoins,
+  pushFilters,
+  removeUnreadOrder,
+  pushLimits,
+  topK,
+  pruneColumns,
+  limitWindow,
+  mergeProjects,
+  foldConstants,
+  shareSubplans,
+];
+
+export interface Optimized {
+  readonly plan: Outputs;
+  /** The names of the rules that changed the plan, in order. */
+  readonly fired: readonly string[];
+}
+
+/** Applies the enabled rules to an `outputs` node, and checks the plan after each. */
+export function optimize(root: Outputs, catalog: Catalog, isEnabled: (rule: string) => boolean): Optimized {
+  const fired = new Set<string>();
+  let plan = root;
+  for (const rule of RULES.filter(({ name }) => isEnabled(name))) {
+    const next = rule.apply(plan, { catalog }) as Outputs;
+    const keptColumns = next.inputs.every((output, i) => sameSchema(output.schema, root.inputs[i].schema));
+    const fault = keptColumns ? findFault(next) : "the result has other columns";
+    if (fault) {
+      throw new Error(
+        `a bug in tdq: after the rule ${rule.name}, ${fault}. Run with --disable-rule ${rule.name}, and please report this.`,
+      );
+    }
+    if (next !== plan && (rule === shareSubplans || planHash(next) !== planHash(plan))) fired.add(rule.name);
+    plan = next;
+  }
+  return { plan, fired: [...fired] };
+}

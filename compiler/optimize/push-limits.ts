@@ -1,0 +1,36 @@
+/**
+ * Takes rows before computing columns for them.
+ *
+ *   before:  project(y = f(x)) | take(5)
+ *   after:   take(5) | project(y = f(x))
+ *   not:     filter(x > 0) | take(5), which would keep fewer rows
+ */
+import type { Plan, Project, Take } from "../plan/plan.js";
+import { countParents, rewritePlan } from "../plan/walk.js";
+import type { Rule } from "./rule.js";
+
+export const pushLimits: Rule = {
+  name: "push-limits",
+  apply(plan) {
+    const parents = countParents(plan);
+    const shared = new Set<Plan>();
+    return rewritePlan(plan, (node, original) => {
+      const result = node.kind === "take" ? sink(node, shared) : node;
+      if (parents.get(original) !== 1) shared.add(result);
+      return result;
+    });
+  },
+};
+
+function sink(take: Take, shared: ReadonlySet<Plan>): Plan {
+  const passed: Project[] = [];
+  let { input, count, skip } = take;
+  while (!shared.has(input) && (input.kind === "project" || input.kind === "take")) {
+    if (input.kind === "project") passed.push(input);
+    else [count, skip] = [Math.min(count, Math.max(0, input.count - skip)), input.skip + skip];
+    input = input.input;
+  }
+  if (input === take.input) return take;
+  const taken: Plan = { ...take, input, count, skip, schema: input.schema };
+  return passed.reduceRight<Plan>((below, project) => ({ ...project, input: below }), taken);
+}

@@ -1,0 +1,27 @@
+/**
+ * Keeps the best rows of each partition instead of sorting them all.
+ *
+ *   before:  sort(k) | take(5)
+ *   after:   topK(k, 5)
+ *   not:     a sort that something else reads in full
+ */
+import type { Plan, SortKey } from "../plan/plan.js";
+import { countParents, rewritePlan } from "../plan/walk.js";
+import type { Rule } from "./rule.js";
+
+export const topK: Rule = {
+  name: "top-k",
+  apply(plan) {
+    const parents = countParents(plan);
+    return rewritePlan(plan, (node, original) => {
+      if (node.kind !== "take" || original.kind !== "take" || parents.get(original.input) !== 1) return node;
+      const sorted = node.input;
+      if ((sorted.kind !== "sort" && sorted.kind !== "setIndex") || node.count === 0) return node;
+      const keys: readonly SortKey[] =
+        sorted.kind === "sort" ? sorted.keys : [{ column: sorted.column, descending: false, nullsFirst: false }];
+      const count = Math.min(node.skip + node.count, Number.MAX_SAFE_INTEGER);
+      const best: Plan = { kind: "topK", input: sorted.input, keys, count, schema: node.schema, span: sorted.span };
+      return node.skip === 0 ? best : { ...node, input: best };
+    });
+  },
+};

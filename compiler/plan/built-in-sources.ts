@@ -1,0 +1,16 @@
+import type { Value } from "../../runtime/column/value.js";
+import type { ColumnRecipe } from "../../runtime/frame/rows/generate.js";
+import type { Flow } from "../lower/flow.js";
+
+/** The `detail` of each source that isn't a file format, by its `format`. */
+export interface BuiltInSources {
+  /** Rows written in the program: partitions of rows of cells. */
+  readonly rows: { readonly partitions: readonly (readonly (readonly Value[])[])[] };
+  /** `range` and `generate`. */
+  readonly generate: { readonly rows: number; readonly partitions?: number; readonly columns: readonly ColumnRecipe[] };
+  /** Partitions that the back end holds, or will be given before the run. */
+  readonly held: { readonly keys: readonly string[]; readonly rowCounts: readonly number[] } & Pick<
+    Flow,
+    "partitionings" | "sortedBy"
+  >;
+}

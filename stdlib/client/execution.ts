@@ -1,0 +1,141 @@
+import { type Expansion, expand, type Part } from "../../compiler/graph/expand.js";
+import { toTaskGraph } from "../../compiler/graph/order.js";
+import type { Backend, TaskFuture } from "../../runtime/graph/backend.js";
+import type { Page } from "../../runtime/graph/page.js";
+import type { ComputeOptions } from "./options.js";
+import { countOption } from "./usage.js";
+
+interface Submission {
+  /** Picks tasks whose results later graphs will read. */
+  readonly alsoHold?: (expansion: Expansion) => readonly string[];
+  /** The results are read and released in turn, so work far ahead of the reader can wait. */
+  readonly streamed?: boolean;
+}
+
+/** The graphs that one attempt at a computation submits. It holds their futures until it is closed. */
+export class Execution {
+  /** A guess at the bytes that the computation reads and makes. */
+  estimatedBytes = 0;
+  private readonly claims = new Set<TaskFuture>();
+  /** Results that later graphs can read, by key. */
+  private readonly held = new Map<string, TaskFuture>();
+  /** The client's own partitions, which are sent when a graph first reads them. */
+  private readonly supplies = new Map<string, () => readonly Page[]>();
+  private readonly progress = { done: 0, total: 0 };
+  private readonly waiters = new Set<(reason: unknown) => void>();
+  private failure: { readonly reason: unknown } | undefined;
+
+  constructor(
+    readonly backend: Backend,
+    private readonly options: ComputeOptions,
+  ) {
+    countOption("retries", options.retries, 0);
+    options.signal?.throwIfAborted();
+    options.signal?.addEventListener("abort", this.abort);
+  }
+
+  supply(key: string, pages: () => readonly Page[]): void {
+    this.supplies.set(key, pages);
+  }
+
+  /** Sends pages now, for graphs to read under this key. */
+  scatter(key: string, pages: readonly Page[]): TaskFuture {
+    return this.hold(this.claim(this.backend.scatter(key, pages)));
+  }
+
+  /** Lets later graphs read a future's result instead of computing it again. */
+  hold(future: TaskFuture): TaskFuture {
+    this.held.set(future.key, future);
+    return future;
+  }
+
+  /** Starts the tasks for these partitions, and gives a future for each. */
+  submit(wanted: readonly Part[], { alsoHold, streamed }: Submission = {}): TaskFuture[] {
+    this.check();
+    const expansion = expand(wanted, (key) => this.held.has(key));
+    for (const key of expansion.held) {
+      const pages = this.held.has(key) ? undefined : this.supplies.get(key);
+      if (pages) this.scatter(key, pages());
+    }
+    const graph = toTaskGraph(expansion, this.estimatedBytes);
+    const { priority, retries, resources, workers, onProgress } = this.options;
+    this.progress.total += graph.tasks.length;
+    const futures = this.backend.submit(
+      { ...graph, outputs: [...graph.outputs, ...(alsoHold?.(expansion) ?? [])] },
+      {
+        streamed,
+        annotations: { priority, retries, resources, workers },
+        onTask: onProgress && (() => this.reportProgress(1)),
+      },
+    );
+    for (const future of futures) this.claim(future);
+    for (const future of futures.slice(wanted.length)) this.hold(future);
+    this.reportProgress(0);
+    return futures.slice(0, wanted.length);
+  }
+
+  /** Waits for work, unless the computation is cancelled or fails first. */
+  wait<Result>(work: Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      if (this.failure) reject(this.failure.reason);
+      this.waiters.add(reject);
+      work.then(resolve, reject).finally(() => this.waiters.delete(reject));
+    });
+  }
+
+  finish(futures: readonly TaskFuture[]): Promise<Awaited<ReturnType<TaskFuture["done"]>>[]> {
+    return this.wait(Promise.all(futures.map((future) => future.done())));
+  }
+
+  /** The pages of a result, which is then released. */
+  async *drain(future: TaskFuture): AsyncGenerator<Page> {
+    await this.wait(future.done());
+    for await (const page of future.pages()) {
+      this.check();
+      yield page;
+    }
+    this.keep(future).release();
+  }
+
+  /** Hands a claim over to the caller, who must release it. */
+  keep(future: TaskFuture): TaskFuture {
+    this.claims.delete(future);
+    if (this.held.get(future.key) === future) this.held.delete(future.key);
+    return future;
+  }
+
+  /** Releases all results, and so cancels whatever is still running. */
+  close(): void {
+    this.options.signal?.removeEventListener("abort", this.abort);
+    for (const future of this.claims) future.release();
+    this.claims.clear();
+  }
+
+  private claim(future: TaskFuture): TaskFuture {
+    this.claims.add(future);
+    return future;
+  }
+
+  private check(): void {
+    if (this.failure) throw this.failure.reason;
+  }
+
+  private readonly abort = (): void => this.fail(this.options.signal?.reason);
+
+  private fail(reason: unknown): void {
+    this.failure ??= { reason };
+    for (const reject of this.waiters) reject(reason);
+    this.close();
+  }
+
+  private reportProgress(finished: number): void {
+    this.progress.done += finished;
+    // A task can be redone after its worker dies.
+    const { done, total } = this.progress;
+    try {
+      this.options.onProgress?.({ done: Math.min(done, total), total });
+    } catch (error) {
+      queueMicrotask(() => this.fail(error));
+    }
+  }
+}

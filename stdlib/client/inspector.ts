@@ -1,0 +1,77 @@
+import { type Bound, bind } from "../../compiler/bind/bind.js";
+import type { BindObserver } from "../../compiler/bind/binder.js";
+import type { HostTable } from "../../compiler/bind/table.js";
+import type { FileFormat, FileRequest, InspectContext } from "../../compiler/catalog/source.js";
+import { contentHash } from "../../compiler/content-hash.js";
+import type { Source } from "../../compiler/plan/source.js";
+import type { Syntax } from "../../compiler/syntax/ast.js";
+import { type Diagnostic, RunError } from "../../runtime/errors.js";
+import { catalog } from "../catalog/catalog.js";
+
+export interface InspectOptions {
+  /** Looks at a table of the host program. */
+  readonly host: (table: HostTable) => Promise<Source>;
+  readonly observer?: BindObserver;
+}
+
+/** Does the I/O that planning needs, and remembers what it found for as long as one computation lasts. */
+export class Inspector {
+  private readonly files = new Map<string, { readonly request: FileRequest; readonly source: Source }>();
+
+  constructor(private readonly context: InspectContext) {}
+
+  /** Binds queries, looking at each source as the binder asks for it. Warnings about the sources are included. */
+  async bind(queries: readonly Syntax[], { host, observer }: InspectOptions): Promise<Bound> {
+    const hosts = new Map<HostTable, Source>();
+    for (;;) {
+      const missing = new Map<unknown, () => Promise<void>>();
+      const warnings: Diagnostic[] = [];
+      const file = (request: FileRequest): Source | undefined => {
+        const key = contentHash(request);
+        const source = this.files.get(key)?.source;
+        if (!source) missing.set(key, () => this.inspect(key, request));
+        warnings.push(...(source?.warnings ?? []).map((warning) => ({ span: request.span, ...warning })));
+        return source;
+      };
+      const table = (supplied: HostTable): Source | undefined => {
+        if (!hosts.has(supplied)) missing.set(supplied, async () => void hosts.set(supplied, await host(supplied)));
+        return hosts.get(supplied);
+      };
+      const bound = bind(queries, { catalog, inspected: { file, host: table }, observer });
+      const result = { ...bound, diagnostics: [...warnings, ...bound.diagnostics] };
+      if (missing.size === 0) return result;
+      const outcomes = await Promise.allSettled([...missing.values()].map((inspect) => inspect()));
+      const failed = outcomes.find((outcome) => outcome.status === "rejected");
+      // A wrong program is the first thing to mend, whatever its files hold.
+      if (failed && bound.diagnostics.some((diagnostic) => !diagnostic.severity)) return result;
+      if (failed) throw failed.reason;
+    }
+  }
+
+  /** Takes in what a scan found, if that is what the error is about. Then the computation can be planned again. */
+  async revise(error: unknown): Promise<boolean> {
+    const finding = error instanceof RunError ? error.finding : undefined;
+    let revised = false;
+    for (const [key, { request, source }] of this.files) {
+      if (!finding || source.id !== finding.source) continue;
+      const next = await formatOf(request).revise?.(source, finding.detail);
+      if (!next || next.id === source.id) continue;
+      this.files.set(key, { request, source: next });
+      revised = true;
+    }
+    return revised;
+  }
+
+  private async inspect(key: string, request: FileRequest): Promise<void> {
+    try {
+      this.files.set(key, { request, source: await formatOf(request).inspect(request, this.context) });
+    } catch (error) {
+      if (error instanceof RunError) error.span ??= request.span;
+      throw error;
+    }
+  }
+}
+
+function formatOf(request: FileRequest): FileFormat {
+  return catalog.formats.get(request.format) as FileFormat;
+}

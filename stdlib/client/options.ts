@@ -1,0 +1,42 @@
+import type { Diagnostic } from "../../runtime/errors.js";
+import type { Client } from "./client.js";
+
+export interface Progress {
+  /** Finished tasks. */
+  readonly done: number;
+  /** The tasks known so far: a run can add more. */
+  readonly total: number;
+}
+
+export interface ComputeOptions {
+  /** Where to run. The default is a local client that never keeps the process alive. */
+  readonly client?: Client;
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+  /** Gets warnings about the program and its files. The default is `process.emitWarning`. */
+  readonly onWarning?: (warning: Diagnostic) => void;
+  /** False runs the plan as it was written. */
+  readonly optimize?: boolean;
+  readonly disableRules?: readonly string[];
+  readonly shuffle?: "auto" | "tasks" | "p2p";
+  /** Bytes, or a size such as `"32MB"`. */
+  readonly partitionSize?: number | string;
+  /** Higher runs first, among computations on one client. */
+  readonly priority?: number;
+  /** How often a task that fails is run again. */
+  readonly retries?: number;
+  /** What each task needs of the resources that workers declare. */
+  readonly resources?: Readonly<Record<string, number>>;
+  /** The workers that may run the tasks. */
+  readonly workers?: readonly string[];
+}
+
+export interface ExplainOptions extends ComputeOptions {
+  /** One step of compilation. The default is all of them, or in a picture the stages. */
+  readonly stage?: "logical" | "optimized" | "physical" | "tasks";
+  readonly format?: "text" | "json" | "dot" | "svg";
+  /** Lists each task. */
+  readonly tasks?: boolean;
+  /** Shows the generated code. */
+  readonly code?: boolean;
+}

@@ -1,0 +1,112 @@
+import type { Bound } from "../../compiler/bind/bind.js";
+import type { BindObserver } from "../../compiler/bind/binder.js";
+import type { BoundTable } from "../../compiler/bind/table.js";
+import type { PendingWrite } from "../../compiler/catalog/source.js";
+import { Compiler, outputsOfPlans } from "../../compiler/compile.js";
+import { CompileError } from "../../compiler/diagnostics.js";
+import type { Flow } from "../../compiler/lower/flow.js";
+import type { Stage } from "../../compiler/lower/stage.js";
+import type { Optimized } from "../../compiler/optimize/optimize.js";
+import { estimate } from "../../compiler/plan/estimate.js";
+import type { Outputs, Plan } from "../../compiler/plan/plan.js";
+import { nodesOf } from "../../compiler/plan/walk.js";
+import type { Syntax } from "../../compiler/syntax/ast.js";
+import type { Diagnostic } from "../../runtime/errors.js";
+import { catalog } from "../catalog/catalog.js";
+import type { Client } from "./client.js";
+import { resolveTakes } from "./early-takes.js";
+import type { Execution } from "./execution.js";
+import type { Inspector } from "./inspector.js";
+import type { ComputeOptions } from "./options.js";
+import type { SuppliedTable } from "./supplied-tables.js";
+import { choiceOption, sizeOption } from "./usage.js";
+
+export interface PlannedFrame {
+  readonly table: BoundTable;
+  /** After optimization. */
+  readonly plan: Plan;
+  readonly flow: Flow;
+}
+
+/** What lasts across the attempts at one computation. */
+export interface Job {
+  readonly client: Client;
+  readonly options: ComputeOptions;
+  readonly inspector: Inspector;
+  warn(warning: Diagnostic): void;
+}
+
+/** Turns the frames of one attempt at a computation into stages. Without an execution, it reads no more than samples. */
+export class Planner {
+  readonly client: Client;
+  readonly writes: PendingWrite[] = [];
+  /** The frames that were planned together, for `explain`. */
+  readonly compilations: (Optimized & { readonly logical: Outputs })[] = [];
+  private readonly frames = new Map<Syntax, PlannedFrame>();
+
+  private constructor(
+    readonly job: Job,
+    readonly compiler: Compiler,
+    readonly execution: Execution | undefined,
+  ) {
+    this.client = job.client;
+  }
+
+  static async start(job: Job, execution?: Execution): Promise<Planner> {
+    const { options } = job;
+    const compiler = new Compiler(catalog, {
+      capacity: await job.client.backend.capacity(),
+      shuffle: choiceOption("shuffle", options.shuffle, ["auto", "tasks", "p2p"]) ?? "auto",
+      partitionBytes: sizeOption("partitionSize", options.partitionSize),
+      optimize: options.optimize ?? true,
+      disabledRules: options.disableRules ?? [],
+    });
+    return new Planner(job, compiler, execution);
+  }
+
+  /** Binds queries, whether or not they have errors. */
+  analyze(queries: readonly Syntax[], observer?: BindObserver): Promise<Bound> {
+    return this.job.inspector.bind(queries, { host: (table) => (table as SuppliedTable).inspect(this), observer });
+  }
+
+  async bind(queries: readonly Syntax[]): Promise<Bound & { readonly tables: readonly BoundTable[] }> {
+    const { tables, effects, diagnostics } = await this.analyze(queries);
+    for (const diagnostic of diagnostics) if (diagnostic.severity === "warning") this.job.warn(diagnostic);
+    if (!tables) throw new CompileError(diagnostics.filter((diagnostic) => !diagnostic.severity));
+    return { tables, effects, diagnostics };
+  }
+
+  /** Plans frames together, so that they share what they can. */
+  async planAll(queries: readonly Syntax[]): Promise<void> {
+    const fresh = [...new Set(queries)].filter((query) => !this.frames.has(query));
+    if (fresh.length === 0) return;
+    const { tables, effects } = await this.bind(fresh);
+    const logical = outputsOfPlans([...tables.map((table) => table.plan), ...effects]);
+    const optimized = this.compiler.optimize(logical);
+    this.compilations.push({ ...optimized, logical });
+    if (this.execution) this.execution.estimatedBytes += workOf(optimized.plan);
+    const plan = this.execution ? await resolveTakes(optimized.plan, this.compiler, this.execution) : optimized.plan;
+    const { flows, writes } = this.compiler.lower(plan);
+    this.writes.push(...writes);
+    for (const [i, query] of fresh.entries())
+      this.frames.set(query, { table: tables[i], plan: plan.inputs[i], flow: flows[i] });
+  }
+
+  async frame(query: Syntax): Promise<PlannedFrame> {
+    await this.planAll([query]);
+    return this.frames.get(query) as PlannedFrame;
+  }
+
+  /** The stages to submit: these results, then those of all writes. */
+  outputs(results: readonly Stage[]): readonly Stage[] {
+    return this.compiler.fuse([...results, ...this.writes.map((write) => write.flow.stage)]);
+  }
+}
+
+/** The bytes that pass through a plan. A scan counts all of its source's columns, since text is read whole. */
+function workOf(root: Plan): number {
+  return nodesOf(root).reduce((bytes, node) => {
+    const { rows, bytes: given } = estimate(node);
+    return bytes + (node.kind === "scan" ? Math.max(given, 8 * rows * node.source.schema.length) : given);
+  }, 0);
+}

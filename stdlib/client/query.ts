@@ -1,0 +1,152 @@
+import type { BindObserver } from "../../compiler/bind/binder.js";
+import { estimate } from "../../compiler/plan/estimate.js";
+import { postOrder } from "../../compiler/post-order.js";
+import type { Syntax } from "../../compiler/syntax/ast.js";
+import type { Batch } from "../../runtime/column/column.js";
+import type { Schema } from "../../runtime/column/types.js";
+import { type Diagnostic, RunError } from "../../runtime/errors.js";
+import { decodePage } from "../../runtime/frame/pages.js";
+import type { Page } from "../../runtime/graph/page.js";
+import { Table } from "../frame/table.js";
+import type { Client } from "./client.js";
+import { Collection, type PlannedResult } from "./collection.js";
+import { run, runToEnd, startJob } from "./driver.js";
+import type { ComputeOptions } from "./options.js";
+import { Planner } from "./planner.js";
+import { sampleStatistics } from "./sample-statistics.js";
+import { streamPages } from "./streaming.js";
+import { heldSource, PersistedTable, SuppliedTable } from "./supplied-tables.js";
+
+/** What `check` finds. */
+export interface Checked {
+  /** The columns of the result; none for a write. */
+  readonly schema: Schema;
+  readonly warnings: readonly Diagnostic[];
+}
+
+function batchOf(schema: Schema, { bytes, rows }: Page): Batch {
+  return decodePage(
+    schema.map((field) => field.type),
+    bytes,
+    rows,
+  );
+}
+
+/** A lazy table: something that can be run, but not extended. A `Frame` adds the verbs. */
+export class Query<Row> extends Collection<Table<Row>> {
+  /** @internal */
+  readonly syntax: Syntax;
+
+  /** @internal */
+  constructor(syntax: Syntax) {
+    super();
+    this.syntax = syntax;
+  }
+
+  /**
+   * The rows in order, a table at a time. Reading slowly holds the run back, and leaving the loop cancels it.
+   * A result without rows is one empty table.
+   */
+  async *batches(options: ComputeOptions = {}): AsyncGenerator<Table<Row>, void, undefined> {
+    try {
+      for await (const { schema, page } of streamPages(this.syntax, startJob(options, this.home()))) {
+        yield new Table<Row>(schema, page ? [batchOf(schema, page)] : []);
+      }
+    } catch (error) {
+      throw this.decorate(error);
+    }
+  }
+
+  /** Checks names and types without running anything. It rejects with a `CompileError` if they are wrong. */
+  async check(options: ComputeOptions = {}): Promise<Checked> {
+    const warnings: Diagnostic[] = [];
+    const planner = await Planner.start(
+      startJob({ ...options, onWarning: (warning) => warnings.push(warning) }, this.home()),
+    );
+    const { tables } = await this.guarded(planner.bind([this.syntax]));
+    return { schema: tables[0].plan.schema, warnings };
+  }
+
+  /** Frees the rows of a frame that `persist` gave, without waiting for the garbage collector. */
+  unpersist(): void {
+    if (this.syntax.kind === "host" && this.syntax.host instanceof PersistedTable) this.syntax.host.release();
+  }
+
+  /** @internal Computes the rows, leaves them on the client, and gives the syntax that stands for them. */
+  persistSyntax(options: ComputeOptions = {}): Promise<Syntax> {
+    const persisting = run(startJob(options, this.home()), async (attempt): Promise<Syntax> => {
+      const { table, plan, flow } = await attempt.frame(this.syntax);
+      const { execution, client } = attempt;
+      const { schema, partitionings, sortedBy } = flow;
+      const [futures] = await runToEnd(attempt, [flow.stage]);
+      const rowCounts = (await execution.finish(futures)).map((size) => size.rows);
+      const rows = rowCounts.reduce((sum, count) => sum + count, 0);
+      const sample: Batch[] = [];
+      for await (const page of futures.find((_, p) => rowCounts[p] > 0)?.pages() ?? []) {
+        sample.push(batchOf(schema, page));
+        break;
+      }
+      // The first page misleads about the columns that the rows are sorted or split by.
+      const sampled = sampleStatistics(schema, sample, rows).columns;
+      const clustered = [...sortedBy.map((key) => key.column), ...partitionings.flatMap((split) => split.columns)];
+      const columns = new Map([
+        ...sampled,
+        ...[...estimate(plan).columns].filter(([name]) => clustered.includes(name)),
+      ]);
+      const held = { keys: futures.map((future) => future.key), rowCounts, partitionings, sortedBy };
+      const source = heldSource(`persisted(${rows})`, schema, { rows, columns }, held);
+      return {
+        kind: "host",
+        host: new PersistedTable(
+          source,
+          futures.map((future) => execution.keep(future)),
+          client,
+          table.index,
+        ),
+      };
+    });
+    return this.guarded(persisting);
+  }
+
+  /** @internal */
+  async plan(planner: Planner): Promise<PlannedResult<Table<Row>>> {
+    const { stage, schema } = (await planner.frame(this.syntax)).flow;
+    return {
+      stage,
+      async collect(partitions) {
+        const batches: Batch[] = [];
+        for (const pages of partitions) for await (const page of pages) batches.push(batchOf(schema, page));
+        return new Table<Row>(schema, batches);
+      },
+    };
+  }
+
+  /** @internal */
+  override queries(): readonly Syntax[] {
+    return [this.syntax];
+  }
+
+  /** @internal */
+  override home(): Client | undefined {
+    const hosts = postOrder([this.syntax], tablesIn).flatMap((node) => (node.kind === "host" ? node.host : []));
+    return hosts.map((host) => (host instanceof SuppliedTable ? host.client : undefined)).find(Boolean);
+  }
+}
+
+/** The parts of some syntax that can hold a table of the host program. */
+function tablesIn(syntax: Syntax): readonly Syntax[] {
+  if (syntax.kind === "program") return [...syntax.tables.values()];
+  if (syntax.kind === "pipeline") return [syntax.source, ...syntax.verbs];
+  if (syntax.kind === "operator") return syntax.operands;
+  return syntax.kind === "call" ? syntax.args.map((arg) => arg.value) : [];
+}
+
+/** @internal All that is wrong with a program, for an editor. A file that can't be read is one more diagnostic. */
+export async function analyze(syntax: Syntax, observer?: BindObserver): Promise<readonly Diagnostic[]> {
+  try {
+    return (await (await Planner.start(startJob({}))).analyze([syntax], observer)).diagnostics;
+  } catch (error) {
+    if (!(error instanceof RunError)) throw error;
+    return [{ code: error.code, message: error.message, hint: error.hint, span: error.span }];
+  }
+}

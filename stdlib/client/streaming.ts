@@ -1,0 +1,67 @@
+/** Hands a frame's rows to a reader as they come. */
+import { outputsOfPlans } from "../../compiler/compile.js";
+import { partsOf } from "../../compiler/graph/expand.js";
+import { estimate } from "../../compiler/plan/estimate.js";
+import type { Plan, Scan } from "../../compiler/plan/plan.js";
+import { nodesOf, rowwiseScan } from "../../compiler/plan/walk.js";
+import type { Syntax } from "../../compiler/syntax/ast.js";
+import type { Schema } from "../../runtime/column/types.js";
+import type { TaskFuture } from "../../runtime/graph/backend.js";
+import type { Page } from "../../runtime/graph/page.js";
+import { type Attempt, runToEnd, settle } from "./driver.js";
+import type { Job } from "./planner.js";
+import { inWaves } from "./waves.js";
+
+/** Up to this size, holding a result until its types are certain is cheaper than scanning its source twice. */
+const MAX_HELD_BYTES = 64 << 20;
+
+/** A page of rows; or none, for a result that has columns but no rows. */
+export interface StreamedPage {
+  readonly schema: Schema;
+  readonly page?: Page;
+}
+
+export async function* streamPages(query: Syntax, job: Job): AsyncGenerator<StreamedPage> {
+  const [{ schema, futures }, execution] = await settle(job, (attempt) => start(query, attempt));
+  try {
+    let isEmpty = true;
+    for (const future of futures) {
+      for await (const page of execution.drain(future)) {
+        isEmpty = false;
+        yield { schema, page };
+      }
+    }
+    if (isEmpty && schema.length > 0) yield { schema };
+  } finally {
+    execution.close();
+  }
+}
+
+async function start(query: Syntax, attempt: Attempt): Promise<{ schema: Schema; futures: Iterable<TaskFuture> }> {
+  const { plan, flow } = await attempt.frame(query);
+  const { execution, compiler } = attempt;
+  const { schema } = flow;
+  const scan = rowwiseScan(plan);
+  const isProvisional = nodesOf(plan).some((node) => node.kind === "scan" && node.source.provisional);
+  if (attempt.writes.length > 0 || (isProvisional && !(scan && estimate(plan).bytes > MAX_HELD_BYTES))) {
+    const [futures] = await runToEnd(attempt, [flow.stage]);
+    return { schema, futures };
+  }
+  if (scan && isProvisional) await settleTypes(scan, attempt);
+  const [stage] = attempt.outputs([flow.stage]);
+  return {
+    schema,
+    futures: scan
+      ? inWaves(execution, stage, compiler.settings.capacity.threads)
+      : execution.submit(partsOf(stage), { streamed: true }),
+  };
+}
+
+/** Reads a scan to its end without keeping a row: no type may change once the reader has seen one. */
+async function settleTypes(scan: Scan, attempt: Attempt): Promise<void> {
+  const discard: Plan = { kind: "project", input: scan, exprs: [], schema: [] };
+  await runToEnd(
+    attempt,
+    attempt.compiler.lower(outputsOfPlans([discard])).flows.map((flow) => flow.stage),
+  );
+}
