@@ -3,12 +3,17 @@ import type { TopK } from "../plan/plan.js";
 import type { LowerContext } from "./context.js";
 import { type Flow, makeFlow } from "./flow.js";
 import { distinctKeys, orderSpec } from "./ordering.js";
+import { sortIntoRanges } from "./sort.js";
 import { blockwise, type StageInput, treeOf } from "./stage.js";
+import { lowerTake } from "./take.js";
 
 const FAN_IN = 16;
 
-/** Keeps the best rows of each partition, and then of ever larger runs of partitions. */
-export function lowerTopK(node: TopK, input: Flow, _context: LowerContext): Flow {
+/**
+ * Keeps the best rows of each partition, and then of ever larger runs of partitions. More rows than suit one task are
+ * sorted in parallel instead.
+ */
+export function lowerTopK(node: TopK, input: Flow, context: LowerContext): Flow {
   const { count, span } = node;
   const { schema } = input;
   const keys = distinctKeys(node.keys);
@@ -16,7 +21,14 @@ export function lowerTopK(node: TopK, input: Flow, _context: LowerContext): Flow
   const keepBest = (name: string, source: StageInput, partitions: number, reason?: string): Flow =>
     makeFlow({ name, partitions, inputs: [source], operator, schema, reason, span });
 
-  let best = keepBest("top-k", blockwise(input), input.stage.partitions);
+  const { partitions } = input.stage;
+  const { rows, bytes } = context.estimate(node.input);
+  const mergedShare = Math.min(1, (count * Math.min(partitions, FAN_IN)) / Math.max(rows, 1));
+  let best = keepBest("top-k", blockwise(input), partitions);
+  if (partitions > 1 && context.partitionsFor(mergedShare * bytes) > 1) {
+    const sorted = sortIntoRanges(node, count * partitions < rows ? best : input, keys, context);
+    return lowerTake({ kind: "take", input: node.input, schema, count, skip: 0, span }, sorted, context);
+  }
   while (best.stage.partitions > 1) {
     const reason = `each partition gives at most ${count} rows, so a tree merges them without a shuffle`;
     best = keepBest("top-k-merge", treeOf(best, FAN_IN), Math.ceil(best.stage.partitions / FAN_IN), reason);

@@ -1,0 +1,269 @@
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { windowFunctions } from "../../stdlib/catalog/windows/index.js";
+import { explainOf, failureOf, optionsOf, queryOf, type TestOptions } from "../support/queries.js";
+import {
+  asofMatch,
+  type Cell,
+  lastRows,
+  median,
+  type Place,
+  placesOf,
+  present,
+  type Row,
+  sorted,
+  sum,
+  upsampled,
+  withinRange,
+} from "./model.js";
+
+/** A table with a hot key, nulls, ties and empty partitions, and how to run queries on it. */
+interface Layout {
+  readonly rows: number;
+  readonly partitions: number;
+  readonly options: TestOptions;
+}
+
+const LAYOUTS: readonly Layout[] = [
+  { rows: 300, partitions: 1, options: {} },
+  { rows: 300, partitions: 18, options: {} },
+  { rows: 300, partitions: 9, options: { partitionSize: 1500, shuffle: "p2p", optimize: false } },
+  { rows: 300, partitions: 35, options: { partitionSize: 150, shuffle: "tasks" } },
+];
+const SPILLING: Layout = { rows: 9000, partitions: 2, options: { partitionSize: 150_000, taskBytes: 20_000 } };
+
+function table({ rows, partitions }: Layout, salt = 13): string {
+  return `from range(${rows}, partitions: ${partitions})
+    | filter(i < ${rows * 0.2} or i >= ${rows * 0.45})
+    | derive(h = (i * 7919 + ${salt}) % 1009)
+    | select(
+        i,
+        g = case(h % 2 == 0, "hot", h % 7 == 0, null, else: string(h % 5)),
+        t = if(h % 31 == 0, null, (i * h) % ${rows / 3}),
+        v = if(h % 5 == 0, null, h % 100 - 50),
+      )`;
+}
+
+async function run(program: string, options?: TestOptions): Promise<Row[]> {
+  return (await queryOf(program, options).compute(optionsOf(options))).toRows() as Row[];
+}
+
+async function column(program: string, options?: TestOptions): Promise<Cell[]> {
+  return (await run(program, options)).map((row) => Object.values(row)[0]);
+}
+
+/** Reports the first row that differs, where a diff of thousands would take minutes. */
+function assertSame(actual: readonly Row[], expected: readonly Row[], what: string): void {
+  const at = expected.findIndex((row, i) => JSON.stringify(row) !== JSON.stringify(actual[i]));
+  if (at >= 0) assert.equal(actual[at], expected[at], `row ${at} of ${what}`);
+  assert.is(actual.length, expected.length, what);
+}
+
+/** Checks verbs against a model of them, in each layout. */
+async function check(verbs: string, model: (rows: Row[]) => readonly Row[], layouts = LAYOUTS): Promise<void> {
+  for (const layout of layouts) {
+    const expected = model(await run(table(layout)));
+    assertSame(
+      await run(`${table(layout)} | ${verbs}`, layout.options),
+      expected,
+      `${verbs}, ${JSON.stringify(layout)}`,
+    );
+  }
+}
+
+test("sort, set_index and top-k are stable at any partitioning", async () => {
+  await check("sort(desc(g), t)", (rows) => sorted(rows, ["-g", "t"]), [...LAYOUTS, SPILLING]);
+  await check("set_index(t, partitions: 4) | sort(t, desc(v))", (rows) => sorted(rows, ["t", "-v"]));
+  await check("set_index(g, partitions: 2) | set_index(g, partitions: 7)", (rows) => sorted(rows, ["g"]));
+  await check("sort(desc(v)) | take(7, skip: 2)", (rows) => sorted(rows, ["-v"]).slice(2, 9));
+  await check("sort(v) | take(200)", (rows) => sorted(rows, ["v"]).slice(0, 200));
+});
+
+test("keys beyond the divisions go to the ends, and loc finds them", async () => {
+  const indexed = "set_index(t, divisions: [10, 20, 50, 60])";
+  const between = (low: number, high: number) => (rows: Row[]) =>
+    sorted(rows, ["t"]).filter(({ t }) => typeof t === "number" && t >= low && t <= high);
+  await check(indexed, (rows) => sorted(rows, ["t"]));
+  await check(`${indexed} | loc(0, 20)`, between(0, 20));
+  await check(`${indexed} | loc(50, 99)`, between(50, 99));
+});
+
+test("rows are shuffled only where they must be", async () => {
+  const shuffles = async (verbs: string, options?: TestOptions): Promise<number> => {
+    const text = await explainOf(`${table(LAYOUTS[1])} | ${verbs}`, { stage: "physical", shuffle: "p2p", ...options });
+    return new Set(String(text).match(/^.*shuffle-barrier.*$/gm)).size;
+  };
+  const asWritten = { optimize: false, partitionSize: 1500 };
+  assert.is(await shuffles("sort(t)"), 0);
+  assert.is(await shuffles("derive(s = over(sum(v), by: g), c = over(cumsum(v)), l = over(lag(v)))"), 0);
+  assert.is(await shuffles("set_index(t, partitions: 2)"), 1);
+  assert.is(await shuffles("set_index(t) | sort(t, v) | derive(r = over(rank(), by: t, order: i))", asWritten), 1);
+});
+
+type Calls = Readonly<Record<string, (place: Place) => Cell | undefined>>;
+
+const soFar = (place: Place): readonly Row[] => lastRows(place, Infinity);
+const positive = (rows: readonly Row[]): number[] => present(rows, "v").filter((v) => v > 0);
+const least = (values: readonly number[]): Cell => (values.length === 0 ? null : Math.min(...values));
+
+const NEAR_CALLS: Calls = {
+  "row_number()": ({ at }) => at + 1,
+  "rank()": ({ tieStart }) => tieStart + 1,
+  "dense_rank()": ({ tiesBefore }) => tiesBefore + 1,
+  "lag(g)": ({ group, at }) => group[at - 1]?.g,
+  "lag(v, 70)": ({ group, at }) => group[at - 70]?.v,
+  "lead(g, 45)": ({ group, at }) => group[at + 45]?.g,
+  "count()": ({ group }) => group.length,
+  "last(i)": ({ group }) => group[group.length - 1].i,
+  "sum(v, where: v > 0), rows: 3": (place) => sum(positive(lastRows(place, 3))),
+  "first(g), rows: 90": (place) => lastRows(place, 90)[0].g,
+  "median(v, where: v > 0), rows: 20": (place) => median(positive(lastRows(place, 20))),
+  "nunique(v), rows: 30": (place) => new Set(present(lastRows(place, 30), "v")).size,
+};
+const FAR_CALLS: Calls = {
+  "cumsum(v)": (place) => sum(present(soFar(place), "v")),
+  "fill_forward(if(v > 40, g, null))": (place) => soFar(place).findLast(({ g, v }) => g !== null && Number(v) > 40)?.g,
+  "min(v), rows: 1000000000000": (place) => least(present(soFar(place), "v")),
+  "nunique(v)": ({ group }) => new Set(present(group, "v")).size,
+};
+const RANGE_CALLS: Calls = {
+  "sum(v), range: 25": (place) => sum(present(withinRange(place, "t", 25), "v")),
+  "last(i), range: 1": (place) => withinRange(place, "t", 1).at(-1)?.i,
+};
+
+function checkWindows(calls: Calls, by: string[], order: string[], layouts = LAYOUTS): Promise<void> {
+  const keys = order.map((key) => key.replace(/-(.*)/, "desc($1)"));
+  const options = `${by.length > 0 ? `, by: [${by}]` : ""}${order.length > 0 ? `, order: [${keys}]` : ""}`;
+  const items = Object.keys(calls).map((call, i) => `w${i} = over(${call}${options})`);
+  const results = (place: Place): Row =>
+    Object.fromEntries(Object.values(calls).map((model, i) => [`w${i}`, model(place) ?? null]));
+  return check(`select(${items})`, (rows) => placesOf(rows, by, order).map(results), layouts);
+}
+
+test("windows by key keep the input's order", async () => {
+  await checkWindows({ ...NEAR_CALLS, ...FAR_CALLS, ...RANGE_CALLS }, ["g"], ["-t"]);
+  await checkWindows({ ...NEAR_CALLS, ...FAR_CALLS }, ["g"], []);
+  await checkWindows({ "sum(v)": ({ group }) => sum(present(group, "v")) }, ["g", "t"], []);
+});
+
+test("windows over the whole table cross empty and narrow partitions", async () => {
+  await checkWindows({ ...NEAR_CALLS, ...FAR_CALLS, ...RANGE_CALLS }, [], ["t"]);
+  await checkWindows({ ...NEAR_CALLS, ...FAR_CALLS }, [], []);
+  await checkWindows(RANGE_CALLS, [], ["-t"]);
+});
+
+test("a group or a frame that is larger than memory spills", async () => {
+  const wide: Calls = { "count(), rows: 2500": ({ at }) => Math.min(at + 1, 2500) };
+  await checkWindows({ ...NEAR_CALLS, ...RANGE_CALLS, ...wide }, ["g"], ["t"], [SPILLING]);
+  await checkWindows({ ...wide, "lead(i, 2500)": ({ group, at }) => group[at + 2500]?.i }, [], ["t"], [SPILLING]);
+  await checkWindows({ "sum(v)": ({ group }) => sum(present(group, "v")) }, ["g", "t"], [], [SPILLING]);
+});
+
+test("the first rows of each group are found without the rest", async () => {
+  const firstOf = (by: string[], order: string[], place: "at" | "tieStart") => (rows: Row[]) => {
+    const places = placesOf(rows, by, order);
+    return rows.filter((_, i) => places[i][place] < 2);
+  };
+  const numbered = "filter(over(row_number(), by: g, order: desc(v)) <= 2)";
+  await check(numbered, firstOf(["g"], ["-v"], "at"), [...LAYOUTS, SPILLING]);
+  await check("filter(over(rank(), by: t, order: v) <= 2)", firstOf(["t"], ["v"], "tieStart"), [SPILLING]);
+  await check("filter(over(rank(), order: t) <= 2)", firstOf([], ["t"], "tieStart"));
+});
+
+const values = (...parts: readonly (readonly (string | number)[])[]): string =>
+  `from rows(${parts.map((part) => `[${part.map((x) => `{x: ${x}}`)}]`)})`;
+const days = (...dates: readonly string[]): string[] => dates.map((date) => `timestamp("2023-${date}:00:00Z")`);
+
+test("a huge value, a NaN or an infinity leaves no trace once it is out of the frame", async () => {
+  const program = `from range(60, partitions: 3)
+    | derive(x = case(i == 0, 1e300, i == 15, sqrt(-1), i == 30, exp(1000), else: 0.5))
+    | select(s = string(over(sum(x), rows: 10)))`;
+  const sums = await column(program);
+  const [five] = await column(`${values([1])} | select(s = string(5.0))`);
+  assert.equal([sums[10], sums[25], sums[40], sums[59]], [five, five, five, five]);
+  assert.equal([sums[24], sums[39]], ["NaN", "Infinity"]);
+});
+
+test("wide sliding quantiles and distinct counts follow rising and falling values", async () => {
+  const program = `from range(30000) | derive(x = abs(i - 15000))
+    | derive(m = over(median(x), rows: 1001), n = over(nunique(i), rows: 1001))
+    | filter(i >= 1000 and (i <= 15000 or i >= 16000))
+    | agg(right = count(where: m == abs(i - 15500) and n == 1001))`;
+  assert.equal(await column(program), [28_001]);
+});
+
+test("cumsum is exact, and overflows only where the whole sum does", async () => {
+  const big = 9e15;
+  assert.equal(await column(`${values([-big], [big, big], [-1])} | select(s = over(cumsum(x)))`), [
+    -big,
+    0,
+    big,
+    big - 1,
+  ]);
+  assert.match((await failureOf(`${values([big], [big])} | select(s = over(cumsum(x)))`)).message, "overflows int");
+  const wide = `${values(["9007199254740993"], [], [2, -4])} | select(s = string(over(cumsum(x))))`;
+  assert.equal(await column(wide), ["9007199254740993", "9007199254740995", "9007199254740991"]);
+});
+
+test("a frame of a month can start earlier than the one before it", async () => {
+  const times = days("02-28T12", "03-29T23", "03-30T01").map((time) => [time]);
+  const program = `${values(...times)} | select(n = over(count(), order: x, range: duration("1mo")))`;
+  for (const { options } of LAYOUTS) assert.equal(await column(program, options), [1, 1, 3]);
+});
+
+test("wrong arguments to window functions are explained", async () => {
+  for (const [call, message] of [
+    ["lag(x, -1)", "`lead`"],
+    ["lead(x, x)", "constant int"],
+    ['cumsum("a")', "needs numbers"],
+  ]) {
+    assert.match((await failureOf(`${values([1])} | select(y = over(${call}))`)).message, message);
+  }
+});
+
+test("the examples of window functions give what they say", async () => {
+  for (const { example } of windowFunctions) {
+    assert.is(JSON.stringify((await column(String(example?.code)))[0]), example?.result);
+  }
+});
+
+test("as-of joins match the closest row, in each direction", async () => {
+  const cases = [
+    [["g"], "backward", Infinity, [...LAYOUTS, { ...SPILLING, rows: 4500, options: { taskBytes: 20_000 } }]],
+    [["g"], "nearest", 3, LAYOUTS],
+    [[], "forward", Infinity, LAYOUTS],
+    [[], "nearest", Infinity, LAYOUTS],
+  ] as const;
+  for (const [by, direction, tolerance, layouts] of cases) {
+    for (const layout of layouts) {
+      const right = `${table(layout, 500)} | filter(t % 40 > 8 or t is null) | select(${[...by, "t"]}, j = i)`;
+      const options = `${by.length > 0 ? `by: ${by}, ` : ""}${tolerance < Infinity ? `tolerance: ${tolerance}, ` : ""}`;
+      const verbs = `join_asof(${right}, on: t, ${options}direction: "${direction}") | sort(i) | select(i, j)`;
+      const others = await run(right);
+      const match = (row: Row): Row => ({ i: row.i, j: asofMatch(row, others, by, direction, tolerance)?.j ?? null });
+      await check(verbs, (rows) => rows.map(match), [layout]);
+    }
+  }
+});
+
+test("an as-of join with no right rows keeps the left ones", async () => {
+  const right = `${values([1])} | filter(x > 1) | derive(s = "a")`;
+  assert.equal(await run(`${values([2])} | join_asof(${right}, on: x)`), [{ x: 2, s: null }]);
+});
+
+test("upsample fills the gaps of each group, also between partitions", async () => {
+  await check("upsample(t, every: 3, by: g)", (rows) => upsampled(rows, ["g"], 3));
+  await check("derive(t = t * 7) | upsample(t, every: 5)", (rows) => {
+    const stretched = rows.map((row) => ({ ...row, t: row.t === null ? null : Number(row.t) * 7 }));
+    return upsampled(stretched, [], 5);
+  });
+});
+
+test("upsample counts months from the first time, and streams a huge gap", async () => {
+  const months = `${values(['date("2024-04-30")'], ['date("2024-01-31")'])} | upsample(x, every: duration("1mo"))`;
+  const expected = ["2024-01-31", "2024-02-29", "2024-03-31", "2024-04-30"];
+  for (const { options } of LAYOUTS) assert.equal(await column(`${months} | select(s = string(x))`, options), expected);
+  assert.equal(await column(`${values([0, 1e15])} | upsample(x, every: 2) | take(2, skip: 5000)`), [10_000, 10_002]);
+});
+
+test.run();
