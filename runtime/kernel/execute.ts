@@ -147,7 +147,6 @@ class Stream implements AsyncIterableIterator<unknown> {
   }
 
   next(): Promise<IteratorResult<unknown>> {
-    if (this.ended) return Promise.resolve(END);
     try {
       const pause = this.host.checkpoint();
       return pause ? pause.then(() => this.advance()) : this.advance();
@@ -168,6 +167,7 @@ class Stream implements AsyncIterableIterator<unknown> {
   }
 
   private advance(): Promise<IteratorResult<unknown>> {
+    if (this.ended) return Promise.resolve(END);
     try {
       this.iterator ??= this.open()[Symbol.asyncIterator]();
       const result = this.iterator.next();

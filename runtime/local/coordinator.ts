@@ -167,7 +167,7 @@ export class Coordinator {
       stalled: () => this.dispatch({ kind: "stalled", worker }),
       died: (runs, cause) => {
         for (const run of runs) this.discard(run);
-        this.dispatch({ kind: "died", worker, cause });
+        this.dispatch({ kind: "died", runs, cause });
       },
     };
   }

@@ -27,8 +27,8 @@ export type SchedulerEvent =
   | { readonly kind: "returned"; readonly runs: readonly number[] }
   /** The worker's current run is taking long, and others are waiting behind it. */
   | { readonly kind: "stalled"; readonly worker: number }
-  /** The thread has gone, with all its runs. Without a `cause` it was ended on purpose. */
-  | { readonly kind: "died"; readonly worker: number; readonly cause: Error | undefined };
+  /** A thread has gone, with these runs, oldest first. Without a `cause` it was ended on purpose. */
+  | { readonly kind: "died"; readonly runs: readonly number[]; readonly cause: Error | undefined };
 
 /** The outputs of these tasks, or one shard of them. */
 export interface InputIds {

@@ -46,7 +46,7 @@ function apply(state: SchedulerState, event: SchedulerEvent): void {
       unblock(state, state.workers[event.worker]);
       break;
     case "died":
-      bury(state, state.workers[event.worker], event.cause);
+      bury(state, event.runs, event.cause);
       break;
   }
 }
@@ -113,8 +113,8 @@ function unblock(state: SchedulerState, worker: WorkerRecord): void {
 }
 
 /** Only the run that was under way is blamed for a thread's death. */
-function bury(state: SchedulerState, worker: WorkerRecord, cause: Error | undefined): void {
-  const [suspect, ...waiting] = worker.runs.map((run) => run.id).map((run) => endRun(state, run));
+function bury(state: SchedulerState, runs: readonly number[], cause: Error | undefined): void {
+  const [suspect, ...waiting] = runs.map((run) => endRun(state, run));
   for (const node of waiting) requeue(state, node);
   if (!suspect || !cause || ++suspect.deaths < MAX_DEATHS) {
     requeue(state, suspect);

@@ -94,9 +94,7 @@ export class ThreadWorker implements LocalWorker {
     }
     this.send(this.thread, orders);
     this.keepAliveIfBusy();
-    if (this.ticketOfRun.size < 2) return;
-    this.stallTimer ??= setTimeout(() => this.listener.stalled(), STALL_MILLISECONDS).unref();
-    this.stallTimer.refresh();
+    this.watchForStall();
   }
 
   async close(): Promise<void> {
@@ -198,6 +196,16 @@ export class ThreadWorker implements LocalWorker {
   private keepAliveIfBusy(): void {
     if (this.ticketOfRun.size > 0 || this.closed) this.thread?.worker.ref();
     else this.thread?.worker.unref();
+  }
+
+  private watchForStall(): void {
+    if (this.stallTimer || this.ticketOfRun.size < 2) return;
+    const [oldest] = this.ticketOfRun.keys();
+    this.stallTimer = setTimeout(() => {
+      this.stallTimer = undefined;
+      if (this.ticketOfRun.has(oldest)) this.listener.stalled();
+      this.watchForStall();
+    }, STALL_MILLISECONDS).unref();
   }
 
   private endIfStuck(): void {

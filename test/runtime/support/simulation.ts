@@ -62,8 +62,8 @@ export class Simulation {
   }
 
   kill(worker = 0): void {
-    this.backlogs[worker] = [];
-    this.send({ kind: "died", worker, cause: new Error("killed") });
+    const runs = this.backlogs[worker].splice(0).map((run) => run.id);
+    this.send({ kind: "died", runs, cause: new Error("killed") });
   }
 
   busyWorkers(): number[] {
