@@ -46,7 +46,7 @@ export interface NumericState {
   readonly field?: number;
   /** An empty group's numbers. */
   readonly initial: readonly number[];
-  /** How many more numbers follow, which start at 0 and are reached only by their address. */
+  /** How many more numbers it has for rare use. They start at 0, and are reached only by their address. */
   readonly limbs?: number;
   /** Takes in a row. */
   chunk(state: StateCode, args: readonly ArgumentCode[], code: CodeWriter): void;

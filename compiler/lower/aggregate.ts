@@ -124,7 +124,7 @@ function chooseOutputs(
   const holdings = accumulators.collectors.map(({ name }) => collectorKinds[name].holds);
   const sketchBytes = holdings.includes("some") ? Math.min(bytes, groups * SKETCH_BYTES) : 0;
   const valueBytes = holdings.includes("all") ? bytes : sketchBytes;
-  const tableBytes = result.bytes + groups * (TABLE_BYTES + 8 * accumulators.initial.length);
+  const tableBytes = result.bytes + groups * (TABLE_BYTES + 8 * accumulators.partialTypes.length);
   const needed = context.partitionsFor(tableBytes + valueBytes);
   const about = `about ${groups.toLocaleString("en")} groups`;
   if (groups > FEW_GROUPS && partials > FEW_PARTIALS) {

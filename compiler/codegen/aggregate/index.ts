@@ -19,7 +19,7 @@ export function compileAggregates(schema: Schema, calls: readonly ColumnCall[], 
 /** Accumulators that read the rows of one feed. They merge the partials of any feed, and finish all calls. */
 export function compileLayout(layout: StateLayout, feed: number, oneGroup: boolean): AccumulatorsSpec {
   const code = new CodeWriter();
-  const loops = new LoopWriter(code, layout.initial.length, oneGroup);
+  const loops = new LoopWriter(code, layout, oneGroup);
   const states = [...layout.states.values()];
   const chunk = inLoops(states.filter((state) => state.feed === feed)).map((some) => loops.chunk(some));
   const combine = inLoops(states).map((some) => loops.combine(some));
@@ -33,7 +33,15 @@ export function compileLayout(layout: StateLayout, feed: number, oneGroup: boole
   );
   const { collectors, partialTypes } = layout.collectorsFor(feed);
   const holdsValues = collectors.some(({ name }) => collectorKinds[name].holds !== undefined);
-  return { initial: layout.initial, code: code.finish(), collectors, results, partialTypes, holdsValues };
+  return {
+    initial: layout.initial,
+    limbs: layout.limbs,
+    code: code.finish(),
+    collectors,
+    results,
+    partialTypes,
+    holdsValues,
+  };
 }
 
 function inLoops(states: readonly PlacedState[]): PlacedState[][] {

@@ -21,8 +21,9 @@ interface Reading {
 
 export interface PlacedState extends Reading {
   readonly state: NumericState;
-  /** Its first position among a group's numbers. */
+  /** Its first position among a group's numbers, and among its limbs. */
   readonly offset: number;
+  readonly limbOffset: number;
 }
 
 export type PlacedResult =
@@ -37,6 +38,7 @@ export function planOf(call: ColumnCall, schema: Schema, catalog: Catalog): Aggr
 /** The distinct states that some calls need, and where each lies. */
 export class StateLayout {
   readonly initial: number[] = [];
+  limbs = 0;
   readonly states = new Map<string, PlacedState>();
   readonly results: readonly PlacedResult[];
   private readonly collectors = new Map<string, Reading & { readonly name: CollectorName; readonly index: number }>();
@@ -55,7 +57,7 @@ export class StateLayout {
 
   /** The collectors, of which only those of `feed` read rows, and the types of all partial columns. */
   collectorsFor(feed: number): { collectors: CollectorSpec[]; partialTypes: DataType[] } {
-    const partialTypes = this.initial.map(() => FLOAT);
+    const partialTypes = Array.from({ length: this.initial.length + this.limbs }, () => FLOAT);
     const collectors = [...this.collectors.values()].map(({ name, types, args, where, feed: own }): CollectorSpec => {
       const partials = [partialTypes.length, partialTypes.push(...collectorKinds[name].partialTypes(types))] as const;
       return own === feed ? { name, types, args, where, partials } : { name, types, partials };
@@ -67,8 +69,9 @@ export class StateLayout {
     const key = `${state.name} ${state.field} ${keyOf(reading)}`;
     let placed = this.states.get(key);
     if (!placed) {
-      placed = { ...reading, state, offset: this.initial.length };
-      this.initial.push(...state.initial, ...Array.from({ length: state.limbs ?? 0 }, () => 0));
+      placed = { ...reading, state, offset: this.initial.length, limbOffset: this.limbs };
+      this.initial.push(...state.initial);
+      this.limbs += state.limbs ?? 0;
       this.states.set(key, placed);
     }
     return placed;

@@ -2,9 +2,9 @@ import { fieldsOf, layoutOf } from "../../../runtime/column/column.js";
 import { isWide } from "../../../runtime/column/types.js";
 import type { ArgumentCode, StateCode } from "../../catalog/aggregate.js";
 import type { CodeWriter } from "../code.js";
-import type { PlacedResult, PlacedState } from "./layout.js";
+import type { PlacedResult, PlacedState, StateLayout } from "./layout.js";
 
-const PARAMETERS = "state, groups, length, columns";
+const PARAMETERS = "state, limbs, groups, length, columns";
 
 /** Names the arrays that a function reads, each once, ahead of its loop. */
 class Arrays {
@@ -23,11 +23,11 @@ class Arrays {
   }
 }
 
-/** Writes the functions over groups of `width` numbers. With `oneGroup`, a loop keeps its state in variables. */
+/** Writes the functions over the states of a layout. With `oneGroup`, a loop keeps its state in variables. */
 export class LoopWriter {
   constructor(
     private readonly code: CodeWriter,
-    private readonly width: number,
+    private readonly layout: StateLayout,
     private readonly oneGroup: boolean,
   ) {}
 
@@ -46,12 +46,12 @@ export class LoopWriter {
   combine(states: readonly PlacedState[]): string {
     return this.function("combine", PARAMETERS, () => {
       const arrays = new Arrays(this.code);
-      const others = states.map(({ state, offset }) =>
-        Array.from(
-          { length: state.initial.length + (state.limbs ?? 0) },
-          (_, slot) => `${arrays.declare("partials", `columns[${offset + slot}].values`)}[row]`,
-        ),
-      );
+      const partials = (first: number, length: number): string[] =>
+        Array.from({ length }, (_, i) => `${arrays.declare("partials", `columns[${first + i}].values`)}[row]`);
+      const others = states.map(({ state, offset, limbOffset }) => [
+        ...partials(offset, state.initial.length),
+        ...partials(this.layout.initial.length + limbOffset, state.limbs ?? 0),
+      ]);
       this.overRows(states, (cells) => {
         for (const [i, { state }] of states.entries()) state.combine(cells[i], others[i], this.code);
       });
@@ -61,14 +61,14 @@ export class LoopWriter {
   /** A function for the result, or for each of its fields. */
   finish({ placed, type, finish }: Extract<PlacedResult, { placed: unknown }>): string[] {
     const { code } = this;
-    const cells = placed.map((state) => inMemory(state));
+    const cells = placed.map((state) => this.inMemory(state));
     const { present, values } = finish(cells, code);
     return values.map((value, field) =>
-      this.function("finish", "state, start, length, results", () => {
+      this.function("finish", "state, limbs, start, length, results", () => {
         const wide = isWide(layoutOf(type) === "record" ? fieldsOf(type)[field].type : type);
         const store = wide ? `results.setExact(row, ${value});` : `results.values[row] = ${value};`;
         code.block("for (let row = 0; row < length; row++)", () => {
-          code.line(`const at = (start + row) * ${this.width};`);
+          code.line(...this.locate("start + row"));
           code.line(...(present ? [`if (${present}) ${store}`, "else results.setNull(row);"] : [store]));
         });
       }),
@@ -114,17 +114,28 @@ export class LoopWriter {
 
   private overRows(states: readonly PlacedState[], body: (cells: readonly StateCode[]) => void): void {
     const { code, oneGroup } = this;
-    const stored = states.map(inMemory);
+    const stored = states.map((state) => this.inMemory(state));
     const cells = oneGroup
       ? stored.map((cell) => ({ ...cell, slots: cell.slots.map(() => code.name("held")) }))
       : stored;
     const held = oneGroup ? cells.flatMap((cell, i) => cell.slots.map((name, j) => [name, stored[i].slots[j]])) : [];
-    if (oneGroup) code.line("const at = 0;", ...held.map(([name, slot]) => `let ${name} = ${slot};`));
+    if (oneGroup) code.line(...this.locate("0"), ...held.map(([name, slot]) => `let ${name} = ${slot};`));
     code.block("for (let row = 0; row < length; row++)", () => {
-      if (!oneGroup) code.line(`const at = groups[row] * ${this.width};`);
+      if (!oneGroup) code.line(...this.locate("groups[row]"));
       body(cells);
     });
     code.line(...held.map(([name, slot]) => `${slot} = ${name};`));
+  }
+
+  private locate(group: string): string[] {
+    return [`const group = ${group};`, `const at = group * ${this.layout.initial.length};`];
+  }
+
+  private inMemory({ state, offset, limbOffset }: PlacedState): StateCode {
+    return {
+      slots: state.initial.map((_, slot) => (offset + slot === 0 ? "state[at]" : `state[at + ${offset + slot}]`)),
+      limbs: `limbs, group * ${this.layout.limbs} + ${limbOffset}, ${state.limbs ?? 0}`,
+    };
   }
 
   private function(stem: string, parameters: string, body: () => void): string {
@@ -132,14 +143,6 @@ export class LoopWriter {
     this.code.block(`function ${name}(${parameters})`, body);
     return name;
   }
-}
-
-function inMemory({ state, offset }: PlacedState): StateCode {
-  const address = (slot: number): string => (offset + slot === 0 ? "at" : `at + ${offset + slot}`);
-  return {
-    slots: state.initial.map((_, slot) => `state[${address(slot)}]`),
-    limbs: `state, ${address(state.initial.length)}, ${state.limbs ?? 0}`,
-  };
 }
 
 function columnsRead({ args, where }: PlacedState): readonly number[] {

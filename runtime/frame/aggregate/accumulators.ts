@@ -1,5 +1,5 @@
 import { grown } from "../../column/arrays.js";
-import { type Batch, type Column, numberColumn, recordColumn } from "../../column/column.js";
+import { BATCH_ROWS, type Batch, type Column, numberColumn, recordColumn } from "../../column/column.js";
 import type { DataType } from "../../column/types.js";
 import { type GeneratedCode, link } from "../../kernel/generated.js";
 import type { TaskContext } from "../../kernel/operator.js";
@@ -23,8 +23,10 @@ export type ResultSpec =
   { readonly finishers: readonly number[] } | { readonly collector: number; readonly request?: QuantileRequest };
 
 export interface AccumulatorsSpec {
-  /** An empty group's numbers. Each has a partial column, and the collectors' columns follow. */
+  /** An empty group's numbers. Partials have a column for each, then for each limb, then those of the collectors. */
   readonly initial: readonly number[];
+  /** A group's numbers that are seldom touched, and so lie apart. They start at 0. */
+  readonly limbs: number;
   readonly code: GeneratedCode;
   readonly collectors: readonly CollectorSpec[];
   readonly results: readonly ResultSpec[];
@@ -33,14 +35,29 @@ export interface AccumulatorsSpec {
   readonly holdsValues: boolean;
 }
 
-type Loop = (state: Float64Array, groups: Int32Array, length: number, columns: readonly Column[]) => void;
-type Finisher = (state: Float64Array, start: number, length: number, results: NumberResults) => void;
+type Loop = (
+  state: Float64Array,
+  limbs: Float64Array,
+  groups: Int32Array,
+  length: number,
+  columns: readonly Column[],
+) => void;
+type Finisher = (
+  state: Float64Array,
+  limbs: Float64Array,
+  start: number,
+  length: number,
+  results: NumberResults,
+) => void;
 
 interface Loops {
   readonly chunk: readonly Loop[];
   readonly combine: readonly Loop[];
   readonly finish: readonly Finisher[];
 }
+
+const CACHED_NUMBERS = 1 << 16;
+const prefetched = new Float64Array(BATCH_ROWS);
 
 /**
  * The state of some aggregates for groups with dense ids. A group's numbers lie side by side, for generated loops;
@@ -49,6 +66,7 @@ interface Loops {
 export class Accumulators {
   private size = 0;
   private state = new Float64Array(0);
+  private limbs = new Float64Array(0);
   private collectors: readonly Collector[];
   private readonly loops: Loops;
   private readonly numbers: NumberResults[] = [];
@@ -59,7 +77,7 @@ export class Accumulators {
   }
 
   get byteLength(): number {
-    let bytes = this.state.byteLength;
+    let bytes = this.state.byteLength + this.limbs.byteLength;
     for (const collector of this.collectors) bytes += collector.byteLength;
     return bytes;
   }
@@ -70,6 +88,7 @@ export class Accumulators {
     const { initial } = this.spec;
     const [start, end] = [this.size * initial.length, groups * initial.length];
     this.state = grown(this.state, end);
+    this.limbs = grown(this.limbs, groups * this.spec.limbs);
     this.state.set(initial, start);
     for (let filled = initial.length; start + filled < end; filled *= 2) {
       this.state.copyWithin(start + filled, start, Math.min(start + filled, end - filled));
@@ -79,13 +98,15 @@ export class Accumulators {
   }
 
   clear(): void {
+    this.limbs.fill(0, 0, this.size * this.spec.limbs);
     this.size = 0;
     this.collectors = this.makeCollectors();
   }
 
   /** Adds rows, in order. `groups[row]` is a row's group. */
   update({ length, columns }: Batch, groups: Int32Array): void {
-    for (const loop of this.loops.chunk) loop(this.state, groups, length, columns);
+    this.prefetch(groups, length);
+    for (const loop of this.loops.chunk) loop(this.state, this.limbs, groups, length, columns);
     for (const [i, { name, args, where }] of this.spec.collectors.entries()) {
       if (!args) continue;
       const inputs = args.map((position) => columns[position]);
@@ -97,7 +118,8 @@ export class Accumulators {
 
   /** Adds what `partials` gave, as if its rows came after all so far. */
   merge({ length, columns }: Batch, groups: Int32Array): void {
-    for (const loop of this.loops.combine) loop(this.state, groups, length, columns);
+    this.prefetch(groups, length);
+    for (const loop of this.loops.combine) loop(this.state, this.limbs, groups, length, columns);
     for (const [i, { partials }] of this.spec.collectors.entries()) {
       this.collectors[i].merge(columns.slice(...partials), length, groups);
     }
@@ -105,10 +127,11 @@ export class Accumulators {
 
   /** The states of some groups, as columns of `partialTypes`. */
   partials(start: number, end: number): Column[] {
-    const { initial } = this.spec;
-    const numbers = initial.map((_, slot) => {
-      const { values } = this.numbersAt(slot, end - start);
-      copyStrided(this.state, start * initial.length + slot, initial.length, values, end - start);
+    const { initial, limbs } = this.spec;
+    const numbers = Array.from({ length: initial.length + limbs }, (_, i) => {
+      const { values } = this.numbersAt(i, end - start);
+      if (i < initial.length) copyStrided(this.state, start * initial.length + i, initial.length, values, end - start);
+      else copyStrided(this.limbs, start * limbs + i - initial.length, limbs, values, end - start);
       return numberColumn(end - start, null, values);
     });
     return [...numbers, ...this.collectors.flatMap((collector) => collector.partials(start, end))];
@@ -119,8 +142,8 @@ export class Accumulators {
     return this.spec.results.map((result) => {
       if ("collector" in result) return this.collectors[result.collector].results(start, end, result.request);
       const fields = result.finishers.map((finisher) => {
-        const results = this.numbersAt(this.spec.initial.length + finisher, end - start);
-        this.loops.finish[finisher](this.state, start, end - start, results);
+        const results = this.numbersAt(this.spec.partialTypes.length + finisher, end - start);
+        this.loops.finish[finisher](this.state, this.limbs, start, end - start, results);
         return results.column();
       });
       return fields.length === 1 ? fields[0] : recordColumn(end - start, fields[0].valid, fields);
@@ -130,6 +153,15 @@ export class Accumulators {
   /** Moves the values behind exact quantiles to disk. Meant for a few huge groups; `partials` can't follow it. */
   spill(task: TaskContext): void {
     for (const collector of this.collectors) collector.spill?.(task);
+  }
+
+  /** Reads each row's state in a loop so short that the cache misses overlap. */
+  private prefetch(groups: Int32Array, length: number): void {
+    const { state } = this;
+    const width = this.spec.initial.length;
+    if (this.size * width < CACHED_NUMBERS) return;
+    const target = prefetched;
+    for (let row = 0; row < length; row++) target[row] = state[Math.imul(groups[row], width)];
   }
 
   private numbersAt(index: number, length: number): NumberResults {

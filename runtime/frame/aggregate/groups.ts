@@ -2,7 +2,7 @@ import { BATCH_ROWS, type Batch } from "../../column/column.js";
 import type { DataType } from "../../column/types.js";
 import type { TaskContext } from "../../kernel/operator.js";
 import { KeyTable } from "../keys/key-table.js";
-import { EVERY_ROW } from "../keys/scratch.js";
+import { EVERY_ROW, ZEROS } from "../keys/scratch.js";
 import { Holding } from "../order/holding.js";
 import { PAGE_BYTES } from "../pages.js";
 import { Accumulators, type AccumulatorsSpec } from "./accumulators.js";
@@ -14,7 +14,6 @@ export interface AggregateSpec {
   readonly accumulators: AccumulatorsSpec;
 }
 
-const ONE_GROUP = new Int32Array(BATCH_ROWS);
 /** One batch can need this much, so giving it up would gain nothing. */
 const LEAST_BYTES = 128 << 10;
 /** An array that doubles is held twice for a moment. */
@@ -44,7 +43,7 @@ export class Groups {
   }
 
   add(batch: Batch): void {
-    const ids = this.table?.insert(this.keysOf(batch), batch.length) ?? ONE_GROUP;
+    const ids = this.table?.insert(this.keysOf(batch), batch.length) ?? ZEROS;
     this.accumulators.resize(this.size);
     if (this.spec.keys) this.accumulators.update(batch, ids);
     else

@@ -9,26 +9,26 @@ const LIMB = 2 ** LIMB_BITS;
 const UNITS = Float64Array.of(LIMB, LIMB ** 2, LIMB ** 3);
 
 /** Adds the upper part of a whole number to the limbs at `at`, and gives the rest, which is below 2^48. */
-export function carry(state: Float64Array, at: number, limbs: number, value: number): number {
+export function carry(limbs: Float64Array, at: number, count: number, value: number): number {
   let rest = value;
-  for (let limb = limbs - 1; limb >= 0; limb--) {
+  for (let limb = count - 1; limb >= 0; limb--) {
     const part = Math.trunc(rest / UNITS[limb]);
     rest -= part * UNITS[limb];
-    state[at + limb] += part;
+    limbs[at + limb] += part;
   }
-  for (let limb = 0; limb < limbs - 1; limb++) {
-    const overflow = Math.trunc(state[at + limb] / LIMB);
-    state[at + limb] -= overflow * LIMB;
-    state[at + limb + 1] += overflow;
+  for (let limb = 0; limb < count - 1; limb++) {
+    const overflow = Math.trunc(limbs[at + limb] / LIMB);
+    limbs[at + limb] -= overflow * LIMB;
+    limbs[at + limb + 1] += overflow;
   }
   return rest + 0;
 }
 
-export function totalOf(low: number, state: Float64Array, at: number, limbs: number): Exact {
-  let top = limbs - 1;
-  while (top >= 0 && state[at + top] === 0) top--;
+export function totalOf(low: number, limbs: Float64Array, at: number, count: number): Exact {
+  let top = count - 1;
+  while (top >= 0 && limbs[at + top] === 0) top--;
   if (top < 0) return low;
   let total = 0n;
-  for (let limb = top; limb >= 0; limb--) total = (total + BigInt(state[at + limb])) << BigInt(LIMB_BITS);
+  for (let limb = top; limb >= 0; limb--) total = (total + BigInt(limbs[at + limb])) << BigInt(LIMB_BITS);
   return toExact(total + BigInt(low));
 }

@@ -1,5 +1,6 @@
 import { BATCH_ROWS } from "../../column/column.js";
 import { NULL_WORD } from "./encoders.js";
+import { ABSENT, ZEROS } from "./scratch.js";
 import type { Tuples } from "./tuples.js";
 
 /** The words of one column that an index covers, besides null: from `low` up to `high`, inclusive. */
@@ -9,7 +10,8 @@ interface Extent {
 }
 
 const EMPTY: Extent = { low: Number.POSITIVE_INFINITY, high: Number.NEGATIVE_INFINITY };
-const positions = new Int32Array(BATCH_ROWS);
+const OUTSIDE = -1;
+const scratch = new Int32Array(BATCH_ROWS);
 
 function including(extent: Extent, words: Int32Array, start: number, end: number, step: number): Extent {
   let low = 2 ** 31 - 1;
@@ -39,18 +41,21 @@ function placesIn({ low, high }: Extent): number {
 
 /** Finds ids with no hashing: an array with a cell for each possible tuple, for words that span small ranges. */
 export class DirectIndex {
-  /** Each holds an id plus 1, or 0. The last stands for all tuples out of range, and stays 0. */
+  /** Each holds an id plus 1, or 0. */
   private readonly cells: Int32Array;
+  private readonly lows: Int32Array;
+  private readonly places: Int32Array;
 
   private constructor(
     private readonly tuples: Tuples,
     private readonly extents: readonly Extent[],
     cellCount: number,
   ) {
-    this.cells = new Int32Array(cellCount + 1);
+    this.cells = new Int32Array(cellCount);
+    this.lows = Int32Array.from(extents, (extent) => extent.low);
+    this.places = Int32Array.from(extents, placesIn);
     for (const { start, lanes, length } of tuples.chunks()) {
-      this.locate(lanes, length);
-      for (let row = 0; row < length; row++) this.cells[positions[row]] = start + row + 1;
+      for (let row = 0; row < length; row++) this.cells[this.cellOf(lanes, row)] = start + row + 1;
     }
   }
 
@@ -79,70 +84,77 @@ export class DirectIndex {
     return this.cells.byteLength;
   }
 
-  /** Does nothing and gives false if some tuple is out of range. */
+  /** Gives false at the first tuple that is out of range. */
   insert(lanes: readonly Int32Array[], length: number, ids: Int32Array): boolean {
-    if (!this.locate(lanes, length)) return false;
-    if (this.lookUp(length, ids) >= 0) return true;
+    if (this.find(lanes, length, ids)) return true;
     const { cells, tuples } = this;
     tuples.reserve(length);
     for (let row = 0; row < length; row++) {
       if (ids[row] >= 0) continue;
-      const position = positions[row];
-      if (cells[position] === 0) cells[position] = tuples.add(lanes, row) + 1;
-      ids[row] = cells[position] - 1;
+      const cell = this.cellOf(lanes, row);
+      if (cell === OUTSIDE) return false;
+      if (cells[cell] === 0) cells[cell] = tuples.add(lanes, row) + 1;
+      ids[row] = cells[cell] - 1;
     }
     return true;
   }
 
-  find(lanes: readonly Int32Array[], length: number, ids: Int32Array): void {
-    this.locate(lanes, length);
-    this.lookUp(length, ids);
+  /** Tells whether all tuples are present. */
+  find(lanes: readonly Int32Array[], length: number, ids: Int32Array): boolean {
+    const { lows, places } = this;
+    const last = lanes.length - 1;
+    let prefixes = ZEROS;
+    for (let lane = 0; lane < last; lane++) {
+      extendCells(prefixes, lanes[lane], length, lows[lane], places[lane], scratch);
+      prefixes = scratch;
+    }
+    return readCells(prefixes, lanes[last], length, lows[last], places[last], this.cells, ids);
   }
 
-  /** Negative if some tuple is absent. */
-  private lookUp(length: number, ids: Int32Array): number {
-    const cells = this.cells;
-    let signs = 0;
-    for (let row = 0; row < length; row++) {
-      const id = cells[positions[row]] - 1;
-      ids[row] = id;
-      signs |= id;
-    }
-    return signs;
-  }
-
-  /** Fills `positions`, and tells whether all tuples are in range. */
-  private locate(lanes: readonly Int32Array[], length: number): boolean {
-    const outside = this.cells.length - 1;
-    positions.fill(0, 0, length);
-    let inRange = true;
-    let stride = 1;
-    for (const [lane, extent] of this.extents.entries()) {
-      const places = placesIn(extent);
-      inRange = addPlaces(lanes[lane], length, extent.low | 0, (places - 1) | 0, stride | 0, outside) && inRange;
-      stride *= places;
-    }
-    if (!inRange) for (let row = 0; row < length; row++) positions[row] = Math.min(positions[row], outside);
-    return inRange;
+  private cellOf(lanes: readonly Int32Array[], row: number): number {
+    let cell = 0;
+    for (let lane = 0; lane < lanes.length; lane++)
+      cell = extend(cell, lanes[lane][row], this.lows[lane], this.places[lane]);
+    return cell;
   }
 }
 
-function addPlaces(
+/** Appends a word's place to a cell number, as its last digit. Null has the highest place. */
+function extend(prefix: number, word: number, low: number, places: number): number {
+  let place = (word - low) | 0;
+  if (place >>> 0 >= (places - 1) >>> 0) {
+    if (word !== NULL_WORD) return OUTSIDE;
+    place = places - 1;
+  }
+  return (Math.imul(prefix, places) + place) | (prefix >> 31);
+}
+
+function extendCells(
+  prefixes: Int32Array,
   words: Int32Array,
   length: number,
   low: number,
-  span: number,
-  stride: number,
-  outside: number,
+  places: number,
+  cells: Int32Array,
+): void {
+  for (let row = 0; row < length; row++) cells[row] = extend(prefixes[row], words[row], low, places);
+}
+
+function readCells(
+  prefixes: Int32Array,
+  words: Int32Array,
+  length: number,
+  low: number,
+  places: number,
+  cells: Int32Array,
+  ids: Int32Array,
 ): boolean {
-  let inRange = true;
+  let signs = 0;
   for (let row = 0; row < length; row++) {
-    const place = (words[row] - low) | 0;
-    if (place >>> 0 < span >>> 0) positions[row] += Math.imul(place + 1, stride);
-    else if (words[row] !== NULL_WORD) {
-      positions[row] = outside;
-      inRange = false;
-    }
+    const cell = extend(prefixes[row], words[row], low, places);
+    const id = cell < 0 ? ABSENT : (cells[cell] - 1) | 0;
+    ids[row] = id;
+    signs |= id;
   }
-  return inRange;
+  return signs >= 0;
 }

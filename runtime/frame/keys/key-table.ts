@@ -4,7 +4,6 @@ import type { DataType } from "../../column/types.js";
 import { DirectIndex } from "./direct-index.js";
 import { encoderFor, type KeyEncoder } from "./encoders.js";
 import { HashIndex } from "./hash-index.js";
-import { EVERY_ROW } from "./scratch.js";
 import type { TextTable } from "./text-table.js";
 import { Tuples } from "./tuples.js";
 
@@ -12,6 +11,12 @@ import { Tuples } from "./tuples.js";
 const FREE_CELLS = 1 << 19;
 const CELLS_PER_KEY = 12;
 const MAX_CELLS = 1 << 28;
+
+function idsFrom(start: number, length: number): Int32Array {
+  const ids = new Int32Array(length);
+  for (let row = 0; row < length; row++) ids[row] = start + row;
+  return ids;
+}
 
 /**
  * Gives each distinct key a dense id, from 0 in order of first appearance. Keys are any columns: null equals null, NaN
@@ -73,9 +78,7 @@ export class KeyTable {
   /** The keys whose ids run from `start` up to `end`. */
   keys(start: number, end: number): Column[] {
     const length = end - start;
-    const lanes = this.only
-      ? [EVERY_ROW.slice(0, length).map((row) => start + row)]
-      : this.tuples.lanesOf(start, length);
+    const lanes = this.only ? [idsFrom(start, length)] : this.tuples.lanesOf(start, length);
     return this.encoders.map((encoder, i) => encoder.decode(lanes[i], length));
   }
 

@@ -19,22 +19,26 @@ const MASKS = Int32Array.from({ length: 4 * (SHORT_BYTES + 1) }, (_, i) => {
   return bytes >= 4 ? -1 : bytes <= 0 ? 0 : (1 << (8 * bytes)) - 1;
 });
 
-// No call yields, so all tables share their scratch memory.
-const probes = new Int32Array(4 * BATCH_ROWS);
-const hashes = new Int32Array(BATCH_ROWS);
-const touched = new Int32Array(BATCH_ROWS);
-const pending = new Int32Array(BATCH_ROWS);
-const unresolved = new Int32Array(BATCH_ROWS);
+/** No call yields, so all tables share these. Loops take them into variables, as a bundler makes this one mutable. */
+const scratch = {
+  probes: new Int32Array(4 * BATCH_ROWS),
+  hashes: new Int32Array(BATCH_ROWS),
+  touched: new Int32Array(BATCH_ROWS),
+  pending: new Int32Array(BATCH_ROWS),
+  unresolved: new Int32Array(BATCH_ROWS),
+};
 const padded = new Uint8Array(SHORT_BYTES);
 const paddedView = viewOf(padded);
 
 function hashSlot(tag: number, first: number, second: number, third: number): number {
-  return mixWord(mixWord(Math.imul(first, 0x2c1b3c6d) + tag, second), third);
+  return mixWord(mixWord((Math.imul(first, 0x2c1b3c6d) + tag) | 0, second), third);
 }
 
 /** Fills `probes` and `hashes` for the chosen rows. */
 function makeProbes({ bytes, starts, ends, codes, valid }: TextColumn, rows: Int32Array, count: number): void {
   const view = viewOf(bytes);
+  const { probes, hashes } = scratch;
+  const masks = MASKS;
   const lastWhole = bytes.length - SHORT_BYTES;
   for (let i = 0; i < count; i++) {
     const row = rows[i];
@@ -57,9 +61,9 @@ function makeProbes({ bytes, starts, ends, codes, valid }: TextColumn, rows: Int
           source = paddedView;
           start = 0;
         }
-        first = source.getInt32(start, true) & MASKS[4 * tag];
-        second = source.getInt32(start + 4, true) & MASKS[4 * tag + 1];
-        third = source.getInt32(start + 8, true) & MASKS[4 * tag + 2];
+        first = source.getInt32(start, true) & masks[4 * tag];
+        second = source.getInt32(start + 4, true) & masks[4 * tag + 1];
+        third = source.getInt32(start + 8, true) & masks[4 * tag + 2];
       }
     }
     probes[4 * i] = tag;
@@ -122,6 +126,7 @@ export class TextTable {
       this.entryIds = grown(this.entryIds, starts.length).fill(UNRESOLVED, 0, starts.length);
     }
     const entryIds = this.entryIds;
+    const { unresolved } = scratch;
     const nullId = this.nullId === ABSENT ? UNRESOLVED : this.nullId;
     let count = 0;
     for (let row = 0; row < length; row++) {
@@ -141,7 +146,9 @@ export class TextTable {
   private resolveRows(column: TextColumn, rows: Int32Array, count: number, ids: Int32Array, inserting: boolean): void {
     makeProbes(column, rows, count);
     const left = this.matchHomeSlots(rows, count, ids);
+    if (inserting && 4 * slotsFor(this.size + left) > this.slots.length) this.grow(slotsFor(this.size + left));
     const source = viewOf(column.bytes);
+    const { pending } = scratch;
     for (let n = 0; n < left; n++) {
       const i = pending[n];
       ids[rows[i]] = this.probe(i, column, source, rows[i], inserting);
@@ -151,6 +158,7 @@ export class TextTable {
   /** Settles the short keys that lie in their first slot, and lists the others in `pending`. */
   private matchHomeSlots(rows: Int32Array, count: number, ids: Int32Array): number {
     const { slots, shift } = this;
+    const { probes, hashes, touched, pending } = scratch;
     // A pass with no branches lets the cache misses overlap.
     for (let i = 0; i < count; i++) touched[i] = slots[(hashes[i] >>> shift) << 2];
     let left = 0;
@@ -172,6 +180,7 @@ export class TextTable {
 
   private probe(i: number, column: TextColumn, source: DataView, row: number, inserting: boolean): number {
     const slots = this.slots;
+    const { probes, hashes } = scratch;
     const tag = probes[4 * i];
     const entry = column.codes === null ? row : column.codes[row];
     let at = (hashes[i] >>> this.shift) << 2;
@@ -189,7 +198,6 @@ export class TextTable {
       this.nullId = id;
       this.store(id, column.bytes, 0, 0);
     } else this.store(id, column.bytes, column.starts[entry], column.ends[entry]);
-    if (16 * this.size > slots.length && 4 * slotsFor(this.size) > slots.length) this.grow();
     return id;
   }
 
@@ -216,10 +224,11 @@ export class TextTable {
   }
 
   /** Slots are in order of their hash's top bits, so this reads and writes almost in sequence. */
-  private grow(): void {
+  private grow(count: number): void {
     const old = this.slots;
-    const slots = new Int32Array(2 * old.length);
-    const shift = --this.shift;
+    const slots = new Int32Array(4 * count);
+    const shift = Math.clz32(count) + 1;
+    this.shift = shift;
     for (let from = 0; from < old.length; from += 4) {
       if (old[from] === 0) continue;
       let at = (hashSlot(old[from] & 15, old[from + 1], old[from + 2], old[from + 3]) >>> shift) << 2;
