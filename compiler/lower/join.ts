@@ -5,7 +5,7 @@ import { callOperator } from "../../runtime/kernel/registry.js";
 import { formatSize } from "../../runtime/sizes.js";
 import { keepColumns } from "../plan/build.js";
 import type { Join, JoinKind } from "../plan/plan.js";
-import { hasAssert } from "../plan/walk.js";
+import { mustReadAll } from "../plan/walk.js";
 import type { LowerContext } from "./context.js";
 import { type Flow, isGroupedBy, makeFlow } from "./flow.js";
 import { hashExchange } from "./hash-exchange.js";
@@ -79,7 +79,7 @@ function sideOf(node: Join, name: Side["name"], input: Flow, context: LowerConte
   const { validate, span } = node;
   const keys = node[`${name}Keys`];
   const side = { name, flow: input, keys, rows, bytes, alone: ROWS_ALONE[node.how][name] };
-  if (validate?.at(name === "left" ? 0 : -1) !== "1") return { ...side, isChecked: hasAssert(node[name]) };
+  if (validate?.at(name === "left" ? 0 : -1) !== "1") return { ...side, isChecked: mustReadAll(node[name]) };
 
   const reason = `\`validate: "${validate}"\` compares the ${name} side's keys`;
   const grouped = isGroupedBy(input, keys)

@@ -125,7 +125,7 @@ function computed(input: RowsEstimate, expr: Expr): ColumnEstimate {
   const distinct = Math.max(1, Math.min(most, combinationsOf(input, names)));
   const domain = Math.max(distinct, Math.min(most, only?.domain ?? 1));
   const guessed = names.some((name) => columnOf(input, name).guessed);
-  return { distinct, domain, kept: 1, guessed, origin, width: only?.width };
+  return { distinct, domain, kept: only?.kept ?? 1, guessed, origin, width: only?.width };
 }
 
 /** A bound on the results of the functions that are commonly used to make few groups of many values. */

@@ -1,5 +1,5 @@
 import type { Value } from "../../../runtime/column/value.js";
-import { type CallExpr, type ColumnExpr, conjunctsOf, type Expr } from "../expr.js";
+import { type CallExpr, type ColumnExpr, columnsOf, conjunctsOf, type Expr } from "../expr.js";
 import { type ColumnEstimate, columnOf, isDiscrete, numberOf, type RowsEstimate, thinned } from "./column.js";
 
 /** The shares of rows that conditions are taken to keep when statistics say nothing. */
@@ -15,7 +15,6 @@ const MIRRORED: Readonly<Record<string, string>> = { lt: "gt", le: "ge", gt: "lt
 /** What one term does: the share of rows that it keeps, and the bounds that it leaves on a column that it tests. */
 interface Effect {
   readonly share: number;
-  readonly column?: string;
   readonly bounds?: Pick<ColumnEstimate, "min" | "max">;
 }
 
@@ -23,13 +22,14 @@ interface Effect {
 export function filtered(input: RowsEstimate, predicate: Expr): RowsEstimate {
   let current = input;
   for (const term of conjunctsOf(predicate)) {
-    const { share, column, bounds } = effectOf(current, term);
+    const { share, bounds } = effectOf(current, term);
+    const [column, ...others] = columnsOf(term);
     const before = current;
     current = thinned(before, share);
-    if (column === undefined) continue;
+    if (column === undefined || others.length > 0) continue;
     const tested = columnOf(before, column);
     const distinct = Math.max(1, tested.distinct * share);
-    const narrowed = { ...tested, ...bounds, distinct, kept: tested.kept * share, nullFraction: 0 };
+    const narrowed = { ...tested, ...bounds, distinct, kept: tested.kept * share };
     current = { rows: current.rows, columns: new Map(current.columns).set(column, narrowed) };
   }
   return current;
@@ -82,7 +82,7 @@ function membership(input: RowsEstimate, tested: Expr, values: number): Effect {
   const { distinct, guessed, min } = columnOf(input, tested.name);
   const uninformed = guessed && numberOf(min) === undefined;
   const each = uninformed ? Math.max(EQUALITY, 1 / distinct) : 1 / distinct;
-  return { share: Math.min(1, values * each), column: tested.name };
+  return { share: Math.min(1, values * each) };
 }
 
 function boundOf(expr: Expr): number | undefined {
@@ -106,5 +106,5 @@ function range(input: RowsEstimate, tested: ColumnExpr, low: number | undefined,
   if (min > max) return { share: 0 };
   const step = isDiscrete(tested.type) ? 1 : 0;
   const covered = most > least ? (max - min + step) / (most - least + step) : 1;
-  return { share: Math.max(covered, 1 / column.distinct), column: tested.name, bounds: { min, max } };
+  return { share: Math.max(covered, 1 / column.distinct), bounds: { min, max } };
 }
