@@ -1,0 +1,88 @@
+import { CompileError } from "../../../compiler/diagnostics.js";
+import type { OperatorName, Syntax } from "../../../compiler/syntax/ast.js";
+import { childrenOf } from "../../../compiler/syntax/children.js";
+import { MAX_DEPTH, MAX_PROGRAM_LENGTH, tooDeep, tooLarge } from "../../../compiler/syntax/limits.js";
+import { callOf, optionArguments, positional } from "./calls.js";
+import { Expression } from "./expression.js";
+import { isPlainObject, toSyntax } from "./literals.js";
+import type { Expr } from "./types.js";
+
+interface Extent {
+  readonly depth: number;
+  /** With a shared part counted each time that it is used. */
+  readonly nodes: number;
+}
+
+const LEAF: Extent = { depth: 1, nodes: 1 };
+const extents = new WeakMap<Syntax, Extent>();
+
+function extentOf(syntax: Syntax): Extent {
+  const known = extents.get(syntax);
+  if (known) return known;
+  const parts = syntax.kind === "pipeline" ? [] : childrenOf(syntax).map(extentOf);
+  if (parts.length === 0) return LEAF;
+  const extent = {
+    depth: 1 + parts.reduce((deepest, part) => Math.max(deepest, part.depth), 0),
+    nodes: 1 + parts.reduce((total, part) => total + part.nodes, 0),
+  };
+  extents.set(syntax, extent);
+  return extent;
+}
+
+/** Wraps syntax as an expression, within the limits that the parser sets on text. */
+export function expressionOf<Value>(syntax: Syntax): Expr<Value> {
+  const { depth, nodes } = extentOf(syntax);
+  if (depth > MAX_DEPTH) throw new CompileError([tooDeep()]);
+  if (nodes > MAX_PROGRAM_LENGTH / 2) {
+    const message = "this expression has millions of parts, as each use of a shared part counts";
+    throw new CompileError([tooLarge(message, "compute the shared parts as columns", undefined)]);
+  }
+  return new Expression(syntax) as unknown as Expr<Value>;
+}
+
+/** Makes a function, and the method of the same name. `Signature` comes from the annotation on the result. */
+export function define<Signature>(method: string, build: (...args: unknown[]) => Syntax): Signature {
+  const call = (...args: unknown[]): Expr => {
+    while (args.length > 1 && args.at(-1) === undefined) args.pop();
+    return expressionOf(build(...args));
+  };
+  Object.defineProperty(Expression.prototype, method, {
+    value(this: Expression, ...args: unknown[]): Expr {
+      return call(this, ...args);
+    },
+  });
+  return call as Signature;
+}
+
+function camelCase(name: string): string {
+  return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+}
+
+/** A function of the language, by its name there. */
+export function plain<Signature>(name: string, method: string = camelCase(name)): Signature {
+  return define(method, (...args) =>
+    callOf(
+      name,
+      args.map((arg) => positional(toSyntax(arg))),
+    ),
+  );
+}
+
+/** A function of the language for which a last object is options, and not a record. */
+export function withOptions<Signature>(name: string, method: string = camelCase(name)): Signature {
+  return define(method, (...args) => {
+    const options = isPlainObject(args.at(-1)) ? optionArguments(args.pop() as object) : [];
+    return callOf(name, [...args.map((arg) => positional(toSyntax(arg))), ...options]);
+  });
+}
+
+export function operator<Signature>(name: OperatorName): Signature {
+  const chains = name === "and" || name === "or" || name === "coalesce";
+  return define(camelCase(name), (...args) => {
+    const [first, ...rest] = args.map((arg) => toSyntax(arg));
+    if (!first) return callOf(name, []);
+    if (chains && rest.length === 0) return first;
+    const continues = chains && first.kind === "operator" && first.operator === name;
+    return { kind: "operator", operator: name, operands: [...(continues ? first.operands : [first]), ...rest] };
+  });
+}

@@ -1,0 +1,119 @@
+import type * as functions from "../functions/index.js";
+import type { DateOnly, Decimal, Duration, Numeric } from "../value-types.js";
+
+// Members whose names start with `~` exist only in types.
+
+/** An expression whose values, nulls aside, are of a kind. One of unknown type is of every kind. */
+export interface OfKind<Kind> {
+  readonly "~kind": Kind;
+}
+
+export interface Typed<Value> extends OfKind<unknown extends Value ? never : NonNullable<Value>> {
+  readonly "~value": Value;
+}
+
+type Functions = Omit<typeof functions, "pi" | "rowNumber" | "rank" | "denseRank">;
+type Methods = { readonly [Name in keyof Functions]: Functions[Name]["~method"] };
+
+/** A column, or something computed from columns. Every function is also a method on its first argument. */
+export interface Expr<Value = unknown> extends Typed<Value>, Methods {}
+
+/** What a verb's callback gets: an expression for each column. */
+export type Columns<Row> = { readonly [Name in keyof Row]-?: Expr<Row[Name]> };
+
+/** An expression or a plain value of a kind. */
+export type Input<Kind> = OfKind<Kind> | Exclude<Kind, Decimal | Duration>;
+
+/** Any expression, or anything that can be a literal. */
+export type AnyInput = OfKind<unknown> | Plain | readonly AnyInput[] | { readonly [field: string]: AnyInput };
+type Plain = null | boolean | number | bigint | string | Date | Uint8Array;
+
+/** The type of the values that an expression or a literal gives. */
+export type ValueOf<X> = X extends { readonly "~value": infer Value }
+  ? Value
+  : X extends Plain
+    ? Widened<X>
+    : X extends readonly (infer Item)[]
+      ? ValueOf<Item>[]
+      : { -readonly [Field in keyof X]: ValueOf<X[Field]> };
+
+type Widened<X> = X extends string
+  ? string
+  : X extends number
+    ? number
+    : X extends bigint
+      ? bigint
+      : X extends boolean
+        ? boolean
+        : X;
+
+/** `ValueOf` without null, which leaves an unknown type unknown. */
+export type KindOf<X> = Exclude<ValueOf<X>, null | undefined>;
+
+/** `null` if any of the inputs can be null. */
+export type NullOf<X> = X extends { readonly "~value": infer Value }
+  ? null extends Value
+    ? null
+    : never
+  : Extract<X, null>;
+
+/** What values of a kind can be compared with. */
+export type Alike<Kind> = unknown extends Kind
+  ? AnyInput
+  : Input<Kind extends Numeric ? Numeric : Kind extends Date ? Date : Kind extends Duration ? Duration : Widened<Kind>>;
+
+/**
+ * The kind that mixed inputs widen to. A `number` column may be an int, which gives way to a `bigint` or a decimal,
+ * or a float, which wins; so both stay possible.
+ */
+export type Common<X> = Widen<KindOf<Exclude<X, NumberLiteral<X>>>, NumberLiteral<X>>;
+
+type NumberLiteral<X> = X extends number ? (number extends X ? never : X) : never;
+
+type Widen<Kind, Literal extends number> = [Kind] extends [never]
+  ? Widened<Literal>
+  : unknown extends Kind
+    ? unknown
+    : [Extract<Kind, Decimal | Duration>] extends [never]
+      ? [`${Literal}`] extends [`${bigint}`]
+        ? Kind
+        : number
+      : Exclude<Kind, bigint | ([Extract<Kind, Duration>] extends [never] ? never : number)>;
+
+/** Whether every member of a union is a `date`. */
+export type IsDateOnly<Kind> = keyof DateOnly extends keyof Kind ? true : false;
+
+export type ItemOf<Kind> = Kind extends readonly (infer Item)[] ? Item : unknown;
+
+/** Stands for the kind of a function's first argument. */
+export interface Same {
+  readonly "~same": true;
+}
+
+type Resolve<Result, X> = Result extends Same ? KindOf<X> : Result;
+
+/** A function whose result is null where an argument is. `Result` includes null if it can be for another reason. */
+export interface Fn<First, Rest extends readonly unknown[], Result> {
+  <X extends First | null, Args extends Rest>(x: X, ...args: Args): Expr<Resolve<Result, X> | NullOf<X | Args[number]>>;
+  readonly "~method": <X extends First, Args extends Rest>(
+    this: X,
+    ...args: Args
+  ) => Expr<Resolve<Result, X> | NullOf<X | Args[number]>>;
+}
+
+/** A function whose result type doesn't depend on its arguments. */
+export interface FixedFn<First, Rest extends readonly unknown[], Result> {
+  (x: First | null, ...args: Rest): Expr<Result>;
+  readonly "~method": (this: First, ...args: Rest) => Expr<Result>;
+}
+
+/** A function that gives one of its first argument's values, or null. */
+export interface PickingFn<First, Rest extends readonly unknown[]> {
+  <X extends First>(x: X, ...args: Rest): Expr<KindOf<X> | null>;
+  readonly "~method": <X extends First>(this: X, ...args: Rest) => Expr<KindOf<X> | null>;
+}
+
+/** A sort key in descending order. `Key` is a column's name, or `never` for an expression. */
+export interface Descending<Key = never> {
+  readonly "~descending": Key;
+}

@@ -1,0 +1,66 @@
+import { optionArguments, positional } from "./expression/calls.js";
+import { toSyntax } from "./expression/literals.js";
+import { Frame } from "./frame.js";
+import type { RowOf, SchemaSpec } from "./value-types.js";
+import { locatedCall } from "./verbs/caller.js";
+
+interface FileOptions {
+  /** How much of a file one task reads: bytes, or a size such as `"32MB"`. */
+  readonly partitionSize?: string | number;
+  /** Adds a `filename` column. */
+  readonly filename?: boolean;
+  /** A JSON Lines file for the rows that misfit a declared type, which otherwise fail the run. */
+  readonly rejects?: string;
+  /** For `write`: columns that become `key=value` folders. */
+  readonly partitionBy?: string | readonly string[];
+  /** For `write`. */
+  readonly compression?: string;
+}
+
+interface CsvOptions extends FileOptions {
+  readonly separator?: string;
+  readonly header?: boolean;
+  /** Lines to skip before the header. */
+  readonly skip?: number;
+  /** The texts that mean null. */
+  readonly nulls?: string | readonly string[];
+  readonly encoding?: string;
+  /** The decimal mark. */
+  readonly decimal?: "." | ",";
+  /** A strftime pattern, such as `%d/%m/%Y`. */
+  readonly dateFormat?: string;
+  /** The time zone of timestamps that name none. */
+  readonly tz?: string;
+}
+
+/**
+ * Reads a file, folder, glob, list, `s3://` or `https://` address; or, given to `write`, says where rows go.
+ * Rows are typed by `schema`, or by a type argument, which is not checked: `parquet<Order>("orders/")`.
+ */
+type FileFormat<Options> = <Row = never, const Schema extends SchemaSpec = SchemaSpec>(
+  path: string | readonly string[],
+  options?: Options & { readonly schema?: Schema },
+) => Frame<[Row] extends [never] ? RowOf<Schema> : NoInfer<Row>>;
+
+function fileFrame<Row>(format: string, path: unknown, options: object | undefined): Frame<Row> {
+  return new Frame(locatedCall(format, [positional(toSyntax(path)), ...optionArguments(options)], fileFrame));
+}
+
+/** Delimited text. Its separator, header, encoding and types are detected unless given. */
+export const csv: FileFormat<CsvOptions> = (path, options) => fileFrame("csv", path, options);
+/** One JSON object a line. */
+export const jsonl: FileFormat<FileOptions> = (path, options) => fileFrame("jsonl", path, options);
+/** A JSON array of objects. */
+export const json: FileFormat<FileOptions> = (path, options) => fileFrame("json", path, options);
+/** Apache Parquet. */
+export const parquet: FileFormat<FileOptions> = (path, options) => fileFrame("parquet", path, options);
+/** Arrow IPC, as a file or a stream. */
+export const arrow: FileFormat<FileOptions> = (path, options) => fileFrame("arrow", path, options);
+
+/** Lines of text, without their line ends. */
+export function text<Row = { line: string }>(
+  path: string | readonly string[],
+  options?: FileOptions & { readonly encoding?: string },
+): Frame<NoInfer<Row>> {
+  return fileFrame("text", path, options);
+}

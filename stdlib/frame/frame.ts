@@ -1,0 +1,203 @@
+import type { Argument } from "../../compiler/syntax/ast.js";
+import type { ComputeOptions } from "../client/options.js";
+import { Query } from "../client/query.js";
+import { addExcerpts, textsIn } from "./excerpts.js";
+import { columnSyntax, optionArguments, positional } from "./expression/calls.js";
+import type { Alike, AnyInput, Columns, Input } from "./expression/types.js";
+import { GroupedFrame, type PlannerOptions } from "./grouped.js";
+import type { Duration, Numeric } from "./value-types.js";
+import {
+  columnArguments,
+  expressionArgument,
+  itemArguments,
+  joinArguments,
+  tableSyntax,
+  valueArguments,
+} from "./verbs/arguments.js";
+import { locatedCall } from "./verbs/caller.js";
+import type { AsofOptions, Joined, JoinKind, JoinOptions, SharedName } from "./verbs/join-types.js";
+import type * as Rows from "./verbs/row-types.js";
+import type { ColumnName, Defined, Definitions, Extended, Predicate, Settled, Without } from "./verbs/row-types.js";
+
+/** A lazy, immutable table. Each verb gives a new frame, and nothing runs until its rows are asked for. */
+export class Frame<Row> extends Query<Row> {
+  /** Keeps the rows where a condition is true. */
+  filter(condition: Predicate<Row>): Frame<Row> {
+    return this.verb("filter", [expressionArgument(condition)]);
+  }
+
+  /** Keeps only these columns: `select("id", (c) => ({ total: c.price.mul(c.qty) }))`. */
+  select<const Items extends readonly Rows.Item<Row>[]>(...items: Items): Frame<Rows.Selected<Row, Items[number]>> {
+    return this.verb("select", itemArguments(items));
+  }
+
+  /** Adds columns, or replaces them in place. As in the language, each one sees those before it. */
+  derive<New extends Definitions>(columns: (columns: Columns<Row>) => New): Frame<Extended<Row, Defined<New>>> {
+    return this.verb("derive", columnArguments(columns));
+  }
+
+  /** Removes columns. */
+  drop<Name extends ColumnName<Row>>(...names: Name[]): Frame<Settled<Without<Row, Name>>> {
+    return this.verb("drop", itemArguments(names));
+  }
+
+  /** Renames columns in place: `rename({ newName: "oldName" })`. */
+  rename<const Names extends Readonly<Record<string, ColumnName<Row>>>>(names: Names): Frame<Rows.Renamed<Row, Names>> {
+    return this.verb("rename", columnArguments(names, columnSyntax));
+  }
+
+  /** Groups rows by columns, or by new ones from a callback, for `agg` or `pivot`. */
+  groupby<const Keys extends readonly Rows.Item<Row>[]>(
+    ...keys: Keys
+  ): GroupedFrame<Row, Rows.Selected<Row, Keys[number]>> {
+    return new GroupedFrame(this.verb("groupby", itemArguments(keys)));
+  }
+
+  /** Aggregates the whole table into one row. */
+  agg<New extends Definitions>(
+    columns: (columns: Columns<Row>) => New,
+    options?: PlannerOptions,
+  ): Frame<Settled<Defined<New>>> {
+    return this.verb("agg", columnArguments(columns), options);
+  }
+
+  /** Sorts into range partitions by a column, and records their divisions for `loc`. */
+  setIndex<Name extends ColumnName<Row>>(
+    column: Name,
+    options?: { readonly partitions?: number; readonly divisions?: readonly Alike<NonNullable<Row[Name]>>[] },
+  ): Frame<Row> {
+    return this.verb("set_index", itemArguments([column]), options);
+  }
+
+  /** Forgets the index. Rows and columns stay as they are. */
+  resetIndex(): Frame<Row> {
+    return this.verb("reset_index", []);
+  }
+
+  /** Keeps the rows with one value of the index, or with those from `low` to `high`, both included. */
+  loc(...bounds: [key: AnyInput] | [low: AnyInput, high: AnyInput]): Frame<Row> {
+    return this.verb("loc", valueArguments(bounds));
+  }
+
+  /** Sorts stably, nulls last: `sort("a", desc("b"))`, or `sort((c) => c.a.abs().desc(), { nulls: "first" })`. */
+  sort(...keys: (Rows.SortKey<Row> | { readonly nulls: "first" | "last" })[]): Frame<Row> {
+    return this.verb("sort", itemArguments(keys));
+  }
+
+  /** Keeps the first `count` rows, after skipping some. */
+  take(count: number, options?: { readonly skip?: number }): Frame<Row> {
+    return this.verb("take", valueArguments([count]), options);
+  }
+
+  /** Keeps one row for each value of these columns, or of all columns. */
+  distinct(...columns: (ColumnName<Row> | { readonly keep: "first" | "last" })[]): Frame<Row> {
+    return this.verb("distinct", itemArguments(columns));
+  }
+
+  /** Keeps each row with a probability. The choice depends only on the seed and the row's position. */
+  sample(fraction: number, options?: { readonly seed?: number }): Frame<Row> {
+    return this.verb("sample", valueArguments([fraction]), options);
+  }
+
+  /** Pairs rows with those of another frame: `join(other, { on: "id" })`, or `{ on: (l, r) => l.a.lt(r.b) }`. */
+  join<
+    Right,
+    Key extends SharedName<Row, Right> = never,
+    How extends JoinKind = "inner",
+    Suffix extends string = "",
+    Indicator extends string = never,
+  >(
+    right: Query<Right>,
+    options: JoinOptions<Row, Right, Key, How, Suffix, Indicator>,
+  ): Frame<Joined<Row, Right, Key, How, Suffix, Indicator>> {
+    return this.verb("join", [positional(tableSyntax(right)), ...joinArguments(options)]);
+  }
+
+  /** Pairs each row with the other frame's latest row at or before it. Neither needs sorting. */
+  joinAsof<
+    Right,
+    On extends SharedName<Row, Right>,
+    By extends SharedName<Row, Right> = never,
+    Suffix extends string = "",
+  >(
+    right: Query<Right>,
+    options: AsofOptions<On, By, Suffix>,
+  ): Frame<Joined<Row, Right, On | By, "left", Suffix, never>> {
+    return this.verb("join_asof", [positional(tableSyntax(right))], options);
+  }
+
+  /** Appends the rows of other frames, matching columns by name. */
+  concat<Others extends readonly unknown[]>(
+    ...others: { [Position in keyof Others]: Query<Others[Position]> }
+  ): Frame<Rows.Concatenated<Row | Others[number]>> {
+    return this.verb("concat", others.map(tableSyntax).map(positional));
+  }
+
+  /** Gives a row for each item of a list. Empty and null lists give none. */
+  explode<const Name extends Rows.NameOfKind<Row, readonly unknown[]>>(column: Name): Frame<Rows.Exploded<Row, Name>> {
+    return this.verb("explode", itemArguments([column]));
+  }
+
+  /** Replaces a record column by its fields. */
+  unnest<const Name extends Rows.NameOfKind<Row, object>>(column: Name): Frame<Rows.Unnested<Row, Name>> {
+    return this.verb("unnest", itemArguments([column]));
+  }
+
+  /** Gives a row for each of these columns, with its `name` and `value`. Null values give none unless kept. */
+  unpivot<Column extends ColumnName<Row>, Name extends string = "name", Value extends string = "value">(
+    ...columns: (Column | Rows.UnpivotOptions<Name, Value>)[]
+  ): Frame<Extended<Without<Row, Column>, Record<Name, string> & Record<Value, Row[Column]>>> {
+    return this.verb("unpivot", itemArguments(columns));
+  }
+
+  /** Inserts a row of nulls for each missing time between a group's first and last. */
+  upsample<Time extends ColumnName<Row>, By extends ColumnName<Row> = never>(
+    column: Time,
+    options: { readonly every: Input<Duration | Numeric>; readonly by?: By | readonly By[] },
+  ): Frame<Extended<Rows.Nullable<Row>, Pick<Row, Time | By>>> {
+    return this.verb("upsample", itemArguments([column]), options);
+  }
+
+  /** Changes how rows are split: into a number of partitions, to a size such as `"64MB"`, or by columns. */
+  repartition(options: {
+    readonly partitions?: number;
+    readonly size?: string | number;
+    readonly by?: ColumnName<Row> | readonly ColumnName<Row>[];
+  }): Frame<Row> {
+    return this.verb("repartition", [], options);
+  }
+
+  /** Gives a row of statistics for each column. */
+  describe(): Frame<Rows.Description> {
+    return this.verb("describe", []);
+  }
+
+  /** Fails the run, saying why, if a condition is false or null for any row. */
+  assert(condition: Predicate<Row>, why?: string): Frame<Row> {
+    return this.verb("assert", [expressionArgument(condition), ...valueArguments(why === undefined ? [] : [why])]);
+  }
+
+  /** Writes the rows when it is computed: `await frame.write(parquet("out/")).compute()`. */
+  write(
+    target: Query<unknown>,
+    options?: { readonly mode?: "create" | "overwrite" | "overwrite_partitions" | "append" },
+  ): Query<never> {
+    return this.verb("write", [positional(tableSyntax(target))], options);
+  }
+
+  /** Computes the rows now and keeps them on the client, so that frames made from the result don't compute them again. */
+  async persist(options?: ComputeOptions): Promise<Frame<Row>> {
+    return new Frame(await this.persistSyntax(options));
+  }
+
+  /** @internal */
+  override decorate(error: unknown): unknown {
+    return addExcerpts(error, textsIn(this.syntax));
+  }
+
+  /** @internal Only a public method may call this, so that the span is that of the user's call. */
+  verb<Result>(name: string, args: readonly Argument[], options?: object): Frame<Result> {
+    const call = locatedCall(name, [...args, ...optionArguments(options)], this.verb);
+    return new Frame({ kind: "pipeline", source: this.syntax, verbs: [call] });
+  }
+}

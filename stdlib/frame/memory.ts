@@ -1,0 +1,96 @@
+import { builderFor } from "../../runtime/column/builder/index.js";
+import type { Batch, Column } from "../../runtime/column/column.js";
+import { type Field, formatType } from "../../runtime/column/types.js";
+import { fromJs } from "../../runtime/values/js.js";
+import { MemoryTable } from "../client/supplied-tables.js";
+import { countOption } from "../client/usage.js";
+import { describe, misuse } from "./expression/literals.js";
+import { Frame } from "./frame.js";
+import { inferType, namesIn, propertyOf } from "./infer-type.js";
+import { readSchema } from "./schema.js";
+import type { RowOf, SchemaSpec } from "./value-types.js";
+import type { Extended } from "./verbs/row-types.js";
+
+interface MemoryOptions<Schema> {
+  /** Types for some or all columns. The others are inferred: whole numbers are int, and a `Date` is a timestamp. */
+  readonly schema?: Schema;
+  readonly partitions?: number;
+}
+
+/** A missing value comes back as null. */
+type Stored<Value> = undefined extends Value ? Exclude<Value, undefined> | null : Value;
+
+const ROWS_PER_PARTITION = 1 << 18;
+
+/** A frame of these objects, which are copied. */
+export function fromRows<Row extends object, const Schema extends SchemaSpec = Record<never, never>>(
+  rows: Iterable<Row>,
+  options: MemoryOptions<Schema> = {},
+): Frame<Extended<{ -readonly [Name in keyof Row]-?: Stored<Row[Name]> }, RowOf<Schema>>> {
+  if (!(Symbol.iterator in Object(rows)))
+    throw misuse(`expected rows, not ${describe(rows)}`, "pass an array of objects");
+  const all = Array.from(rows);
+  const odd = all.findIndex((row) => typeof row !== "object" || row === null || Array.isArray(row));
+  if (odd >= 0) throw misuse(`row ${odd} is ${describe(all[odd])}`, "each row must be an object");
+  const names = new Set([...namesIn(all), ...Object.keys(options.schema ?? {})]);
+  const columnOf = (name: string): unknown[] => all.map((row) => propertyOf(row, name));
+  return memoryFrame(new Map([...names].map((name) => [name, columnOf(name)])), options);
+}
+
+/** A frame of these arrays or typed arrays, which are copied. */
+export function fromColumns<
+  Arrays extends Readonly<Record<keyof Arrays, ArrayLike<unknown>>>,
+  const Schema extends SchemaSpec = Record<never, never>,
+>(
+  columns: Arrays,
+  options: MemoryOptions<Schema> = {},
+): Frame<Extended<{ -readonly [Name in keyof Arrays]: Stored<Arrays[Name][number]> }, RowOf<Schema>>> {
+  return memoryFrame(new Map(Object.entries<ArrayLike<unknown>>(columns)), options);
+}
+
+function memoryFrame<Row>(
+  columns: ReadonlyMap<string, ArrayLike<unknown>>,
+  options: MemoryOptions<SchemaSpec>,
+): Frame<Row> {
+  const length = lengthOf(columns);
+  const declared = new Map(readSchema(options.schema ?? {}).map(({ name, type }) => [name, type]));
+  const unknown = [...declared.keys()].find((name) => !columns.has(name));
+  if (unknown !== undefined) throw misuse(`the schema names \`${unknown}\`, which is no column`, "remove it");
+  const schema = [...columns].map(([name, values]) => ({ name, type: declared.get(name) ?? inferType(name, values) }));
+  const arrays = [...columns.values()];
+  const count = countOption("partitions", options.partitions, 1) ?? Math.max(1, Math.ceil(length / ROWS_PER_PARTITION));
+  const partitions = Array.from({ length: count }, (_, p): Batch[] => {
+    const [start, end] = [p, p + 1].map((edge) => Math.ceil((edge * length) / count));
+    if (start === end) return [];
+    return [{ length: end - start, columns: schema.map((field, i) => copyColumn(field, arrays[i], start, end)) }];
+  });
+  return new Frame({ kind: "host", host: new MemoryTable(schema, partitions) });
+}
+
+function lengthOf(columns: ReadonlyMap<string, ArrayLike<unknown>>): number {
+  const [first] = columns;
+  if (!first) throw misuse("there are no columns", "name them with `schema`");
+  for (const [name, values] of columns) {
+    if (typeof values !== "object" || !Number.isInteger(values?.length)) {
+      throw misuse(`the column \`${name}\` is ${describe(values)}`, "each column must be an array");
+    }
+    if (values.length !== first[1].length) {
+      const message = `\`${name}\` has ${values.length} values, but \`${first[0]}\` has ${first[1].length}`;
+      throw misuse(message, "all columns must be equally long");
+    }
+  }
+  return first[1].length;
+}
+
+function copyColumn({ name, type }: Field, values: ArrayLike<unknown>, start: number, end: number): Column {
+  const builder = builderFor(type);
+  for (let row = start; row < end; row++) {
+    const value = fromJs(type, values[row]);
+    if (value === undefined) {
+      const message = `\`${name}\` is of type ${formatType(type)}, but row ${row} holds ${describe(values[row])}`;
+      throw misuse(message, "change the value, or the type in `schema`");
+    }
+    builder.appendValue(value);
+  }
+  return builder.view();
+}

@@ -1,0 +1,17 @@
+import { bind } from "../../compiler/bind/bind.js";
+import { CompileError } from "../../compiler/diagnostics.js";
+import type { Schema } from "../../runtime/column/types.js";
+import { catalog } from "../catalog/catalog.js";
+import { callOf, optionArguments, positional } from "./expression/calls.js";
+import type { SchemaSpec } from "./value-types.js";
+
+const NOTHING_TO_INSPECT = { file: () => undefined, host: () => undefined };
+
+/** A schema's types, read by the binder as those of an empty table. Throws a `CompileError` for a wrong one. */
+export function readSchema(schema: SchemaSpec): Schema {
+  if (Object.keys(schema).length === 0) return [];
+  const empty = callOf("rows", [positional({ kind: "list", items: [] }), ...optionArguments({ schema })]);
+  const { tables, diagnostics } = bind([empty], { catalog, inspected: NOTHING_TO_INSPECT });
+  if (!tables) throw new CompileError(diagnostics);
+  return tables[0].plan.schema;
+}

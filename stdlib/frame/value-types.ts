@@ -1,0 +1,49 @@
+/** An exact `decimal(p, s)`, as its digits. */
+export type Decimal = `${number}`;
+
+/** A `duration`, in ISO 8601. */
+export type Duration = `P${string}` | `-P${string}`;
+
+/** A `date`: a `Date` at midnight in UTC. The marker exists only in types, to tell it from a `timestamp`. */
+export interface DateOnly extends Date {
+  readonly "~date"?: true;
+}
+
+export type Numeric = number | bigint | Decimal;
+
+/** A row whose columns are known only when the frame is checked. Any name and any function compiles. */
+export type UnknownRow = Record<string, unknown>;
+
+interface SimpleTypes {
+  bool: boolean;
+  int: number;
+  int64: bigint;
+  float: number;
+  string: string;
+  bytes: Uint8Array;
+  date: DateOnly;
+  timestamp: Date;
+  duration: Duration;
+}
+
+/** A type as a program spells it. A record is an object of types, and a list of records is `[{ … }]`. */
+export type TypeSpec = keyof SimpleTypes | `decimal(${string})` | `list(${string})` | SchemaSpec | readonly [TypeSpec];
+
+export interface SchemaSpec {
+  readonly [column: string]: TypeSpec;
+}
+
+type ValueOfType<Type> = Type extends keyof SimpleTypes
+  ? SimpleTypes[Type]
+  : Type extends `decimal(${string})`
+    ? Decimal
+    : Type extends `list(${infer Item})` | readonly [infer Item]
+      ? (ValueOfType<Item> | null)[]
+      : Type extends SchemaSpec
+        ? RowOf<Type>
+        : unknown;
+
+/** The rows that a schema describes. */
+export type RowOf<Schema> = string extends keyof Schema
+  ? UnknownRow
+  : { -readonly [Column in keyof Schema]: ValueOfType<Schema[Column]> | null };

@@ -1,0 +1,88 @@
+import type { AnyInput, Columns, Descending, Input, ItemOf, OfKind, ValueOf } from "../expression/types.js";
+
+export type ColumnName<Row> = keyof Row & string;
+
+/**
+ * A row type as one plain object. Reading every column's type here makes TypeScript work it out now, one step deep;
+ * left lazy, a long chain of verbs ends in "instantiation is excessively deep".
+ */
+export type Settled<Row> = { [Name in keyof Row]: Row[Name] } extends infer Flat
+  ? [Flat[keyof Flat]] extends [unknown]
+    ? Flat
+    : never
+  : never;
+
+/** Unlike `Omit`, this keeps the known columns of a row that also has unknown ones. */
+export type Without<Row, Names> = { [Name in keyof Row as Name extends Names ? never : Name]: Row[Name] };
+
+/** `Row` with the columns of `Added`, which replace those of the same name. */
+export type Extended<Row, Added> = Settled<Without<Row, string extends keyof Added ? never : keyof Added> & Added>;
+
+export type Nullable<Row> = { [Name in keyof Row]: Row[Name] | null };
+
+export type Predicate<Row> = (columns: Columns<Row>) => Input<boolean>;
+
+/** New columns, by name. */
+export interface Definitions {
+  readonly [name: string]: AnyInput;
+}
+
+export type Defined<New> = { -readonly [Name in keyof New]: ValueOf<New[Name]> };
+
+/** A column to keep, or a callback that makes new ones. */
+export type Item<Row> = ColumnName<Row> | ((columns: Columns<Row>) => Definitions);
+
+type Made<Items> = (Items extends (columns: never) => infer New ? (row: Defined<New>) => void : never) extends (
+  row: infer All,
+) => void
+  ? All
+  : never;
+
+export type Selected<Row, Items> = Settled<{ [Name in Items & ColumnName<Row>]: Row[Name] } & Made<Items>>;
+
+export type Renamed<Row, Names extends Readonly<Record<string, keyof Row>>> = Settled<
+  Without<Row, Names[keyof Names]> & { -readonly [Name in keyof Names]: Row[Names[Name]] }
+>;
+
+export type OrderKey = OfKind<unknown> | Descending;
+
+export type SortKey<Row> =
+  ColumnName<Row> | Descending<ColumnName<Row>> | ((columns: Columns<Row>) => OrderKey | readonly OrderKey[]);
+
+/** The columns that hold a kind of value, or whose type is unknown. */
+export type NameOfKind<Row, Kind> = string extends keyof Row
+  ? string
+  : { [Name in ColumnName<Row>]: Columns<Row>[Name] extends OfKind<Kind> ? Name : never }[ColumnName<Row>];
+
+export type Exploded<Row, Name extends keyof Row> = Extended<Row, { [_ in Name]: ItemOf<NonNullable<Row[Name]>> }>;
+
+export type Unnested<Row, Name extends keyof Row> = Extended<
+  Without<Row, Name>,
+  unknown extends Row[Name]
+    ? Record<string, unknown>
+    : null extends Row[Name]
+      ? Nullable<NonNullable<Row[Name]>>
+      : Row[Name]
+>;
+
+type NameInAny<Rows> = Rows extends unknown ? keyof Rows : never;
+type ValueInAny<Rows, Name> = Rows extends unknown ? (Name extends keyof Rows ? Rows[Name] : null) : never;
+
+/** Rows of several types as one. A column that some lack is null in those. */
+export type Concatenated<Rows> = Settled<{ [Name in NameInAny<Rows>]: ValueInAny<Rows, Name> }>;
+
+export interface UnpivotOptions<Name, Value> {
+  /** What to call the column of names. */
+  readonly name?: Name;
+  /** What to call the column of values. */
+  readonly value?: Value;
+  readonly keepNulls?: boolean;
+}
+
+/** A row of `describe`. */
+export type Description = Settled<
+  Record<"column" | "type", string> &
+    Record<"count" | "nulls", number> &
+    Record<"min" | "max", string | null> &
+    Record<"mean" | "std" | "p25" | "median" | "p75", number | null>
+>;

@@ -1,0 +1,18 @@
+export { CompileError } from "../compiler/diagnostics.js";
+export type { DataType, Field, Schema } from "../runtime/column/types.js";
+export { type Diagnostic, RunError, type Span } from "../runtime/errors.js";
+export { Client, type LocalOptions } from "./client/client.js";
+export { type Collection, compute, type TaskNode } from "./client/collection.js";
+export type { ComputeOptions, ExplainOptions, Progress } from "./client/options.js";
+export type { Checked, Query } from "./client/query.js";
+export type { Columns, Expr } from "./frame/expression/types.js";
+export { arrow, csv, json, jsonl, parquet, text } from "./frame/files.js";
+export { Frame } from "./frame/frame.js";
+export * from "./frame/functions/index.js";
+export { generate, normal, randint, range, rows, uniform } from "./frame/generated.js";
+export type { GroupedFrame } from "./frame/grouped.js";
+export { fromColumns, fromRows } from "./frame/memory.js";
+export { compile, load, type ProgramOptions } from "./frame/program.js";
+export { Table } from "./frame/table.js";
+export type { DateOnly, Decimal, Duration, RowOf, SchemaSpec, TypeSpec, UnknownRow } from "./frame/value-types.js";
+export { column, literal, scalar } from "./frame/values.js";
