@@ -1,0 +1,63 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { globSync } from "tinyglobby";
+import type { Statement, Syntax } from "../../../compiler/syntax/ast.js";
+import { childrenOf } from "../../../compiler/syntax/children.js";
+import { parse } from "../../../compiler/syntax/parse.js";
+import { readProgram } from "../../frame/program.js";
+import type { Context } from "../main.js";
+import { usageError } from "../terminal.js";
+
+const POLL_MS = 250;
+const FILE_SOURCES: ReadonlySet<string> = new Set(["csv", "jsonl", "json", "parquet", "arrow", "text"]);
+
+/**
+ * Runs the command again whenever its inputs change, until it is interrupted. Each run is a process of its own, so
+ * imported modules load afresh. Polling, unlike a file watcher, survives editors that save by renaming.
+ */
+export async function watch(file: string | undefined, args: readonly string[], { terminal }: Context): Promise<void> {
+  if (file === undefined || file === "-") throw usageError("--watch needs a file", "write the program to one");
+  const { signal, stdout, stderr } = terminal;
+  const command = [...process.execArgv, process.argv[1], ...args.filter((arg) => arg !== "--watch")];
+  let inputs = inputsOf(file);
+  for (;;) {
+    const before = fingerprint(inputs);
+    if (stdout.isTTY) stdout.write("\x1b[H\x1b[2J");
+    const child = spawn(process.execPath, command, { stdio: "inherit" });
+    const exited = once(child, "exit").then(() => {
+      if (!child.killed && !signal.aborted) stderr.write("Waiting for changes. Press Ctrl-C to stop.\n");
+    });
+    try {
+      while (fingerprint(inputs) === before) await sleep(POLL_MS, undefined, { signal });
+    } finally {
+      child.kill("SIGINT");
+      await exited;
+    }
+    if (statSync(file, { throwIfNoEntry: false })) inputs = inputsOf(file);
+  }
+}
+
+/** The program, its imports, and the paths that its sources spell out. */
+function inputsOf(file: string): string[] {
+  const pathsIn = (node: Statement | Syntax): string[] => {
+    if (node.kind === "import") return [resolve(dirname(file), node.path.text)];
+    if (node.kind === "call" && node.name.text === "write") return [];
+    if (node.kind !== "call" || !FILE_SOURCES.has(node.name.text)) return childrenOf(node).flatMap(pathsIn);
+    const path = node.args.find((arg) => arg.kind === "positional")?.value;
+    return (path?.kind === "list" ? path.items : [path]).flatMap((item) =>
+      item?.kind === "literal" && typeof item.value === "string" && item.value !== "" ? item.value : [],
+    );
+  };
+  return [file, ...parse(readProgram(file), file).program.statements.flatMap(pathsIn)];
+}
+
+function fingerprint(paths: readonly string[]): string {
+  const files = paths.flatMap((path) => (statSync(path, { throwIfNoEntry: false })?.isFile() ? path : globSync(path)));
+  return files
+    .sort()
+    .map((path) => [path, statSync(path, { throwIfNoEntry: false })?.ctimeMs])
+    .join();
+}

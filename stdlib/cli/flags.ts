@@ -1,0 +1,59 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseSize } from "../../runtime/sizes.js";
+
+export interface ProgramFlags {
+  readonly eval?: string;
+  readonly param?: readonly (readonly [name: string, value: string])[];
+}
+
+export interface EngineFlags {
+  readonly threads?: number;
+  readonly memoryLimit?: number;
+  readonly partitionSize?: number;
+  readonly spillDir?: string;
+  readonly shuffle?: "auto" | "tasks" | "p2p";
+  readonly optimize: boolean;
+  readonly disableRule?: readonly string[];
+}
+
+export function withProgramFlags(command: Command): Command {
+  return command
+    .option("-e, --eval <source>", "take the program from this text instead of a file")
+    .option("--param <name=value>", "set a param; repeat for several", repeated(readAssignment));
+}
+
+export function withEngineFlags(command: Command): Command {
+  return command
+    .option("--threads <n>", "worker threads (default: one for each core)", readCount)
+    .option("--memory-limit <size>", "memory for data, such as 2GB; the rest spills to disk", readSize)
+    .option("--partition-size <size>", "how much of a file one task reads, such as 32MB", readSize)
+    .option("--spill-dir <dir>", "where data spills (default: the temporary folder)")
+    .addOption(choice("--shuffle <method>", "how rows move between partitions", ["auto", "tasks", "p2p"]))
+    .option("--no-optimize", "run the plan as written")
+    .option("--disable-rule <name>", "turn off one optimizer rule; repeat for several", repeated(String));
+}
+
+export function choice(flags: string, description: string, choices: readonly string[]): Option {
+  return new Option(flags, description).choices(choices);
+}
+
+function repeated<Item>(read: (text: string) => Item): (text: string, earlier?: Item[]) => Item[] {
+  return (text, earlier = []) => [...earlier, read(text)];
+}
+
+function readAssignment(text: string): [string, string] {
+  const equals = text.indexOf("=");
+  if (equals < 1) throw new InvalidArgumentError("Write it as name=value.");
+  return [text.slice(0, equals), text.slice(equals + 1)];
+}
+
+function readCount(text: string): number {
+  if (!/^[1-9]\d{0,3}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 to 9999.");
+  return Number(text);
+}
+
+function readSize(text: string): number {
+  const bytes = parseSize(text);
+  if (bytes === undefined) throw new InvalidArgumentError("Give a size such as 64MB or 2GiB.");
+  return bytes;
+}

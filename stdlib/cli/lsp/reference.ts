@@ -1,0 +1,34 @@
+import { BUILT_IN_SOURCES } from "../../../compiler/bind/sources.js";
+import { SPECIAL_FORMS } from "../../../compiler/bind/special-forms.js";
+import { VERBS } from "../../../compiler/bind/verbs/index.js";
+import type { Documented } from "../../../compiler/catalog/definition.js";
+import { catalog } from "../../catalog/catalog.js";
+
+export interface Entry extends Documented {
+  readonly options?: readonly string[];
+}
+
+function byName(entries: readonly Entry[]): ReadonlyMap<string, Entry> {
+  return new Map(entries.map((entry) => [entry.name, entry]));
+}
+
+export const VERB_ENTRIES: ReadonlyMap<string, Entry> = VERBS;
+
+export const SOURCES: ReadonlyMap<string, Entry> = byName([
+  ...[...catalog.formats.values()].map((format) => ({ ...format, options: Object.keys(format.readOptions) })),
+  ...BUILT_IN_SOURCES.values(),
+]);
+
+export const TARGETS: ReadonlyMap<string, Entry> = byName(
+  [...catalog.formats.values()].flatMap((format) =>
+    format.writer ? { ...format, options: ["partition_by", ...Object.keys(format.writer.options)] } : [],
+  ),
+);
+
+export const FUNCTIONS: ReadonlyMap<string, Entry> = byName([
+  ...[...catalog.functions.values()].flatMap((entry) => {
+    if (entry.kind === "aggregate") return { ...entry, options: [...(entry.options ?? []), "where"] };
+    return entry.kind === "scalar" && entry.operator ? [] : entry;
+  }),
+  ...Object.values(SPECIAL_FORMS),
+]);

@@ -1,0 +1,106 @@
+import { Command, CommanderError } from "commander";
+import { printable } from "../../compiler/syntax/printable.js";
+import manifest from "../../package.json" with { type: "json" };
+import { check } from "./commands/check.js";
+import { explain } from "./commands/explain.js";
+import { run } from "./commands/run.js";
+import { choice, withEngineFlags, withProgramFlags } from "./flags.js";
+import { EXIT, Reporter, type Terminal, usesColor } from "./terminal.js";
+
+/** What every command gets. */
+export interface Context {
+  readonly terminal: Terminal;
+  readonly reporter: Reporter;
+  /** A command that goes on after a failure sets this. */
+  exitCode: number;
+}
+
+const FILE = "a .tdq file, or - for standard input";
+
+const OVERVIEW = `
+Examples:
+  tdq run report.tdq --param since=2024-01-01 --format csv
+  tdq run -e 'from csv("orders.csv") | groupby(country) | agg(orders = count())'
+  tdq explain report.tdq -o plan.svg
+  tdq schema orders.parquet
+
+Exit codes: 0 done, 1 the run failed, 2 bad usage or a compile error, 130 interrupted.`;
+
+/** Runs the `tdq` command, and gives its exit code. */
+export async function main(args: readonly string[], terminal: Terminal): Promise<number> {
+  const context: Context = { terminal, reporter: new Reporter(terminal), exitCode: EXIT.done };
+  const exitCode = await context.reporter.attempt(async () => {
+    try {
+      await commandLine(args, context).parseAsync(args, { from: "user" });
+    } catch (error) {
+      if (!(error instanceof CommanderError)) throw error;
+      if (error.exitCode !== 0) context.exitCode = EXIT.usage;
+    }
+  });
+  return Math.max(exitCode, context.exitCode);
+}
+
+function commandLine(args: readonly string[], context: Context): Command {
+  const { terminal } = context;
+  const tdq = new Command("tdq")
+    .description("Compile and run data pipelines, on all cores and in bounded memory.")
+    .version(manifest.version)
+    .addHelpText("after", OVERVIEW)
+    .showHelpAfterError("(add --help for usage)")
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => terminal.stdout.write(text),
+      writeErr: (text) => terminal.stderr.write(text),
+      outputError: (text, write) => write(text.split("\n").map(printable).join("\n")),
+      getOutHasColors: () => usesColor(terminal.stdout, terminal.env),
+    });
+
+  const runCommand = withProgramFlags(tdq.command("run"))
+    .description("run a program, and print the rows of its last pipeline")
+    .argument("[file]", FILE)
+    .addOption(choice("--format <format>", "how rows are printed", ["table", "json", "jsonl"]).default("table"))
+    .option("--quiet", "show no progress and no warnings")
+    .option("--watch", "run again whenever the program or its input files change")
+    .action(async (file, flags) =>
+      flags.watch ? (await import("./commands/watch.js")).watch(file, args, context) : run(file, flags, context),
+    );
+  withEngineFlags(runCommand);
+
+  const explainCommand = withProgramFlags(tdq.command("explain"))
+    .description("show how a program compiles, without running it")
+    .argument("[file]", FILE)
+    .addOption(choice("--stage <stage>", "show only this step", ["logical", "optimized", "physical", "tasks"]))
+    .addOption(choice("--format <format>", "by default text, or the extension of -o", ["text", "json", "dot", "svg"]))
+    .option("--tasks", "list every task's key")
+    .option("--code", "print the generated kernels")
+    .option("-o, --output <file>", "write to a file instead of standard output")
+    .action((file, flags) => explain(file, flags, context));
+  withEngineFlags(explainCommand);
+
+  withProgramFlags(tdq.command("check"))
+    .description("find the errors in programs, reading only the headers and samples of their data")
+    .argument("[files...]", ".tdq files")
+    .action((files, flags) => check(files, flags, context));
+
+  tdq
+    .command("fmt")
+    .description("rewrite programs in the standard layout")
+    .argument("<files...>", ".tdq files, or - to format standard input to standard output")
+    .option("--check", "change nothing; list the files that would change, and exit with 1 if there are any")
+    .action(async (files, flags) => (await import("./commands/fmt.js")).fmt(files, flags, context));
+
+  tdq
+    .command("schema")
+    .description("print the columns and types of a data file")
+    .argument("<data>", "a file, folder, glob or address")
+    .addOption(choice("--as <format>", "by default from the extension", ["csv", "jsonl", "json", "parquet", "arrow"]))
+    .action(async (data, flags) => (await import("./commands/schema.js")).schema(data, flags, context));
+
+  tdq
+    .command("lsp")
+    .description("serve an editor over standard input and output, by the Language Server Protocol")
+    .option("--stdio", "accepted because editors pass it; there is no other transport")
+    .action(async () => (await import("./lsp/server.js")).serve(process.stdin, terminal));
+
+  return tdq;
+}

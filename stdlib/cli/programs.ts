@@ -1,0 +1,49 @@
+import { Client } from "../client/client.js";
+import type { ComputeOptions } from "../client/options.js";
+import type { Frame } from "../frame/frame.js";
+import { compile, readProgram } from "../frame/program.js";
+import type { UnknownRow } from "../frame/value-types.js";
+import type { EngineFlags, ProgramFlags } from "./flags.js";
+import type { Context } from "./main.js";
+import { usageError } from "./terminal.js";
+
+/** The text of a file, or of standard input for `-`, which errors can then quote. */
+export async function readSource(path: string, { reporter }: Context): Promise<{ file: string; text: string }> {
+  const file = path === "-" ? "<stdin>" : path;
+  const text = path === "-" ? await (await import("node:stream/consumers")).text(process.stdin) : readProgram(path);
+  reporter.addProgram(file, text);
+  return { file, text };
+}
+
+/** The program that the command line names, with its params. */
+export async function openProgram(
+  path: string | undefined,
+  flags: ProgramFlags,
+  context: Context,
+): Promise<Frame<UnknownRow>> {
+  if ((path === undefined) === (flags.eval === undefined)) {
+    throw usageError(
+      path === undefined ? "no program was given" : "two programs were given",
+      "give a file, or -e SOURCE",
+    );
+  }
+  const { file, text } =
+    path === undefined ? { file: "<eval>", text: flags.eval ?? "" } : await readSource(path, context);
+  context.reporter.addProgram(file, text);
+  return compile(text, { file, params: Object.fromEntries(flags.param ?? []) });
+}
+
+/** Does some work with a client of its own, and the options that the flags ask for. */
+export async function withEngine(
+  { threads, memoryLimit, spillDir, optimize, disableRule: disableRules, shuffle, partitionSize }: EngineFlags,
+  { terminal, reporter }: Context,
+  work: (options: ComputeOptions) => Promise<void>,
+): Promise<void> {
+  const client = await Client.local({ threads, memoryLimit, spillDir });
+  const onWarning = reporter.report.bind(reporter);
+  try {
+    await work({ client, signal: terminal.signal, onWarning, optimize, disableRules, shuffle, partitionSize });
+  } finally {
+    await client.close();
+  }
+}

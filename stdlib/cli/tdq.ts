@@ -1,0 +1,33 @@
+#!/usr/bin/env node
+import { main } from "./main.js";
+
+const interruption = new AbortController();
+
+/** How long a run gets to remove its staged files once it is told to stop. */
+const GRACE_MS = 800;
+
+function stop(exitCode: number): void {
+  if (interruption.signal.aborted) return;
+  process.exitCode = exitCode;
+  interruption.abort();
+  setTimeout(() => process.exit(), GRACE_MS).unref();
+}
+
+process.on("SIGINT", () => stop(130));
+process.on("SIGTERM", () => stop(143));
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  // A reader that has seen enough, such as `head`, is no failure.
+  if (error.code !== "EPIPE") process.stderr.write(`error[output]: can't write the result: ${error.message}\n`);
+  stop(error.code === "EPIPE" ? 0 : 1);
+});
+
+const exitCode = await main(process.argv.slice(2), {
+  stdout: process.stdout,
+  // Node makes this stream on first use, which most runs never need.
+  get stderr() {
+    return process.stderr;
+  },
+  env: process.env,
+  signal: interruption.signal,
+});
+process.exitCode ??= exitCode;

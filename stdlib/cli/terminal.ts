@@ -1,0 +1,70 @@
+import { once } from "node:events";
+import type { Writable } from "node:stream";
+import { CompileError } from "../../compiler/diagnostics.js";
+import { renderDiagnostic } from "../../compiler/syntax/render.js";
+import { type Diagnostic, RunError } from "../../runtime/errors.js";
+
+export type Output = Writable & { readonly isTTY?: boolean; readonly columns?: number };
+
+/** What a command can see of its process. */
+export interface Terminal {
+  readonly stdout: Output;
+  readonly stderr: Output;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  /** Aborted by Ctrl-C, and when the reader of standard output goes away. */
+  readonly signal: AbortSignal;
+}
+
+export const EXIT = { done: 0, failed: 1, usage: 2, interrupted: 130 } as const;
+
+export function usesColor(output: Output, env: Terminal["env"]): boolean {
+  if (env.NO_COLOR) return false;
+  return env.FORCE_COLOR ? env.FORCE_COLOR !== "0" : output.isTTY === true && env.TERM !== "dumb";
+}
+
+/** Writes to standard output, and waits while its reader is behind. */
+export async function print({ stdout, signal }: Terminal, chunk: string | Uint8Array): Promise<void> {
+  signal.throwIfAborted();
+  if (!stdout.write(chunk)) await once(stdout, "drain", { signal });
+}
+
+export function usageError(message: string, hint?: string): CompileError {
+  return new CompileError([{ code: "usage", message, hint }]);
+}
+
+/** Shows problems on standard error, with the lines of the programs that they are in. */
+export class Reporter {
+  private readonly texts = new Map<string, string>();
+
+  constructor(private readonly terminal: Terminal) {}
+
+  addProgram(file: string, text: string): void {
+    this.texts.set(file, text);
+  }
+
+  report(diagnostic: Diagnostic): void {
+    const { stderr, env } = this.terminal;
+    const text = diagnostic.span && this.texts.get(diagnostic.span.file);
+    stderr.write(`${renderDiagnostic(diagnostic, text, { color: usesColor(stderr, env) })}\n\n`);
+  }
+
+  /** Does some work, reports how it failed if it did, and gives the exit code. */
+  async attempt(work: () => Promise<void>): Promise<number> {
+    try {
+      await work();
+      return EXIT.done;
+    } catch (error) {
+      if (this.terminal.signal.aborted) return EXIT.interrupted;
+      for (const diagnostic of diagnosticsOf(error)) this.report(diagnostic);
+      return error instanceof CompileError ? EXIT.usage : EXIT.failed;
+    }
+  }
+}
+
+export function diagnosticsOf(error: unknown): readonly Diagnostic[] {
+  if (error instanceof CompileError) return error.diagnostics;
+  if (error instanceof RunError) return [error];
+  if (error instanceof Error && "syscall" in error) return [{ code: "io", message: error.message }];
+  const message = error instanceof Error ? (error.stack ?? error.message) : String(error);
+  return [{ code: "internal", message, hint: "this is a fault in tdq; please report it" }];
+}
