@@ -1,0 +1,121 @@
+import { type DataType, isNumeric } from "../../column/types.js";
+import type { Exact, Value } from "../../column/value.js";
+import { dayOf, timeOfDay } from "../../values/calendar.js";
+import { parseDate, parseTimestamp } from "../../values/iso-time.js";
+import { timeParser } from "../../values/strptime.js";
+import { parseValue } from "../../values/text.js";
+import { type TimeZone, timeZone, UTC } from "../../values/zone.js";
+import { parseJsonValue } from "../json/value.js";
+import { exactNumber } from "../text/exact-text.js";
+import { evidenceOf, judge, NO_EVIDENCE, NULL_WORD_EVIDENCE, type Spelling, type Verdict } from "./evidence.js";
+import { type DateOrder, isoSpelling } from "./spelled-dates.js";
+import { plainNumber } from "./spelled-numbers.js";
+
+/** How one column is read. */
+export interface CsvColumn extends Verdict {
+  readonly name: string;
+  /** What its type was inferred from. Absent if the type was declared. */
+  readonly evidence?: number;
+}
+
+/** Null in a column of anything but text. The empty word stands for `""`, or for `" "`. */
+export const NULL_WORDS: ReadonlySet<string> = new Set(["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "\\N"]);
+
+/** The code of the decimal mark that a column's plain numbers can be trusted to have, or -1. */
+export function fastMark({ mark }: CsvColumn, { markGivenPoints }: Spelling): number {
+  return (mark ?? (markGivenPoints === "." ? "." : undefined))?.charCodeAt(0) ?? -1;
+}
+
+/** Reads any cell from its text: the slow way, which the generated scanner leaves its odd cells to. */
+export class CellReader {
+  private readonly nulls: ReadonlySet<string>;
+  private readonly nullWords: ReadonlySet<string>;
+  private readonly zone: TimeZone;
+  private readonly byFormat: ((text: string) => Exact | undefined) | undefined;
+  private readonly dayByFormat: ((text: string) => Exact | undefined) | undefined;
+
+  constructor(private readonly spelling: Spelling) {
+    const { nulls, tz, dateFormat } = spelling;
+    this.nulls = new Set(nulls);
+    this.nullWords = nulls ? new Set([""]) : NULL_WORDS;
+    this.zone = (tz === undefined ? undefined : timeZone(tz)) ?? UTC;
+    this.byFormat = dateFormat === undefined ? undefined : timeParser(dateFormat, this.zone);
+    this.dayByFormat = dateFormat === undefined ? undefined : timeParser(dateFormat);
+  }
+
+  /** A cell is null when it is empty and has no quotes. */
+  evidence(cell: string | null): number {
+    if (cell === null || this.isListedNull(cell)) return NO_EVIDENCE;
+    const text = cell.trim();
+    return this.nullWords.has(text) ? NULL_WORD_EVIDENCE : evidenceOf(text, this.byFormat);
+  }
+
+  /** Undefined if the cell misfits a declared type, or changes what was inferred. */
+  read(column: CsvColumn, cell: string | null): Value | undefined {
+    if (cell === null || this.isListedNull(cell)) return null;
+    const { type } = column;
+    if (type.kind === "string" && !column.doubt) return cell;
+    const text = cell.trim();
+    if (!column.doubt && this.nullWords.has(text))
+      return type.kind === "bytes" && text === "" ? new Uint8Array() : null;
+    if (column.evidence !== undefined && this.contradicts(column, column.evidence, cell)) return undefined;
+    if (type.kind === "string") return cell;
+    if (isNumeric(type)) return this.number(column, text);
+    if (type.kind === "list" || type.kind === "record") return parseJsonValue(type, text);
+    return type.kind === "date" || type.kind === "timestamp" ? this.time(column, text) : parseValue(type, text);
+  }
+
+  /** What would settle a cell that `read` refused only because it has two readings. */
+  ambiguity(column: CsvColumn, cell: string): "decimal" | "date_format" | undefined {
+    const fits = (reading: Partial<CsvColumn>): boolean => this.read({ ...column, ...reading }, cell) !== undefined;
+    if (isNumeric(column.type)) return fits({ mark: "." }) || fits({ mark: "," }) ? "decimal" : undefined;
+    return fits({ dates: "day-first" }) || fits({ dates: "month-first" }) ? "date_format" : undefined;
+  }
+
+  private isListedNull(cell: string): boolean {
+    return cell !== "" && this.nulls.has(cell);
+  }
+
+  private contradicts(column: CsvColumn, evidence: number, cell: string): boolean {
+    const next = evidence & this.evidence(cell);
+    if (next === evidence) return false;
+    if (column.doubt) return true;
+    const { type, mark, dates } = judge(next, this.spelling);
+    return type.kind !== column.type.kind || mark !== column.mark || dates !== column.dates;
+  }
+
+  private number({ type, mark }: CsvColumn, text: string): Value | undefined {
+    let plain = plainNumber(text, mark ?? ".");
+    if (mark === undefined) {
+      const withComma = plainNumber(text, ",");
+      if (plain === undefined) plain = withComma;
+      else if (withComma !== undefined && withComma !== plain) {
+        const likely = text.includes(",") ? this.spelling.markGivenCommas : this.spelling.markGivenPoints;
+        plain = likely && plainNumber(text, likely);
+      }
+    }
+    return plain === undefined ? undefined : exactNumber(type, plain);
+  }
+
+  private time({ type, dates }: CsvColumn, text: string): Value | undefined {
+    if (dates === "format") {
+      const instant = (type.kind === "date" ? this.dayByFormat : this.byFormat)?.(text);
+      if (instant !== undefined) return type.kind === "date" ? dayOf(instant) : instant;
+      if (isoSpelling(text, "day-first") !== isoSpelling(text, "month-first")) return undefined;
+    }
+    if (dates === "day-first" || dates === "month-first") return this.timeInOrder(type, text, dates);
+    const dayFirst = this.timeInOrder(type, text, "day-first");
+    const monthFirst = this.timeInOrder(type, text, "month-first");
+    if (dayFirst === undefined || monthFirst === undefined) return dayFirst ?? monthFirst;
+    return dayFirst === monthFirst ? dayFirst : undefined;
+  }
+
+  private timeInOrder(type: DataType, text: string, order: DateOrder): Exact | undefined {
+    const iso = isoSpelling(text, order) ?? text;
+    if (type.kind === "timestamp") return parseTimestamp(iso, this.zone);
+    if (!iso.includes("T")) return parseDate(iso);
+    // Spreadsheets write dates with a time of midnight.
+    const instant = parseTimestamp(iso);
+    return instant !== undefined && timeOfDay(instant) === 0 ? dayOf(instant) : undefined;
+  }
+}

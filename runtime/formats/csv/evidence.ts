@@ -1,0 +1,151 @@
+/**
+ * Type inference. A cell's evidence is a set of statements that are true of it, as bits, and a column's is those that
+ * are true of all its cells. So the order in which cells are met, by a sample or by any task, can't change the result.
+ */
+import { BOOL, DATE, type DataType, FLOAT, INT, INT64, STRING, TIMESTAMP } from "../../column/types.js";
+import { parseTimestamp } from "../../values/iso-time.js";
+import { readsTime } from "../../values/strptime.js";
+import { FITS_FLOAT, FITS_INT, FITS_INT64, typesThatFit } from "../text/exact-text.js";
+import { type DateOrder, isoSpelling } from "./spelled-dates.js";
+import { type DecimalMark, plainNumber } from "./spelled-numbers.js";
+
+/** The lowest bits are `typesThatFit` with a decimal point, then with a decimal comma. */
+const COMMA_SHIFT = 3;
+const WITH_POINT = 0b111;
+const WITH_COMMA = WITH_POINT << COMMA_SHIFT;
+const IS_BOOL = 1 << 6;
+const DAY_FIRST = 1 << 7;
+const MONTH_FIRST = 1 << 8;
+const FITS_FORMAT = 1 << 9;
+const NO_VALUE = 1 << 10;
+const NO_NULL_WORD = 1 << 11;
+const NO_POINT = 1 << 12;
+const NO_COMMA = 1 << 13;
+const NO_TIME = 1 << 14;
+const SAME_IN_BOTH_ORDERS = 1 << 15;
+/** "NO" alone is as likely to be Norway. */
+const ONLY_THE_WORD_NO = 1 << 16;
+
+export const NO_EVIDENCE = (1 << 17) - 1;
+export const NULL_WORD_EVIDENCE = NO_EVIDENCE & ~NO_NULL_WORD;
+export const NUMBER_BITS = WITH_POINT | WITH_COMMA;
+export const DATE_BITS = DAY_FIRST | MONTH_FIRST | FITS_FORMAT;
+const TYPED_BITS = NUMBER_BITS | DATE_BITS | IS_BOOL;
+
+/** Longer cells are text, whatever they hold. */
+const MAX_TYPED_LENGTH = 400;
+const BOOL_WORD = /^(?:true|false|yes|no)$/i;
+/** Shortcuts for the usual numbers. Three digits after a point could be thousands. */
+const PLAIN_INT = /^-?(?:0|[1-9]\d{0,14})$/;
+const PLAIN_FLOAT = /^-?(?:0|[1-9]\d{0,14})\.(?:\d\d?|\d{4,})$/;
+/** Codes and telephone numbers. */
+const NOT_A_QUANTITY = /^(?:[-+]?0\d|\+\d{7})/;
+
+/** How a source spells its values: the options, and what its sample settled for all columns. */
+export interface Spelling {
+  /** The `nulls:` option. */
+  readonly nulls?: readonly string[];
+  /** The `decimal:` option. */
+  readonly decimal?: DecimalMark;
+  /** The decimal mark in a column whose numbers are all like 1.234, and in one whose numbers are all like 1,234. */
+  readonly markGivenPoints?: DecimalMark;
+  readonly markGivenCommas?: DecimalMark;
+  readonly dateFormat?: string;
+  readonly tz?: string;
+}
+
+/** What a column's evidence says. */
+export interface Verdict {
+  readonly type: DataType;
+  readonly mark?: DecimalMark;
+  readonly dates?: DateOrder | "format";
+  /** The column is text only until some cell settles this. */
+  readonly doubt?: "values" | "mark" | "order";
+}
+
+/** The evidence of a trimmed cell that is not null. */
+export function evidenceOf(text: string, fitsFormat?: (text: string) => unknown): number {
+  if (text.length > MAX_TYPED_LENGTH) return 0;
+  const format = fitsFormat?.(text) === undefined ? 0 : FITS_FORMAT;
+  return format | NO_NULL_WORD | (boolEvidence(text) || numberEvidence(text) || dateEvidence(text));
+}
+
+function boolEvidence(text: string): number {
+  return BOOL_WORD.test(text) ? IS_BOOL | (text.length === 2 ? ONLY_THE_WORD_NO : 0) : 0;
+}
+
+function numberEvidence(text: string): number {
+  if (PLAIN_INT.test(text)) return NUMBER_BITS | NO_POINT | NO_COMMA;
+  if (PLAIN_FLOAT.test(text)) return FITS_FLOAT | NO_COMMA;
+  if (NOT_A_QUANTITY.test(text)) return 0;
+  const marks = (text.includes(".") ? 0 : NO_POINT) | (text.includes(",") ? 0 : NO_COMMA);
+  const withPoint = fits(text, ".");
+  const types = withPoint | ((marks === (NO_POINT | NO_COMMA) ? withPoint : fits(text, ",")) << COMMA_SHIFT);
+  return types === 0 ? 0 : types | marks;
+}
+
+function fits(text: string, mark: DecimalMark): number {
+  const plain = plainNumber(text, mark);
+  return plain === undefined ? 0 : typesThatFit(plain);
+}
+
+function dateEvidence(text: string): number {
+  const dayFirst = isoSpelling(text, "day-first");
+  if (dayFirst === undefined) return 0;
+  const monthFirst = isoSpelling(text, "month-first");
+  const asDayFirst = parseTimestamp(dayFirst) === undefined ? 0 : DAY_FIRST;
+  const time = dayFirst.includes("T") ? 0 : NO_TIME;
+  if (monthFirst === dayFirst) return asDayFirst && DAY_FIRST | MONTH_FIRST | SAME_IN_BOTH_ORDERS | time;
+  return asDayFirst | (parseTimestamp(monthFirst ?? "") === undefined ? 0 : MONTH_FIRST) | time;
+}
+
+/** What the options settle before any cell is read. */
+export function initialEvidence({ decimal, dateFormat }: Spelling): number {
+  let ruledOut = decimal === undefined ? 0 : decimal === "." ? WITH_COMMA : WITH_POINT;
+  if (dateFormat === undefined) ruledOut |= FITS_FORMAT;
+  else if (/^%-?[de].%-?m/.test(dateFormat)) ruledOut |= MONTH_FIRST;
+  else if (/^%-?m.%-?[de]/.test(dateFormat)) ruledOut |= DAY_FIRST;
+  return NO_EVIDENCE & ~ruledOut;
+}
+
+/** Whether no further cell can make the column anything but text. */
+export function isText(evidence: number): boolean {
+  return (evidence & TYPED_BITS) === 0;
+}
+
+export function isBlank(evidence: number): boolean {
+  return (evidence & NO_VALUE) !== 0 && (evidence & NO_NULL_WORD) !== 0;
+}
+
+/** The decimal mark, if the numbers can be read with only one. */
+export function settledMark(evidence: number): DecimalMark | undefined {
+  if (((evidence & WITH_POINT) === 0) === ((evidence & WITH_COMMA) === 0)) return undefined;
+  return evidence & WITH_POINT ? "." : ",";
+}
+
+export function settledOrder(evidence: number): DateOrder | undefined {
+  if (((evidence & DAY_FIRST) === 0) === ((evidence & MONTH_FIRST) === 0)) return undefined;
+  return evidence & DAY_FIRST ? "day-first" : "month-first";
+}
+
+export function judge(evidence: number, spelling: Spelling): Verdict {
+  if (evidence & (NO_VALUE | ONLY_THE_WORD_NO)) return { type: STRING, doubt: "values" };
+  if (evidence & FITS_FORMAT) return { type: readsTime(spelling.dateFormat ?? "") ? TIMESTAMP : DATE, dates: "format" };
+  if (evidence & IS_BOOL) return { type: BOOL };
+  if (evidence & NUMBER_BITS) {
+    const mark = settledMark(evidence) ?? likelyMark(evidence, spelling);
+    if (mark === undefined) return { type: STRING, doubt: "mark" };
+    const types = mark === "." ? evidence : evidence >> COMMA_SHIFT;
+    return { type: types & FITS_INT ? INT : types & FITS_INT64 ? INT64 : FLOAT, mark };
+  }
+  if (evidence & DATE_BITS) {
+    const dates = settledOrder(evidence) ?? (evidence & SAME_IN_BOTH_ORDERS ? "day-first" : undefined);
+    return dates ? { type: evidence & NO_TIME ? DATE : TIMESTAMP, dates } : { type: STRING, doubt: "order" };
+  }
+  return { type: STRING };
+}
+
+function likelyMark(evidence: number, spelling: Spelling): DecimalMark | undefined {
+  if (!(evidence & NO_COMMA)) return evidence & NO_POINT ? spelling.markGivenCommas : undefined;
+  return evidence & NO_POINT ? "." : spelling.markGivenPoints;
+}

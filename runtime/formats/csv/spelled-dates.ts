@@ -1,0 +1,42 @@
+import { MONTH_NAMES } from "../../values/strftime.js";
+
+export type DateOrder = "day-first" | "month-first";
+
+const YEAR_FIRST = /^(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)(.*)$/;
+const YEAR_LAST = /^(\d\d?)([-/.])(\d\d?)\2(\d{4})(?!\d)(.*)$/;
+const DAY_THEN_NAME = /^(\d\d?)\.?[ -]([a-z]{3,9})\.?,?[ -](\d{4})(?!\d)(.*)$/i;
+const NAME_THEN_DAY = /^([a-z]{3,9})\.? (\d\d?),? (\d{4})(?!\d)(.*)$/i;
+const FAR_YEAR = /^[-+]\d{6}-\d\d-\d\d/;
+const CLOCK = /^(?:T|,? +)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)(?: ?([ap])m\b)?(.*)$/i;
+
+const MONTHS = new Map(
+  MONTH_NAMES.flatMap((name, i) => [name, name.slice(0, 3)].map((word) => [word.toLowerCase(), String(i + 1)])),
+).set("sept", "9");
+
+/** A date, perhaps with a time, in the order of ISO 8601. Whether the calendar has it is not checked. */
+export function isoSpelling(text: string, order: DateOrder): string | undefined {
+  let match = YEAR_FIRST.exec(text);
+  if (match) return joined(match[1], match[3], match[4], match[5]);
+  match = YEAR_LAST.exec(text);
+  if (match) {
+    const [, first, , second, year, time] = match;
+    return order === "day-first" ? joined(year, second, first, time) : joined(year, first, second, time);
+  }
+  match = DAY_THEN_NAME.exec(text);
+  if (match) return joined(match[3], MONTHS.get(match[2].toLowerCase()), match[1], match[4]);
+  match = NAME_THEN_DAY.exec(text);
+  if (match) return joined(match[3], MONTHS.get(match[1].toLowerCase()), match[2], match[4]);
+  return FAR_YEAR.test(text) ? text : undefined;
+}
+
+function joined(year: string, month: string | undefined, day: string, time: string): string | undefined {
+  if (month === undefined) return undefined;
+  const date = `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}`;
+  if (time === "") return date;
+  const match = CLOCK.exec(time);
+  if (!match) return undefined;
+  const [, shown, rest, half, offset] = match;
+  if (half !== undefined && Number(shown) > 12) return undefined;
+  const hour = half === undefined ? Number(shown) : (Number(shown) % 12) + (half.toLowerCase() === "p" ? 12 : 0);
+  return `${date}T${String(hour).padStart(2, "0")}${rest.replace(",", ".")}${offset}`;
+}

@@ -1,0 +1,167 @@
+import { decodeText } from "../../column/cells.js";
+import {
+  BACKSLASH,
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COLON,
+  COMMA,
+  isDigit,
+  isLineEnd,
+  MINUS,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  PLUS,
+  POINT,
+  QUOTE,
+  SPACE,
+  TAB,
+  ZERO,
+} from "../text/ascii.js";
+import type { Problem } from "../text/faults.js";
+import { escapeLength, unescapedText } from "./escapes.js";
+
+export const MAX_DEPTH = 100;
+export const TOO_DEEP = `at most ${MAX_DEPTH} levels of nesting`;
+
+/** Python writes the last three. */
+const WORDS = ["null", "true", "false", "NaN", "Infinity", "-Infinity"].map((word) => Buffer.from(word));
+const LETTER_E = 0x65;
+
+/**
+ * Checks and steps over JSON. Methods take a position and give the one after what they read, or -1.
+ * The bytes end in a zero or a line end, which no token takes, so nothing tests for their end.
+ */
+export class JsonCursor {
+  bytes: Buffer = Buffer.alloc(0);
+  view: DataView = new DataView(new ArrayBuffer(0));
+  /** The last string had escapes. */
+  escaped = false;
+  /** Where the last failure was, and what should have been there. */
+  failedAt = 0;
+  expected = "";
+  /** Set in place of `expected` when the JSON is sound. */
+  problem: Problem | undefined;
+  /** A value or key contradicted what was inferred, and was stepped over. */
+  isUnlikeSample = false;
+
+  constructor(private readonly spansLines: boolean) {}
+
+  fail(at: number, expected: string): number {
+    this.failedAt = at;
+    this.expected = expected;
+    return -1;
+  }
+
+  refuse(at: number, problem: Problem): number {
+    this.problem = problem;
+    return this.fail(at, "");
+  }
+
+  space(from: number): number {
+    const { bytes } = this;
+    let at = from;
+    while (bytes[at] === SPACE || bytes[at] === TAB || (this.spansLines && isLineEnd(bytes[at]))) at++;
+    return at;
+  }
+
+  /** From an opening quote. */
+  string(from: number): number {
+    const { bytes, view } = this;
+    this.escaped = false;
+    for (let at = from + 1; ; ) {
+      // The first quote, backslash or control character, four bytes at a time.
+      const word = view.getInt32(at, true);
+      const stops =
+        (((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101) | (word - 0x20202020)) &
+        ~word &
+        0x80808080;
+      if (stops === 0) {
+        at += 4;
+        continue;
+      }
+      at += (31 - Math.clz32(stops & -stops)) >> 3;
+      if (bytes[at] === QUOTE) return at + 1;
+      if (bytes[at] !== BACKSLASH) return this.fail(at, "a closing quote, or an escape for this control character");
+      const length = escapeLength(bytes, at);
+      if (length < 0) return this.fail(at - length, "an escape such as \\n, \\\\ or \\u00e9");
+      this.escaped = true;
+      at += length;
+    }
+  }
+
+  /** The string that was just stepped over. */
+  text(start: number, end: number): string {
+    return this.escaped ? unescapedText(this.bytes, start + 1, end - 1) : decodeText(this.bytes, start + 1, end - 1);
+  }
+
+  /** From a key's end to its value's start. */
+  colon(from: number): number {
+    const at = this.space(from);
+    return this.bytes[at] === COLON ? this.space(at + 1) : this.fail(at, "a colon");
+  }
+
+  key(at: number): number {
+    return this.bytes[at] === QUOTE ? this.string(at) : this.fail(at, "a key in double quotes");
+  }
+
+  value(at: number, depth: number): number {
+    const byte = this.bytes[at];
+    if (byte === QUOTE) return this.string(at);
+    if (isDigit(byte) || (byte === MINUS && isDigit(this.bytes[at + 1]))) return this.number(at);
+    return byte === OPEN_BRACE || byte === OPEN_BRACKET ? this.members(at, depth) : this.word(at);
+  }
+
+  /** Steps over an object or array. `visit` reads each value in place of `value`, and gets its key. */
+  members(from: number, depth: number, visit?: (at: number, key: string) => number): number {
+    const { bytes } = this;
+    if (depth >= MAX_DEPTH) return this.fail(from, TOO_DEEP);
+    const isObject = bytes[from] === OPEN_BRACE;
+    const close = isObject ? CLOSE_BRACE : CLOSE_BRACKET;
+    let at = this.space(from + 1);
+    if (bytes[at] === close) return at + 1;
+    for (;;) {
+      let key = "";
+      if (isObject) {
+        const end = this.key(at);
+        if (end < 0) return end;
+        if (visit) key = this.text(at, end);
+        at = this.colon(end);
+        if (at < 0) return at;
+      }
+      at = visit ? visit(at, key) : this.value(at, depth + 1);
+      if (at < 0) return at;
+      at = this.space(at);
+      if (bytes[at] === close) return at + 1;
+      if (bytes[at] !== COMMA) return this.fail(at, isObject ? "a comma or }" : "a comma or ]");
+      at = this.space(at + 1);
+    }
+  }
+
+  private number(from: number): number {
+    const { bytes } = this;
+    let at = bytes[from] === MINUS ? from + 1 : from;
+    at = bytes[at] === ZERO ? at + 1 : this.digits(at);
+    if (bytes[at] === POINT) at = this.digits(at + 1);
+    if (at < 0 || (bytes[at] | 0x20) !== LETTER_E) return at;
+    return this.digits(bytes[at + 1] === MINUS || bytes[at + 1] === PLUS ? at + 2 : at + 1);
+  }
+
+  private digits(from: number): number {
+    const { bytes } = this;
+    let at = from;
+    while (isDigit(bytes[at])) at++;
+    return at > from ? at : this.fail(at, "a digit");
+  }
+
+  private word(at: number): number {
+    let longest = 0;
+    for (const word of WORDS) {
+      let same = 0;
+      while (same < word.length && word[same] === this.bytes[at + same]) same++;
+      if (same === word.length) return at + same;
+      longest = Math.max(longest, same);
+    }
+    // A word that the bytes' end cuts short fails there, so that more is read.
+    return this.fail(this.bytes[at + longest] === 0 ? at + longest : at, "a value");
+  }
+}

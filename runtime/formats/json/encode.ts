@@ -1,0 +1,118 @@
+import { isNull, valueAt } from "../../column/cells.js";
+import {
+  type Column,
+  type ListColumn,
+  layoutOf,
+  type NumberColumn,
+  type RecordColumn,
+  type TextColumn,
+} from "../../column/column.js";
+import type { DataType, Schema } from "../../column/types.js";
+import { formatJson } from "../../values/json.js";
+import {
+  BACKSLASH,
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COMMA,
+  LF,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+  SPACE,
+} from "../text/ascii.js";
+import { type CellWriter, numberWriter, type Output, type RowEncoder, SCALAR_BYTES } from "../text/output.js";
+
+const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, byte) =>
+  JSON.stringify(String.fromCharCode(byte)).slice(1, -1),
+);
+
+function writeString(output: Output, column: Column, row: number): void {
+  const { bytes: source, starts, ends, codes } = column as TextColumn;
+  const entry = codes === null ? row : codes[row];
+  const end = ends[entry];
+  let from = starts[entry];
+  output.byte(QUOTE);
+  for (;;) {
+    output.reserve(end - from + SCALAR_BYTES);
+    const { bytes } = output;
+    let at = output.at;
+    for (; from < end; from++) {
+      const byte = source[from];
+      if (byte < SPACE || byte === QUOTE || byte === BACKSLASH) break;
+      bytes[at++] = byte;
+    }
+    output.at = at;
+    if (from === end) break;
+    output.ascii(ESCAPES[source[from++]]);
+  }
+  output.byte(QUOTE);
+}
+
+function writeNullable(write: CellWriter, output: Output, column: Column, row: number): void {
+  if (isNull(column, row)) output.ascii("null");
+  else write(output, column, row);
+}
+
+function objectWriter(fields: Schema, marksWhole: boolean): RowEncoder["write"] {
+  const keys = fields.map(({ name }, i) => Buffer.from(`${i === 0 ? "" : ","}${JSON.stringify(name)}:`));
+  const writers = fields.map(({ type }) => jsonWriter(type, marksWhole));
+  return (output, columns, row) => {
+    output.reserve(SCALAR_BYTES);
+    output.byte(OPEN_BRACE);
+    for (let i = 0; i < keys.length; i++) {
+      output.reserve(keys[i].length + SCALAR_BYTES);
+      output.copy(keys[i]);
+      writeNullable(writers[i], output, columns[i], row);
+    }
+    output.byte(CLOSE_BRACE);
+    output.reserve(SCALAR_BYTES);
+  };
+}
+
+function listWriter(writeItem: CellWriter): CellWriter {
+  return (output, column, row) => {
+    const { starts, ends, items } = column as ListColumn;
+    output.byte(OPEN_BRACKET);
+    for (let item = starts[row]; item < ends[row]; item++) {
+      if (item > starts[row]) output.byte(COMMA);
+      output.reserve(SCALAR_BYTES);
+      writeNullable(writeItem, output, items, item);
+    }
+    output.byte(CLOSE_BRACKET);
+    output.reserve(SCALAR_BYTES);
+  };
+}
+
+function jsonWriter(type: DataType, marksWhole: boolean): CellWriter {
+  if (type.kind === "string") return writeString;
+  if (type.kind === "list") return listWriter(jsonWriter(type.item, marksWhole));
+  if (type.kind === "record") {
+    const write = objectWriter(type.fields, marksWhole);
+    return (output, column, row) => write(output, (column as RecordColumn).fields, row);
+  }
+  if (layoutOf(type) !== "number")
+    return (output, column, row) => output.text(formatJson(type, valueAt(type, column, row)));
+  const plain = numberWriter(type, marksWhole);
+  const quoted: CellWriter = (output, column, row) => {
+    output.byte(QUOTE);
+    plain(output, column, row);
+    output.byte(QUOTE);
+  };
+  if (type.kind !== "float") return type.kind === "date" || type.kind === "timestamp" ? quoted : plain;
+  return (output, column, row) => {
+    if (Number.isFinite((column as NumberColumn).values[row])) plain(output, column, row);
+    else quoted(output, column, row);
+  };
+}
+
+/** One object a line. With `marksWhole`, the float 1 is 1.0, so that it reads back as a float. */
+export function jsonLinesEncoder(schema: Schema, marksWhole = false): RowEncoder {
+  const writeObject = objectWriter(schema, marksWhole);
+  return {
+    head: new Uint8Array(),
+    write(output, columns, row) {
+      writeObject(output, columns, row);
+      output.byte(LF);
+    },
+  };
+}

@@ -1,0 +1,147 @@
+import { BATCH_ROWS, type Batch } from "../../column/column.js";
+import { formatName, type Schema } from "../../column/types.js";
+import { CLOSE_BRACKET, COMMA, isLineEnd, OPEN_BRACE, OPEN_BRACKET, SPACE, TAB } from "../text/ascii.js";
+import { type Fault, type Problem, shown } from "../text/faults.js";
+import { findLineEnd } from "../text/lines.js";
+import type { RowParser } from "../text/scan.js";
+import type { TextWindow } from "../text/window.js";
+import { JsonCursor } from "./cursor.js";
+import { RecordReader, readerFor } from "./nested-readers.js";
+
+/** How a file holds its rows: one to a line, as the items of an array, or one after another over any lines. */
+export type Framing = "lines" | "array" | "sequence";
+
+export interface JsonReading {
+  /** Every key that rows are known to have. */
+  readonly keys: Schema;
+  readonly declared: readonly boolean[];
+  /** The positions of the keys that are decoded, ascending. */
+  readonly decoded: readonly number[];
+  /** The positions in `decoded` of the columns that batches hold. The others are read only to find bad rows. */
+  readonly output: readonly number[];
+}
+
+/** What may come next in a file that is an array. */
+type ArrayState = "open" | "first-row" | "row" | "comma" | "nothing";
+
+const EXPECTED: Readonly<Record<ArrayState, string>> = {
+  open: "[",
+  "first-row": "an object or ]",
+  row: "an object",
+  comma: "a comma or ]",
+  nothing: "the end of the file",
+};
+
+export class JsonParser implements RowParser {
+  readonly cutsAtLines: boolean;
+  fault: Fault | undefined;
+  /** Called with each sound row's start, for inference. Rows that are unlike the sample are then no fault. */
+  onRow: ((cursor: JsonCursor, at: number) => void) | undefined;
+  private readonly cursor: JsonCursor;
+  private readonly record: RecordReader;
+  private state: ArrayState | undefined;
+
+  /** With `isMidFile`, the text starts at a row. */
+  constructor(
+    private readonly reading: JsonReading,
+    framing: Framing,
+    isMidFile = false,
+  ) {
+    const { keys, declared } = reading;
+    const decoded = new Set(reading.decoded);
+    const readers = keys.map(({ name, type }, i) =>
+      decoded.has(i) ? readerFor(type, { path: formatName(name), depth: 1, isDeclared: declared[i] }) : undefined,
+    );
+    this.record = new RecordReader(keys, readers, { path: "", depth: 0, isDeclared: false });
+    this.cutsAtLines = framing === "lines";
+    this.cursor = new JsonCursor(!this.cutsAtLines);
+    if (framing === "array") this.state = isMidFile ? "row" : "open";
+  }
+
+  fill(window: TextWindow): number {
+    const { cursor, record } = this;
+    cursor.bytes = window.bytes;
+    cursor.view = window.view;
+    cursor.problem = undefined;
+    record.reset();
+    let row = 0;
+    for (; row < BATCH_ROWS && this.findRow(window); row++) {
+      const start = window.at;
+      cursor.isUnlikeSample = false;
+      const end = this.endOfRow(window.bytes[start] === OPEN_BRACE ? record.read(cursor, start, row) : -1);
+      if (end < 0 || (cursor.isUnlikeSample && !this.onRow) || !window.isUtf8(start, end)) {
+        this.fault = this.diagnose(window, end);
+        break;
+      }
+      this.onRow?.(cursor, start);
+      window.at = end;
+      if (this.state) this.state = "comma";
+    }
+    return row;
+  }
+
+  batch({ bytes }: TextWindow, length: number): Batch {
+    const { fields } = this.record.column(length, bytes);
+    return { length, columns: this.reading.output.map((column) => fields[column]) };
+  }
+
+  /** Moves the window to the next row, over what lies between rows. */
+  private findRow(window: TextWindow): boolean {
+    const { bytes, limit } = window;
+    for (; window.at < limit; window.at++) {
+      const byte = bytes[window.at];
+      if (byte === SPACE || byte === TAB || isLineEnd(byte)) continue;
+      const { state } = this;
+      if (state === undefined || state === "row") return true;
+      if (state === "first-row" && byte !== CLOSE_BRACKET) return true;
+      if (state === "open" && byte === OPEN_BRACKET) this.state = "first-row";
+      else if (state === "comma" && byte === COMMA) this.state = "row";
+      else if (state !== "open" && state !== "nothing" && byte === CLOSE_BRACKET) this.state = "nothing";
+      else break;
+    }
+    if (this.state && (window.at < limit || (window.last && this.state !== "nothing"))) {
+      this.cursor.fail(window.at, EXPECTED[this.state]);
+      this.fault = this.syntaxFault(window);
+    }
+    return false;
+  }
+
+  private endOfRow(end: number): number {
+    if (end < 0 || !this.cutsAtLines) return end;
+    const at = this.cursor.space(end);
+    return isLineEnd(this.cursor.bytes[at]) ? at : this.cursor.fail(at, "the end of the line");
+  }
+
+  /** Undefined if the row only goes on past the window. */
+  private diagnose(window: TextWindow, readEnd: number): Fault | undefined {
+    const { cursor } = this;
+    const { problem, failedAt } = cursor;
+    const start = window.at;
+    const end = this.endOfRow(cursor.value(start, 0));
+    const mayGoOn = readEnd < 0 && (end < 0 ? cursor.failedAt : end) >= window.limit;
+    if (mayGoOn && !window.last) return undefined;
+    if (end < 0) return this.syntaxFault(window);
+    if (this.state) this.state = "comma";
+    if (!window.isUtf8(start, end)) return { kind: "not-utf8", end, next: end };
+    if (readEnd >= 0) return { kind: "unlike-sample", end };
+    if (problem) return { kind: "bad", problem, at: failedAt, end, next: end };
+    const message = `a row must be an object, not ${shown(window.bytes.toString("utf8", start, Math.min(end, start + 200)))}`;
+    const hint = 'give each value a key, as in {"value": 1}, or read the lines with `text`';
+    return { kind: "bad", problem: { code: "bad-json", message, hint }, at: start, end, next: end };
+  }
+
+  private syntaxFault({ bytes, view, at: start, limit }: TextWindow): Fault {
+    const { failedAt: at, expected } = this.cursor;
+    const rest = bytes.toString("utf8", at, Math.min(limit, at + 20)).split(/[\r\n]/)[0];
+    const found = at >= limit ? "the end of the file" : rest === "" ? "the end of the line" : shown(rest);
+    const isCut = rest === "" && this.cutsAtLines;
+    const problem: Problem = {
+      code: "bad-json",
+      message: `not valid JSON: expected ${expected}, but found ${found}`,
+      hint: isCut ? "the file may be cut short; if objects span lines, read it with `json`" : "correct the JSON there",
+      fatal: !this.cutsAtLines,
+    };
+    const end = this.cutsAtLines ? findLineEnd(bytes, view, start) : at;
+    return { kind: "bad", problem, at, end, next: end };
+  }
+}

@@ -1,0 +1,127 @@
+import { openFile } from "../../storage/index.js";
+import type { FileReader, StoredFile } from "../../storage/storage.js";
+import { type Chunks, type Compression, decompress } from "../compression/compression.js";
+import { toUtf8, UTF_8, WINDOWS_1252 } from "./encoding.js";
+
+/**
+ * A file of text. An offset into it counts bytes after decompression. UTF-8 and Windows-1252 are counted as stored,
+ * and other encodings as UTF-8.
+ */
+export interface TextFile {
+  readonly stored: StoredFile;
+  readonly compression: Compression;
+  readonly encoding: string;
+  /** Only a sample says that it is UTF-8, so bytes that aren't are a finding. */
+  readonly isEncodingGuessed?: boolean;
+  /** The offset of the first row: after any byte order mark, title and header. */
+  readonly start: number;
+}
+
+/** Text as UTF-8, though not yet checked to be valid. */
+export interface TextStream {
+  /** Puts some bytes in `target`, and gives their number: 0 only at the end. */
+  read(target: Uint8Array): Promise<number>;
+  close(): Promise<void>;
+}
+
+const CHUNK_BYTES = 256 << 10;
+
+export function isCountedAsStored({ encoding }: TextFile): boolean {
+  return encoding === UTF_8 || encoding === WINDOWS_1252;
+}
+
+/** Whether reading can start anywhere, so that the file can be several partitions. */
+export function isSeekable(file: TextFile): boolean {
+  return file.compression === "none" && isCountedAsStored(file);
+}
+
+export async function openText(file: TextFile, start: number, end = Number.POSITIVE_INFINITY): Promise<TextStream> {
+  const { stored, compression, encoding } = file;
+  const reader = await openFile(stored);
+  if (compression === "none" && encoding === UTF_8) return streamOfRange(reader, start, end);
+  let chunks: Chunks;
+  if (isSeekable(file)) chunks = chunksOf(streamOfRange(reader, start, end));
+  else {
+    chunks = decompress(compression, chunksOf(streamOfRange(reader, 0, stored.size)), stored.name);
+    if (!isCountedAsStored(file)) chunks = toUtf8(encoding, chunks, stored.name);
+    chunks = between(chunks, start, end);
+  }
+  return streamOfChunks(encoding === WINDOWS_1252 ? toUtf8(encoding, chunks, stored.name) : chunks, reader);
+}
+
+function streamOfRange(reader: FileReader, start: number, end: number): TextStream {
+  const stop = Math.min(end, reader.file.size);
+  let position = start;
+  return {
+    async read(target) {
+      if (position >= stop) return 0;
+      const count = await reader.readInto(target.subarray(0, stop - position), position);
+      position += count;
+      return count;
+    },
+    close: () => reader.close(),
+  };
+}
+
+async function* chunksOf(stream: TextStream): AsyncGenerator<Uint8Array> {
+  for (;;) {
+    // A decompressor reads ahead, so each chunk has memory of its own.
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    const count = await stream.read(chunk);
+    if (count === 0) return;
+    yield chunk.subarray(0, count);
+  }
+}
+
+async function* between(chunks: Chunks, start: number, end: number): AsyncGenerator<Uint8Array> {
+  let offset = 0;
+  for await (const chunk of chunks) {
+    yield chunk.subarray(Math.max(0, start - offset), end - offset);
+    offset += chunk.length;
+    if (offset >= end) return;
+  }
+}
+
+function streamOfChunks(chunks: Chunks, reader: FileReader): TextStream {
+  const iterator = chunks[Symbol.asyncIterator]();
+  let rest: Uint8Array = new Uint8Array(0);
+  return {
+    async read(target) {
+      while (rest.length === 0) {
+        const next = await iterator.next();
+        if (next.done) return 0;
+        rest = next.value;
+      }
+      const count = Math.min(target.length, rest.length);
+      target.set(rest.subarray(0, count));
+      rest = rest.subarray(count);
+      return count;
+    },
+    async close() {
+      await iterator.return?.();
+      await reader.close();
+    },
+  };
+}
+
+/** Fills `target` unless the stream ends first. */
+export async function readFully(stream: TextStream, target: Uint8Array): Promise<number> {
+  let filled = 0;
+  while (filled < target.length) {
+    const count = await stream.read(target.subarray(filled));
+    if (count === 0) break;
+    filled += count;
+  }
+  return filled;
+}
+
+/** Up to `length` bytes of UTF-8 from an offset. */
+export async function readText(file: TextFile, start: number, length: number): Promise<Buffer> {
+  const stream = await openText(file, start);
+  try {
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.subarray(0, await readFully(stream, bytes));
+  } finally {
+    await stream.close();
+  }
+}

@@ -1,0 +1,101 @@
+// What the scans of all text formats share: their blocks, and the stages that write `rejects:`.
+import type { LowerContext } from "../../../../compiler/lower/context.js";
+import { type Flow, makeFlow } from "../../../../compiler/lower/flow.js";
+import { allOf, type StageInput } from "../../../../compiler/lower/stage.js";
+import type { Scan } from "../../../../compiler/plan/plan.js";
+import type { Schema } from "../../../../runtime/column/types.js";
+import { RunError } from "../../../../runtime/errors.js";
+import type { BlockSpec } from "../../../../runtime/formats/text/blocks.js";
+import type { Block } from "../../../../runtime/formats/text/lines.js";
+import { REJECT_SCHEMA } from "../../../../runtime/formats/text/rejects.js";
+import { isSeekable, type TextFile } from "../../../../runtime/formats/text/stream.js";
+import { callOperator, type OperatorCall } from "../../../../runtime/kernel/registry.js";
+import { formatSize } from "../../../../runtime/sizes.js";
+import { absolutePath } from "../../../../runtime/storage/paths.js";
+import { emptyScan, type FileSet, finishFileScan, planFileScan } from "../files.js";
+
+/** Below the first, a task isn't worth its start. Above the second, threads wait too long for the last one. */
+const MIN_BLOCK_BYTES = 2 << 20;
+const MAX_BLOCK_BYTES = 64 << 20;
+
+/** A format's part in lowering a scan. */
+export interface TextScanner {
+  readonly files: readonly TextFile[];
+  /** For a file whose rows can't be found from the middle, though its bytes can. */
+  isOnePiece?(file: number): boolean;
+  /** The operator that reads these columns of the blocks, and its inputs. */
+  read(columns: Schema, blocks: readonly Block[], spec: BlockSpec): { operator: OperatorCall; inputs?: StageInput[] };
+}
+
+export function lowerTextScan(scan: Scan, context: LowerContext, scanner: TextScanner): Flow {
+  const { set, columns, files } = planFileScan(scan);
+  if (files.length === 0) return emptyScan(scan);
+  const { source, span } = scan;
+  const rejects = rejectsPath(set);
+  const flowOf = (name: string, schema: Schema, of: readonly number[], extra: StageInput[], listsRejects: boolean) => {
+    const { blocks, reason } = cutBlocks(scanner, of, set.partitionBytes, context.capacity.threads);
+    const spec = { source: source.id, skipsBadRows: rejects !== undefined, listsRejects };
+    const { operator, inputs = [] } = scanner.read(listsRejects ? [] : columns, blocks, spec);
+    const stage = { name, partitions: blocks.length, inputs: [...inputs, ...extra], args: blocks };
+    return { blocks, flow: makeFlow({ ...stage, operator, schema, reason, span }) };
+  };
+  const waits: StageInput[] = [];
+  if (rejects !== undefined) {
+    const found = flowOf("find-rejects", REJECT_SCHEMA, [...set.files.keys()], [], true).flow;
+    const operator = callOperator("writeRejects", { path: rejects });
+    const reason = "a pass of its own finds all bad rows once, whatever the query reads";
+    waits.push(
+      allOf(
+        makeFlow({ name: "write-rejects", partitions: 1, inputs: [allOf(found)], operator, schema: [], reason, span }),
+      ),
+    );
+  }
+  const { blocks, flow } = flowOf(`scan-${source.format}`, columns, files, waits, false);
+  return finishFileScan(
+    scan,
+    flow,
+    blocks.map(({ index }) => index),
+  );
+}
+
+export function rejectsPath({ request, files }: FileSet): string | undefined {
+  if (request.options.rejects === undefined) return undefined;
+  const name = String(request.options.rejects);
+  const path = absolutePath(name);
+  if (/^-?$|\/$/.test(name) || files.some((file) => file.path === path)) {
+    const hint = "name one file that the source's path doesn't match";
+    throw new RunError("bad-target", `\`rejects:\` can't be written to ${JSON.stringify(name)}`, {
+      hint,
+      span: request.span,
+    });
+  }
+  return path;
+}
+
+function cutBlocks(
+  scanner: TextScanner,
+  positions: readonly number[],
+  partitionBytes: number | undefined,
+  threads: number,
+): { blocks: Block[]; reason: string } {
+  const { files } = scanner;
+  const sizeOf = (index: number): number => Math.max(0, files[index].stored.size - files[index].start);
+  const total = positions.reduce((bytes, index) => bytes + sizeOf(index), 0);
+  const rounds = Math.max(1, Math.ceil(total / (threads * MAX_BLOCK_BYTES)));
+  const size = partitionBytes ?? Math.max(MIN_BLOCK_BYTES, Math.ceil(total / (threads * rounds)));
+  const isSplit = (index: number): boolean => isSeekable(files[index]) && !scanner.isOnePiece?.(index);
+  const blocks = positions.flatMap((index) => {
+    const file = files[index];
+    const count = isSplit(index) ? Math.max(1, Math.ceil(sizeOf(index) / size)) : 1;
+    const edge = (block: number): number =>
+      block === count ? Number.POSITIVE_INFINITY : file.start + Math.floor((sizeOf(index) / count) * block);
+    return Array.from(
+      { length: count },
+      (_, block): Block => ({ file, index, from: edge(block), to: edge(block + 1) }),
+    );
+  });
+  const reason = positions.some(isSplit)
+    ? `blocks of up to ${formatSize(size)}${partitionBytes === undefined ? ", the same number for each thread" : ""}`
+    : "a partition for each file, as these can only be read from their starts";
+  return { blocks, reason };
+}

@@ -1,0 +1,41 @@
+import type { FileRequest } from "../../../../compiler/catalog/source.js";
+import { CompileError } from "../../../../compiler/diagnostics.js";
+import type { Diagnostic, Span } from "../../../../runtime/errors.js";
+import { WINDOWS_1252 } from "../../../../runtime/formats/text/encoding.js";
+import { shown } from "../../../../runtime/formats/text/faults.js";
+import type { TextFile } from "../../../../runtime/formats/text/stream.js";
+
+export function badOption(message: string, hint: string, span?: Span): CompileError {
+  return new CompileError([{ code: "bad-option", message, hint, span }]);
+}
+
+export function warning({ span }: FileRequest, code: string, message: string, hint: string): Diagnostic {
+  return { code, severity: "warning", message, hint, span };
+}
+
+/** The standard name of the `encoding:` option's value. */
+export function encodingOption({ options, span }: FileRequest): string | undefined {
+  if (options.encoding === undefined) return undefined;
+  const label = String(options.encoding);
+  try {
+    return new TextDecoder(label.replace(/^latin-1$/i, "latin1")).encoding;
+  } catch {
+    const hint = 'use a name such as "utf-8", "utf-16le", "windows-1252", "iso-8859-2" or "shift_jis"';
+    throw badOption(`there is no encoding ${shown(label)}`, hint, span);
+  }
+}
+
+/** Any bytes are valid Windows-1252, so reading a file as that is only the likeliest choice. */
+export function encodingWarnings(request: FileRequest, files: readonly TextFile[]): Diagnostic[] {
+  const file = files.find(({ encoding }) => encoding === WINDOWS_1252);
+  if (!file || request.options.encoding !== undefined) return [];
+  const message = `${file.stored.name} is not UTF-8, and is read as Windows-1252`;
+  return [warning(request, "guessed-encoding", message, 'set `encoding: "windows-1252"`, or the encoding that it has')];
+}
+
+/** A separator or a quote: one ASCII character that can't be part of a number, a date or a word. */
+export function characterOption(name: string, value: unknown, span?: Span): string | undefined {
+  if (value === undefined || /^[^\w\r\n\0+.\-\x80-\uffff]$/.test(String(value))) return value as string | undefined;
+  const hint = name === "quote" ? 'use "\\"", "\'", or "" for none' : 'use one such as ",", ";", "|" or "\\t"';
+  throw badOption(`\`${name}:\` takes one punctuation character of ASCII, not ${shown(String(value))}`, hint, span);
+}
