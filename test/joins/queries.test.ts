@@ -152,7 +152,7 @@ test("`scalar` is a table's one cell, null for no rows, and an error for several
   }
 });
 
-const sized = (rows: string, name: string) => `from range(${rows}, partitions: 8) | derive(${name} = i)`;
+const sized = (rows: string, name: string) => `from range(${rows}, partitions: 8) | select(i = i * 2, ${name} = i)`;
 const physical = (program: string) => explainOf(program, { stage: "physical", taskBytes: 64e6 });
 
 test("explain says how the sides meet, and why", async () => {
@@ -166,6 +166,7 @@ test("explain says how the sides meet, and why", async () => {
     [`${small} | join(${large}, on: i, how: "left")`, /keys sift it[\s\S]*the table is built on the left side/],
     [`${hashed(large)} | join(${hashed(otherLarge)}, on: i)`, /partitioned alike, so nothing moves/],
     [`${hashed(large)} | join(${otherLarge}, on: i)`, /right side .* is hashed by .*, as the left side is already/],
+    ["from range(10_000_000, partitions: 8) | join(range(10_000_000, partitions: 8), on: i)", /partitioned alike/],
     ['from range(20000) | join(from range(20000) | rename(j = i), how: "cross")', /is dealt out/],
   ];
   for (const [program, reason] of cases) assert.match(await physical(program), reason, program);

@@ -1,7 +1,7 @@
 /** Takes a tree of inner, semi and anti joins apart into its tables and conditions, which can be joined in any order. */
 import { BOOL } from "../../../runtime/column/types.js";
 import { filterOf, type Item, passThrough, projectOf } from "../../plan/build.js";
-import { canFail, columnRef, columnsOf, conjunction, conjunctsOf, type Expr, rewriteExpr } from "../../plan/expr.js";
+import { canFail, columnRef, columnsOf, conjunction, conjunctsOf, type Expr, substitute } from "../../plan/expr.js";
 import type { Join, Plan, Project } from "../../plan/plan.js";
 import { freeName } from "./keys.js";
 
@@ -12,6 +12,8 @@ export type TableSet = number;
 export interface JoinTree {
   readonly tables: TableSet;
   readonly sides?: readonly [JoinTree, JoinTree];
+  /** For a join as it was written: how many keys it had. */
+  readonly keyCount?: number;
 }
 
 export interface Condition {
@@ -57,7 +59,7 @@ interface Part {
 }
 
 function substituted(expr: Expr, columns: ReadonlyMap<string, Expr>): Expr {
-  return rewriteExpr(expr, (node) => (node.kind === "column" ? (columns.get(node.name) as Expr) : node));
+  return substitute(expr, (name) => columns.get(name) as Expr);
 }
 
 /** `isShared` nodes stay whole, as other parents read them. */
@@ -139,7 +141,8 @@ class ChainReader {
       for (const pair of pairs) this.equate(pair);
       this.terms.push(...terms);
     } else this.addSieve(join, right.tree.tables, pairs, terms);
-    return { tree: { tables: left.tree.tables | right.tree.tables, sides: [left.tree, right.tree] }, columns };
+    const tables = left.tree.tables | right.tree.tables;
+    return { tree: { tables, sides: [left.tree, right.tree], keyCount: pairs.length }, columns };
   }
 
   private addSieve({ how, span }: Join, table: TableSet, pairs: readonly string[][], terms: readonly Expr[]): void {

@@ -64,7 +64,15 @@ export function betterOrder(chain: Chain): JoinTree | undefined {
   if (chain.tables.length < 3) return undefined;
   const search = new Search(chain);
   const best = (chain.tables.length <= MOST_EXHAUSTIVE ? search.exhaustively() : undefined) ?? search.greedily();
-  return best.cost < WORTHWHILE * search.costed(chain.written).cost ? best : undefined;
+  const isCheaper = best.cost < WORTHWHILE * search.costed(chain.written).cost;
+  return isCheaper || lacksKeys(chain, chain.written) ? best : undefined;
+}
+
+/** Costs assume every key that the equalities imply, which a join as written may not have. */
+function lacksKeys(chain: Chain, { sides, keyCount = 0 }: JoinTree): boolean {
+  if (!sides) return false;
+  const { leftKeys } = linkBetween(chain, sides[0].tables, sides[1].tables) as Link;
+  return leftKeys.length > keyCount || sides.some((side) => lacksKeys(chain, side));
 }
 
 class Search {
