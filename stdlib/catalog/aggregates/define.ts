@@ -19,7 +19,7 @@ export function defineAggregate({ example: [call, result], ...definition }: Defi
     category: "aggregates",
     arity: [1, 1],
     readsOrder: false,
-    example: { code: `from ${EXAMPLE_ROWS} | agg(result = ${call})`, result: `[{"result":${result}}]` },
+    example: { code: `from ${EXAMPLE_ROWS} | agg(result = ${call})`, result },
     ...definition,
   };
 }
