@@ -4,6 +4,7 @@ import type { Outputs } from "../plan/plan.js";
 import { planHash } from "../plan/walk.js";
 import { computeJoinKeys } from "./compute-join-keys.js";
 import { foldConstants } from "./fold-constants.js";
+import { joinBeforeAggregate } from "./join-before-aggregate.js";
 import { limitWindow } from "./limit-window.js";
 import { mergeProjects } from "./merge-projects.js";
 import { pruneColumns } from "./prune-columns.js";
@@ -26,6 +27,7 @@ export const RULES: readonly Rule[] = [
   computeJoinKeys,
   reorderJoins,
   pushFilters,
+  joinBeforeAggregate,
   removeUnreadOrder,
   pushLimits,
   topK,

@@ -9,8 +9,5 @@ export interface BuiltInSources {
   /** `range` and `generate`. */
   readonly generate: { readonly rows: number; readonly partitions?: number; readonly columns: readonly ColumnRecipe[] };
   /** Partitions that the back end holds, or will be given before the run. */
-  readonly held: { readonly keys: readonly string[]; readonly rowCounts: readonly number[] } & Pick<
-    Flow,
-    "partitionings" | "sortedBy"
-  >;
+  readonly held: { readonly keys: readonly string[] } & Pick<Flow, "partitionings" | "sortedBy" | "rowCounts">;
 }

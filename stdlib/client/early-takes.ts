@@ -1,12 +1,12 @@
 import { scanOf } from "../../compiler/bind/table.js";
 import { type Compiler, CULL_PARTITIONS, outputsOfPlans } from "../../compiler/compile.js";
-import { limitEach } from "../../compiler/lower/take.js";
 import { estimate } from "../../compiler/plan/estimate.js";
 import type { Outputs, Plan, Take } from "../../compiler/plan/plan.js";
 import { mustReadAll, nodesOf, rewritePlan, rowwiseScan } from "../../compiler/plan/walk.js";
 import type { Execution } from "./execution.js";
 import { heldSource } from "./supplied-tables.js";
-import { inWaves } from "./waves.js";
+import { IterableTable } from "./iterable-table.js";
+import { runRowwise } from "./waves.js";
 
 /** Runs the input of each `take` that stands on a scan, until there are enough rows, and puts those in its place. */
 export async function resolveTakes(root: Outputs, compiler: Compiler, execution: Execution): Promise<Outputs> {
@@ -22,13 +22,13 @@ export async function resolveTakes(root: Outputs, compiler: Compiler, execution:
 
 async function runHead(take: Take, compiler: Compiler, execution: Execution): Promise<Plan | undefined> {
   const [flow] = compiler.lower(outputsOfPlans([take.input])).flows;
-  if (flow.stage.partitions === 1 || flow.rowCounts) return undefined;
+  const isStream = IterableTable.behind(rowwiseScan(take.input)) !== undefined;
+  if (!isStream && (flow.stage.partitions === 1 || flow.rowCounts)) return undefined;
   const needed = take.skip + take.count;
-  const [stage] = compiler.fuse([limitEach(flow, needed, false).stage]);
   const keys: string[] = [];
   const rowCounts: number[] = [];
   let rows = 0;
-  for (const future of inWaves(execution, stage, compiler.settings.capacity.threads)) {
+  for await (const future of runRowwise(take.input, compiler, execution, needed)) {
     const size = await execution.wait(execution.hold(future).done());
     keys.push(future.key);
     rowCounts.push(size.rows);

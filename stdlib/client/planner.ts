@@ -17,6 +17,7 @@ import type { Client } from "./client.js";
 import { resolveTakes } from "./early-takes.js";
 import type { Execution } from "./execution.js";
 import type { Inspector } from "./inspector.js";
+import { feedIterables } from "./iterable-table.js";
 import type { ComputeOptions } from "./options.js";
 import type { SuppliedTable } from "./supplied-tables.js";
 import { choiceOption, sizeOption } from "./usage.js";
@@ -26,6 +27,13 @@ export interface PlannedFrame {
   /** After optimization. */
   readonly plan: Plan;
   readonly flow: Flow;
+}
+
+interface OptimizedFrames {
+  readonly queries: readonly Syntax[];
+  readonly tables: readonly BoundTable[];
+  /** An output for each query, then the programs' other writes. */
+  readonly plan: Outputs;
 }
 
 /** What lasts across the attempts at one computation. */
@@ -76,20 +84,27 @@ export class Planner {
     return { tables, effects, diagnostics };
   }
 
-  /** Plans frames together, so that they share what they can. */
-  async planAll(queries: readonly Syntax[]): Promise<void> {
-    const fresh = [...new Set(queries)].filter((query) => !this.frames.has(query));
-    if (fresh.length === 0) return;
-    const { tables, effects } = await this.bind(fresh);
+  /** Binds and optimizes frames together, so that they share what they can. */
+  async optimize(queries: readonly Syntax[]): Promise<OptimizedFrames> {
+    const { tables, effects } = await this.bind(queries);
     const logical = outputsOfPlans([...tables.map((table) => table.plan), ...effects]);
     const optimized = this.compiler.optimize(logical);
     this.compilations.push({ ...optimized, logical });
-    if (this.execution) this.execution.estimatedBytes += workOf(optimized.plan);
-    const plan = this.execution ? await resolveTakes(optimized.plan, this.compiler, this.execution) : optimized.plan;
+    if (!this.execution) return { queries, tables, plan: optimized.plan };
+    this.execution.estimatedBytes += workOf(optimized.plan);
+    return { queries, tables, plan: await resolveTakes(optimized.plan, this.compiler, this.execution) };
+  }
+
+  async lower({ queries, tables, plan: optimized }: OptimizedFrames): Promise<void> {
+    const plan = this.execution ? await feedIterables(optimized, this.execution) : optimized;
     const { flows, writes } = this.compiler.lower(plan);
     this.writes.push(...writes);
-    for (const [i, query] of fresh.entries())
-      this.frames.set(query, { table: tables[i], plan: plan.inputs[i], flow: flows[i] });
+    for (const [i, query] of queries.entries()) this.frames.set(query, { table: tables[i], plan: plan.inputs[i], flow: flows[i] });
+  }
+
+  async planAll(queries: readonly Syntax[]): Promise<void> {
+    const fresh = [...new Set(queries)].filter((query) => !this.frames.has(query));
+    if (fresh.length > 0) await this.lower(await this.optimize(fresh));
   }
 
   async frame(query: Syntax): Promise<PlannedFrame> {

@@ -10,7 +10,7 @@ import type { TaskFuture } from "../../runtime/graph/backend.js";
 import type { Page } from "../../runtime/graph/page.js";
 import { type Attempt, runToEnd, settle } from "./driver.js";
 import type { Job } from "./planner.js";
-import { inWaves } from "./waves.js";
+import { runRowwise } from "./waves.js";
 
 /** Up to this size, holding a result until its types are certain is cheaper than scanning its source twice. */
 const MAX_HELD_BYTES = 64 << 20;
@@ -25,7 +25,7 @@ export async function* streamPages(query: Syntax, job: Job): AsyncGenerator<Stre
   const [{ schema, futures }, execution] = await settle(job, (attempt) => start(query, attempt));
   try {
     let isEmpty = true;
-    for (const future of futures) {
+    for await (const future of futures) {
       for await (const page of execution.drain(future)) {
         isEmpty = false;
         yield { schema, page };
@@ -37,24 +37,23 @@ export async function* streamPages(query: Syntax, job: Job): AsyncGenerator<Stre
   }
 }
 
-async function start(query: Syntax, attempt: Attempt): Promise<{ schema: Schema; futures: Iterable<TaskFuture> }> {
-  const { plan, flow } = await attempt.frame(query);
+type Futures = Iterable<TaskFuture> | AsyncIterable<TaskFuture>;
+
+async function start(query: Syntax, attempt: Attempt): Promise<{ schema: Schema; futures: Futures }> {
   const { execution, compiler } = attempt;
-  const { schema } = flow;
-  const scan = rowwiseScan(plan);
+  const optimized = await attempt.optimize([query]);
+  const [plan, ...effects] = optimized.plan.inputs;
+  const { schema } = plan;
+  const scan = effects.length === 0 ? rowwiseScan(plan) : undefined;
   const isProvisional = nodesOf(plan).some((node) => node.kind === "scan" && node.source.provisional);
-  if (attempt.writes.length > 0 || (isProvisional && !(scan && estimate(plan).bytes > MAX_HELD_BYTES))) {
-    const [futures] = await runToEnd(attempt, [flow.stage]);
-    return { schema, futures };
+  if (scan && (!isProvisional || estimate(plan).bytes > MAX_HELD_BYTES)) {
+    if (isProvisional) await settleTypes(scan, attempt);
+    return { schema, futures: runRowwise(plan, compiler, execution) };
   }
-  if (scan && isProvisional) await settleTypes(scan, attempt);
-  const [stage] = attempt.outputs([flow.stage]);
-  return {
-    schema,
-    futures: scan
-      ? inWaves(execution, stage, compiler.settings.capacity.threads)
-      : execution.submit(partsOf(stage), { streamed: true }),
-  };
+  await attempt.lower(optimized);
+  const { stage } = (await attempt.frame(query)).flow;
+  if (isProvisional || attempt.writes.length > 0) return { schema, futures: (await runToEnd(attempt, [stage]))[0] };
+  return { schema, futures: execution.submit(partsOf(attempt.outputs([stage])[0]), { streamed: true }) };
 }
 
 /** Reads a scan to its end without keeping a row: no type may change once the reader has seen one. */

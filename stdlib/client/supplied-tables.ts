@@ -27,7 +27,7 @@ export function heldSource(
   label: string,
   schema: Schema,
   statistics: Statistics,
-  held: Pick<Held, "keys" | "rowCounts"> & Partial<Held>,
+  held: Pick<Held, "keys"> & Partial<Held>,
 ): Source<Held> {
   return {
     format: "held",

@@ -1,33 +1,53 @@
+/** Runs a row-wise plan a few partitions at a time, so that a reader that stops early or reads slowly leaves the rest alone. */
+import { type Compiler, outputsOfPlans } from "../../compiler/compile.js";
 import { type Expansion, partsOf } from "../../compiler/graph/expand.js";
 import type { Stage } from "../../compiler/lower/stage.js";
+import { limitEach } from "../../compiler/lower/take.js";
+import type { Plan, Scan } from "../../compiler/plan/plan.js";
+import { rowwiseScan } from "../../compiler/plan/walk.js";
 import type { TaskFuture } from "../../runtime/graph/backend.js";
 import type { Execution } from "./execution.js";
+import { IterableTable, withSource } from "./iterable-table.js";
 
 const GROWTH = 4;
 const AHEAD_PER_THREAD = 2;
 
-/**
- * The partitions of a row-wise stage, submitted 1, 4, 16… at a time as they are asked for, so that a reader that stops
- * early or reads slowly leaves the rest alone. Only a few for each thread are ever ahead of the reader.
- */
-export function* inWaves(execution: Execution, stage: Stage, threads: number): Generator<TaskFuture> {
+/** A future for each partition in turn, with at most `limit` rows if that is given. */
+export async function* runRowwise(plan: Plan, compiler: Compiler, execution: Execution, limit?: number): AsyncGenerator<TaskFuture> {
+  const stageOf = (root: Plan): Stage => {
+    const [flow] = compiler.lower(outputsOfPlans([root])).flows;
+    return compiler.fuse([(limit === undefined ? flow : limitEach(flow, limit, false)).stage])[0];
+  };
+  const scan = rowwiseScan(plan) as Scan;
+  const stream = IterableTable.behind(scan);
+  if (!stream) {
+    yield* inWaves(stageOf(plan), execution, AHEAD_PER_THREAD * compiler.settings.capacity.threads);
+    return;
+  }
+  for await (const { source, future } of stream.feed(execution, 1)) {
+    const results = execution.submit(partsOf(stageOf(withSource(plan, scan.source, source))));
+    execution.keep(future).release();
+    yield* results;
+  }
+}
+
+/** Submits 1, 4, 16… partitions as they are asked for, and never more than `most` ahead of the reader. */
+function* inWaves(stage: Stage, execution: Execution, most: number): Generator<TaskFuture> {
   const chain = new Set([stage]);
-  for (const link of chain)
-    for (const input of link.inputs) if (input.pattern.kind === "blockwise") chain.add(input.stage);
+  for (const link of chain) {
+    for (const { stage: input, pattern } of link.inputs) if (pattern.kind === "blockwise") chain.add(input);
+  }
   const ownStages = new Set([...chain].map((link) => link.key));
   // What several partitions read, such as row boundaries, is kept for the waves to come.
-  const shared = ({ dag }: Expansion): string[] => dag.filterNodes((_, { task }) => !ownStages.has(task.stage));
+  const alsoHold = ({ dag }: Expansion): string[] => dag.filterNodes((_, { task }) => !ownStages.has(task.stage));
 
   const ahead: TaskFuture[] = [];
   try {
-    for (
-      let submitted = 0, width = 1;
-      submitted < stage.partitions || ahead.length > 0;
-      width = Math.min(AHEAD_PER_THREAD * threads, width * GROWTH)
-    ) {
+    for (let submitted = 0, width = 1; submitted < stage.partitions || ahead.length > 0; ) {
       const end = Math.min(stage.partitions, submitted + width - ahead.length);
-      if (end > submitted) ahead.push(...execution.submit(partsOf(stage, submitted, end), { alsoHold: shared }));
+      if (end > submitted) ahead.push(...execution.submit(partsOf(stage, submitted, end), { alsoHold }));
       submitted = end;
+      width = Math.min(most, width * GROWTH);
       yield ahead.shift() as TaskFuture;
     }
   } finally {

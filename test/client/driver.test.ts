@@ -1,0 +1,130 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { Client, compile, compute, fromAsyncIterable, fromRows, range } from "../../stdlib/index.js";
+import { optionsOf } from "../support/queries.js";
+
+const options = optionsOf();
+
+function rejection(work: Promise<unknown>) {
+  return work.then(() => assert.unreachable("expected a failure"), (error) => error);
+}
+
+/** How many tasks a run submits. */
+async function tasksOf(run: (extra: object) => Promise<unknown>) {
+  let tasks = 0;
+  await run({ ...options, onProgress: ({ total }) => (tasks = total) });
+  return tasks;
+}
+
+test("compute runs several frames as one graph", async () => {
+  const shared = compile("from generate(100, a = randint(0, 5), partitions: 4) | groupby(a) | agg(n = count())");
+  const [one, two] = ["agg(n = sum(n))", "agg(n = count())"].map((rest) => compile(`from t | ${rest}`, { tables: { t: shared } }));
+  const tables = await compute(one, two, options);
+  assert.equal(tables.map((table) => table.toRows()), [[{ n: 100 }], [{ n: 5 }]]);
+  const apart = (await tasksOf((extra) => one.compute(extra))) + (await tasksOf((extra) => two.compute(extra)));
+  assert.ok((await tasksOf((extra) => compute(one, two, extra))) < apart);
+  assert.equal((await compute(one, one, options)).map((table) => table.numRows), [1, 1]);
+});
+
+test("take runs only the partitions that it needs", async () => {
+  const frame = compile("from range(100_000, partitions: 100) | filter(i % 1000 == 999) | take(3)");
+  assert.equal((await frame.compute(options)).toColumns(), { i: [999, 1999, 2999] });
+  assert.ok((await tasksOf((extra) => frame.compute(extra))) < 15);
+});
+
+test("batches gives rows in order, and leaving the loop leaves the rest alone", async () => {
+  const frame = range(1000, { partitions: 100 });
+  const seen = [];
+  for await (const table of frame.batches(options)) seen.push(...table.toColumns().i);
+  assert.equal(seen, [...Array(1000).keys()]);
+  assert.is(await tasksOf(async (extra) => { for await (const _ of frame.batches(extra)) break; }), 1);
+});
+
+test("no row leaves before the types are settled", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "tdq-test-"));
+  const path = join(folder, "late.csv");
+  writeFileSync(path, `v\n${"1\n".repeat(1_200_000)}one\n${"1\n".repeat(1_200_000)}`);
+  const frame = compile(`from csv(${JSON.stringify(path)}, partition_size: "1MB")`);
+  assert.equal((await frame.take(1).compute(options)).toRows(), [{ v: "1" }]);
+  for await (const table of frame.batches(options)) {
+    assert.is(table.schema[0].type.kind, "string");
+    break;
+  }
+  rmSync(folder, { recursive: true });
+});
+
+test("a persisted frame is computed once, and keeps its client, index and divisions", async () => {
+  const client = await Client.local({ threads: 1 });
+  const frame = await range(100).setIndex("i", { divisions: [0, 25, 50, 75, 99] }).persist({ client });
+  assert.is((await frame.graph()).order, 0);
+  assert.is((await frame.compute()).numRows, 100);
+  assert.equal((await frame.loc(30, 31).compute()).toRows(), [{ i: 30 }, { i: 31 }]);
+  assert.is((await frame.loc(30, 31).graph()).filterNodes((_, { kind }) => kind === "compute").length, 1);
+  assert.is((await rejection(frame.compute(options))).code, "wrong-client");
+  frame.unpersist();
+  assert.is((await rejection(frame.compute())).code, "released");
+  await client.close();
+});
+
+test("one table in memory serves concurrent runs", async () => {
+  const frame = fromRows([{ a: 1 }, { a: 2 }]);
+  const tables = await Promise.all([0, 1, 2].map((least) => frame.filter((c) => c.a.gt(least)).compute(options)));
+  assert.equal(tables.map((table) => table.numRows), [2, 1, 0]);
+});
+
+function endless() {
+  const state = { made: 0, closed: false };
+  async function* make() {
+    try {
+      for (;;) yield [{ n: state.made++ }];
+    } finally {
+      state.closed = true;
+    }
+  }
+  return { state, frame: fromAsyncIterable(make, { schema: { n: "int" } }) };
+}
+
+test("a stream is read no faster than its rows are used", async () => {
+  const { state, frame } = endless();
+  for await (const table of frame.filter((c) => c.n.ge(2)).batches(options)) {
+    if (table.toRows()[0].n === 4) break;
+  }
+  await new Promise(setImmediate);
+  assert.equal(state, { made: 5, closed: true });
+  assert.equal((await endless().frame.take(2, { skip: 1 }).compute(options)).toRows(), [{ n: 1 }, { n: 2 }]);
+});
+
+test("a stream can be aggregated, be empty, and fail", async () => {
+  const streamOf = (make) => fromAsyncIterable(make, { schema: { n: "int" } }).agg((c) => ({ total: c.n.sum() })).compute(options);
+  assert.equal((await streamOf(async function* () { for (const n of [1, 2, 3]) yield [{ n }, { n }]; })).toRows(), [{ total: 12 }]);
+  assert.equal((await streamOf(async function* () {})).toRows(), [{ total: null }]);
+  const broken = streamOf(async function* () { yield [{ n: 1 }]; throw new Error("the feed broke"); });
+  assert.is((await rejection(broken)).message, "the feed broke");
+});
+
+test("a signal cancels a run, before it starts or in its middle", async () => {
+  const frame = compile("from range(1_000_000_000_000, partitions: 4) | agg(m = max(i))");
+  assert.is((await rejection(frame.compute({ ...options, signal: AbortSignal.abort() }))).name, "AbortError");
+  assert.is((await rejection(frame.compute({ ...options, signal: AbortSignal.timeout(20) }))).name, "TimeoutError");
+  assert.is((await range(3).compute(options)).numRows, 3);
+});
+
+test("progress reaches its total, and a callback that throws fails the run", async () => {
+  const reports = [];
+  const frame = range(10, { partitions: 5 }).agg((c) => ({ s: c.i.sum() }));
+  await frame.compute({ ...options, onProgress: (progress) => reports.push(progress) });
+  assert.equal([reports[0], reports.at(-1)], [{ done: 0, total: 6 }, { done: 6, total: 6 }]);
+  const onProgress = () => { throw new Error("no bar"); };
+  assert.is((await rejection(frame.compute({ ...options, onProgress }))).message, "no bar");
+});
+
+test("wrong options are refused by name", async () => {
+  assert.match((await rejection(Client.local({ threads: 0 }))).message, "`threads`");
+  assert.match((await rejection(Client.local({ memoryLimit: "lots" }))).message, "`memoryLimit`");
+  assert.match((await rejection(range(1).compute({ shuffle: "disk" }))).message, "auto, tasks, p2p");
+});
+
+test.run();
