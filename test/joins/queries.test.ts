@@ -157,7 +157,7 @@ const physical = (program: string) => explainOf(program, { stage: "physical", ta
 
 test("explain says how the sides meet, and why", async () => {
   const [small, large, otherLarge] = [sized("1000", "s"), sized("10_000_000", "x"), sized("10_000_000", "y")];
-  const hashed = (table: string) => `${table} | repartition(partitions: 16, by: i)`;
+  const hashed = (table: string) => `${table} | repartition(partitions: 32, by: i)`;
   const cases: [string, RegExp][] = [
     [`${small} | join(${large}, on: i)`, /the left side \(about 16 kB\) is broadcast/],
     [`${large} | join(${otherLarge}, on: i)`, /partitioned by key, as neither side fits in 16 MB/],
