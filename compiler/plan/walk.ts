@@ -41,13 +41,11 @@ function memoised<Result>(derive: (node: Plan, inputs: readonly Result[]) => Res
   };
 }
 
-/** Whether no row below a node may go unread: an `assert` must see it, or it could still widen a source's types. */
-export const mustReadAll = memoised<boolean>(
-  (node, inputs) =>
-    node.kind === "assert" || (node.kind === "scan" && node.source.provisional) || inputs.includes(true),
-);
-
-export const hasAssert = mustReadAll;
+/** Whether no row below a node may go unread: a check must see it, or it could still widen a source's types. */
+export const mustReadAll = memoised<boolean>((node, inputs) => {
+  if (node.kind === "scan") return node.source.provisional === true;
+  return node.kind === "assert" || (node.kind === "join" && node.validate !== undefined) || inputs.includes(true);
+});
 
 /** Equal for plans that do the same. */
 export const planHash = memoised<string>((node, inputs) => {

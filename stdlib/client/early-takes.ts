@@ -4,8 +4,8 @@ import { estimate } from "../../compiler/plan/estimate.js";
 import type { Outputs, Plan, Take } from "../../compiler/plan/plan.js";
 import { mustReadAll, nodesOf, rewritePlan, rowwiseScan } from "../../compiler/plan/walk.js";
 import type { Execution } from "./execution.js";
-import { heldSource } from "./supplied-tables.js";
 import { IterableTable } from "./iterable-table.js";
+import { heldSource } from "./supplied-tables.js";
 import { runRowwise } from "./waves.js";
 
 /** Runs the input of each `take` that stands on a scan, until there are enough rows, and puts those in its place. */

@@ -89,7 +89,9 @@ export class IterableTable extends SuppliedTable {
 
 /** The plan with each scan of `from` reading `to` instead. */
 export function withSource<Root extends Plan>(plan: Root, from: Source, to: Source): Root {
-  return rewritePlan(plan, (node) => (node.kind === "scan" && node.source === from ? { ...node, source: to } : node)) as Root;
+  return rewritePlan(plan, (node) =>
+    node.kind === "scan" && node.source === from ? { ...node, source: to } : node,
+  ) as Root;
 }
 
 /** Reads each stream of a plan to its end. */

@@ -99,7 +99,8 @@ export class Planner {
     const plan = this.execution ? await feedIterables(optimized, this.execution) : optimized;
     const { flows, writes } = this.compiler.lower(plan);
     this.writes.push(...writes);
-    for (const [i, query] of queries.entries()) this.frames.set(query, { table: tables[i], plan: plan.inputs[i], flow: flows[i] });
+    for (const [i, query] of queries.entries())
+      this.frames.set(query, { table: tables[i], plan: plan.inputs[i], flow: flows[i] });
   }
 
   async planAll(queries: readonly Syntax[]): Promise<void> {

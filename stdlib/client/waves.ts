@@ -13,7 +13,12 @@ const GROWTH = 4;
 const AHEAD_PER_THREAD = 2;
 
 /** A future for each partition in turn, with at most `limit` rows if that is given. */
-export async function* runRowwise(plan: Plan, compiler: Compiler, execution: Execution, limit?: number): AsyncGenerator<TaskFuture> {
+export async function* runRowwise(
+  plan: Plan,
+  compiler: Compiler,
+  execution: Execution,
+  limit?: number,
+): AsyncGenerator<TaskFuture> {
   const stageOf = (root: Plan): Stage => {
     const [flow] = compiler.lower(outputsOfPlans([root])).flows;
     return compiler.fuse([(limit === undefined ? flow : limitEach(flow, limit, false)).stage])[0];

@@ -9,7 +9,10 @@ import { optionsOf } from "../support/queries.js";
 const options = optionsOf();
 
 function rejection(work: Promise<unknown>) {
-  return work.then(() => assert.unreachable("expected a failure"), (error) => error);
+  return work.then(
+    () => assert.unreachable("expected a failure"),
+    (error) => error,
+  );
 }
 
 /** How many tasks a run submits. */
@@ -21,12 +24,20 @@ async function tasksOf(run: (extra: object) => Promise<unknown>) {
 
 test("compute runs several frames as one graph", async () => {
   const shared = compile("from generate(100, a = randint(0, 5), partitions: 4) | groupby(a) | agg(n = count())");
-  const [one, two] = ["agg(n = sum(n))", "agg(n = count())"].map((rest) => compile(`from t | ${rest}`, { tables: { t: shared } }));
+  const [one, two] = ["agg(n = sum(n))", "agg(n = count())"].map((rest) =>
+    compile(`from t | ${rest}`, { tables: { t: shared } }),
+  );
   const tables = await compute(one, two, options);
-  assert.equal(tables.map((table) => table.toRows()), [[{ n: 100 }], [{ n: 5 }]]);
+  assert.equal(
+    tables.map((table) => table.toRows()),
+    [[{ n: 100 }], [{ n: 5 }]],
+  );
   const apart = (await tasksOf((extra) => one.compute(extra))) + (await tasksOf((extra) => two.compute(extra)));
   assert.ok((await tasksOf((extra) => compute(one, two, extra))) < apart);
-  assert.equal((await compute(one, one, options)).map((table) => table.numRows), [1, 1]);
+  assert.equal(
+    (await compute(one, one, options)).map((table) => table.numRows),
+    [1, 1],
+  );
 });
 
 test("take runs only the partitions that it needs", async () => {
@@ -40,7 +51,12 @@ test("batches gives rows in order, and leaving the loop leaves the rest alone", 
   const seen = [];
   for await (const table of frame.batches(options)) seen.push(...table.toColumns().i);
   assert.equal(seen, [...Array(1000).keys()]);
-  assert.is(await tasksOf(async (extra) => { for await (const _ of frame.batches(extra)) break; }), 1);
+  assert.is(
+    await tasksOf(async (extra) => {
+      for await (const _ of frame.batches(extra)) break;
+    }),
+    1,
+  );
 });
 
 test("no row leaves before the types are settled", async () => {
@@ -58,7 +74,9 @@ test("no row leaves before the types are settled", async () => {
 
 test("a persisted frame is computed once, and keeps its client, index and divisions", async () => {
   const client = await Client.local({ threads: 1 });
-  const frame = await range(100).setIndex("i", { divisions: [0, 25, 50, 75, 99] }).persist({ client });
+  const frame = await range(100)
+    .setIndex("i", { divisions: [0, 25, 50, 75, 99] })
+    .persist({ client });
   assert.is((await frame.graph()).order, 0);
   assert.is((await frame.compute()).numRows, 100);
   assert.equal((await frame.loc(30, 31).compute()).toRows(), [{ i: 30 }, { i: 31 }]);
@@ -72,7 +90,10 @@ test("a persisted frame is computed once, and keeps its client, index and divisi
 test("one table in memory serves concurrent runs", async () => {
   const frame = fromRows([{ a: 1 }, { a: 2 }]);
   const tables = await Promise.all([0, 1, 2].map((least) => frame.filter((c) => c.a.gt(least)).compute(options)));
-  assert.equal(tables.map((table) => table.numRows), [2, 1, 0]);
+  assert.equal(
+    tables.map((table) => table.numRows),
+    [2, 1, 0],
+  );
 });
 
 function endless() {
@@ -98,10 +119,23 @@ test("a stream is read no faster than its rows are used", async () => {
 });
 
 test("a stream can be aggregated, be empty, and fail", async () => {
-  const streamOf = (make) => fromAsyncIterable(make, { schema: { n: "int" } }).agg((c) => ({ total: c.n.sum() })).compute(options);
-  assert.equal((await streamOf(async function* () { for (const n of [1, 2, 3]) yield [{ n }, { n }]; })).toRows(), [{ total: 12 }]);
+  const streamOf = (make) =>
+    fromAsyncIterable(make, { schema: { n: "int" } })
+      .agg((c) => ({ total: c.n.sum() }))
+      .compute(options);
+  assert.equal(
+    (
+      await streamOf(async function* () {
+        for (const n of [1, 2, 3]) yield [{ n }, { n }];
+      })
+    ).toRows(),
+    [{ total: 12 }],
+  );
   assert.equal((await streamOf(async function* () {})).toRows(), [{ total: null }]);
-  const broken = streamOf(async function* () { yield [{ n: 1 }]; throw new Error("the feed broke"); });
+  const broken = streamOf(async function* () {
+    yield [{ n: 1 }];
+    throw new Error("the feed broke");
+  });
   assert.is((await rejection(broken)).message, "the feed broke");
 });
 
@@ -116,8 +150,16 @@ test("progress reaches its total, and a callback that throws fails the run", asy
   const reports = [];
   const frame = range(10, { partitions: 5 }).agg((c) => ({ s: c.i.sum() }));
   await frame.compute({ ...options, onProgress: (progress) => reports.push(progress) });
-  assert.equal([reports[0], reports.at(-1)], [{ done: 0, total: 6 }, { done: 6, total: 6 }]);
-  const onProgress = () => { throw new Error("no bar"); };
+  assert.equal(
+    [reports[0], reports.at(-1)],
+    [
+      { done: 0, total: 6 },
+      { done: 6, total: 6 },
+    ],
+  );
+  const onProgress = () => {
+    throw new Error("no bar");
+  };
   assert.is((await rejection(frame.compute({ ...options, onProgress }))).message, "no bar");
 });
 

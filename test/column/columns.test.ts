@@ -21,7 +21,13 @@ const KINDS: [DataType, fc.Arbitrary<unknown>][] = [
   [STRING, text],
   [BYTES, fc.uint8Array()],
   [listOf(STRING), fc.array(fc.option(text), { maxLength: 40, size: "max" })],
-  [recordOf([{ name: "a", type: decimalOf(38, 0) }, { name: "b", type: listOf(BOOL) }]), fc.tuple(fc.option(wide), fc.array(fc.boolean()))],
+  [
+    recordOf([
+      { name: "a", type: decimalOf(38, 0) },
+      { name: "b", type: listOf(BOOL) },
+    ]),
+    fc.tuple(fc.option(wide), fc.array(fc.boolean())),
+  ],
 ];
 
 function valuesOf(type: DataType, column: Column) {
@@ -62,7 +68,10 @@ test("values survive building, slicing, gathering and pages", () => {
 test("a small dictionary stays coded in a page, beside plain rows and another dictionary", () => {
   const coded = (entries: string[], codes: number[], valid: Uint8Array | null) => {
     const { bytes, starts, ends } = columnFromValues(STRING, entries) as TextColumn;
-    return { length: codes.length, columns: [textColumn(codes.length, valid, bytes, starts, ends, Int32Array.from(codes), true)] };
+    return {
+      length: codes.length,
+      columns: [textColumn(codes.length, valid, bytes, starts, ends, Int32Array.from(codes), true)],
+    };
   };
   const builder = new BatchBuilder([STRING]);
   builder.appendValues(["plain"]);
@@ -77,17 +86,52 @@ test("strings compare as their UTF-8 bytes do", () => {
   const property = fc.property(text, text, text, (shared, a, b) => {
     assert.is(Math.sign(compareStrings(shared + a, shared + b)), Buffer.compare(Buffer.from(a), Buffer.from(b)));
   });
-  fc.assert(property, { seed: 1, examples: [["", "\uffff", "\u{10000}"], ["", "\u{10001}", "\u{10000}"]] });
+  fc.assert(property, {
+    seed: 1,
+    examples: [
+      ["", "\uffff", "\u{10000}"],
+      ["", "\u{10001}", "\u{10000}"],
+    ],
+  });
 });
 
 test("content hashes tell apart what differs, and ignore spans", () => {
-  const values = [0, -0, "0", 0n, [0], ["0"], [[0]], { a: 0 }, { b: 0 }, ["a", "b"], ["a,b"], null, "null", Uint8Array.of(0), Int8Array.of(0), new Map([[0, 0]]), new Set([0]), "\ud800", "\ud801"];
+  const values = [
+    0,
+    -0,
+    "0",
+    0n,
+    [0],
+    ["0"],
+    [[0]],
+    { a: 0 },
+    { b: 0 },
+    ["a", "b"],
+    ["a,b"],
+    null,
+    "null",
+    Uint8Array.of(0),
+    Int8Array.of(0),
+    new Map([[0, 0]]),
+    new Set([0]),
+    "\ud800",
+    "\ud801",
+  ];
   assert.is(new Set(values.map(contentHash)).size, values.length);
   assert.is(contentHash({ a: [1], span: { line: 1 } }), contentHash({ a: [1], span: { line: 2 } }));
 });
 
 test("sizes parse and print", () => {
-  assert.equal(["32MB", "1.5 kib", "7", "2gB", "0", "-1", "1 parsec", ""].map(parseSize), [32e6, 1536, 7, 2e9, undefined, undefined, undefined, undefined]);
+  assert.equal(["32MB", "1.5 kib", "7", "2gB", "0", "-1", "1 parsec", ""].map(parseSize), [
+    32e6,
+    1536,
+    7,
+    2e9,
+    undefined,
+    undefined,
+    undefined,
+    undefined,
+  ]);
   assert.equal([0, 999, 1500, 999_999, 2.5e9].map(formatSize), ["0 B", "999 B", "1.5 kB", "1 MB", "2.5 GB"]);
 });
 

@@ -10,8 +10,15 @@ async function schemaOf(program: string) {
 }
 
 test("a derive item sees those before it, and replaces a column in place", async () => {
-  await assertRows(`${ORDERS} | derive(id = id * 10, next = id + 1, id = next + id) | select(id, next)`, [[21, 11], [41, 21], [61, 31]]);
-  assert.is(await schemaOf(`${ORDERS} | derive(n = 1, price = "x")`), "{id: int, price: string, qty: int, tag: string, n: int}");
+  await assertRows(`${ORDERS} | derive(id = id * 10, next = id + 1, id = next + id) | select(id, next)`, [
+    [21, 11],
+    [41, 21],
+    [61, 31],
+  ]);
+  assert.is(
+    await schemaOf(`${ORDERS} | derive(n = 1, price = "x")`),
+    "{id: int, price: string, qty: int, tag: string, n: int}",
+  );
 });
 
 test("select and agg items see only the input", async () => {
@@ -27,7 +34,12 @@ test("params take defaults, given text, and earlier params", async () => {
   const program = `param n: int = 2 param m: float = $n * 2 from range($n) | select(x = i + $m)`;
   assert.equal(await rowsOf(program), [[4], [5]]);
   assert.equal(await rowsOf(program, { params: { n: "1" } }), [[2]]);
-  assert.equal(await rowsOf(`param d: decimal(5, 2) = 1.5 param t: date = "2024-02-29" from range(1) | select(d = $d, y = year($t))`), [["1.50", 2024]]);
+  assert.equal(
+    await rowsOf(
+      `param d: decimal(5, 2) = 1.5 param t: date = "2024-02-29" from range(1) | select(d = $d, y = year($t))`,
+    ),
+    [["1.50", 2024]],
+  );
 });
 
 test("a function's parameters shadow columns, and a let shadows a built-in", async () => {
@@ -37,16 +49,31 @@ test("a function's parameters shadow columns, and a let shadows a built-in", asy
 test("functions can hold aggregates, windows, sort keys and pipelines", async () => {
   await assertRows(`let spread(x) = max(x) - min(x) ${ORDERS} | agg(s = spread(price))`, [[3]]);
   await assertRows(`let share(x) = x / over(sum(x)) ${ORDERS} | select(s = share(qty))`, [[0.8], [null], [0.2]]);
-  await assertRows(`let best(t, key) = from t | sort(desc(key)) | take(1) let t = ${ORDERS} from best(t, price) | select(id)`, [[3]]);
+  await assertRows(
+    `let best(t, key) = from t | sort(desc(key)) | take(1) let t = ${ORDERS} from best(t, price) | select(id)`,
+    [[3]],
+  );
 });
 
 test("a let value can hold a scalar", async () => {
-  await assertRows(`let t = ${ORDERS} let top = scalar(from t | agg(m = max(price))) from t | filter(price < $top) | select(id)`, [[1], [2]]);
-  await assertRows(`let t = ${ORDERS} from t | groupby(tag) | agg(n = count() / scalar(from t | agg(n = count() + 1))) | sort(tag)`, [["a", 0.5], ["b", 0.25]]);
+  await assertRows(
+    `let t = ${ORDERS} let top = scalar(from t | agg(m = max(price))) from t | filter(price < $top) | select(id)`,
+    [[1], [2]],
+  );
+  await assertRows(
+    `let t = ${ORDERS} from t | groupby(tag) | agg(n = count() / scalar(from t | agg(n = count() + 1))) | sort(tag)`,
+    [
+      ["a", 0.5],
+      ["b", 0.25],
+    ],
+  );
 });
 
 test("columns may have the names of functions, and of the binder's own columns", async () => {
-  await assertRows(`from rows([{count: 1, add: 2, sum: 3}]) | derive(w = over(sum(count + add)) + sum) | sort(count + add)`, [[1, 2, 3, 6]]);
+  await assertRows(
+    `from rows([{count: 1, add: 2, sum: 3}]) | derive(w = over(sum(count + add)) + sum) | sort(count + add)`,
+    [[1, 2, 3, 6]],
+  );
   await assertRows(`from rows([{a: 1, a_right: 5}]) | join(rows([{a: 1, a_right_1: 6}]), on: a)`, [[1, 5, 6]]);
 });
 
@@ -61,7 +88,10 @@ test("loc follows the index through a rename, and reset_index forgets it", async
 });
 
 test("rows take declared types, widen mixed ones, and fill what is missing", async () => {
-  assert.is(await schemaOf(`from rows([{a: 1}, {a: 2.5, b: null}], schema: {c: list(date), b: int64})`), "{a: float, b: int64, c: list(date)}");
+  assert.is(
+    await schemaOf(`from rows([{a: 1}, {a: 2.5, b: null}], schema: {c: list(date), b: int64})`),
+    "{a: float, b: int64, c: list(date)}",
+  );
   await assertRows(`from rows([], schema: {a: int})`, []);
   await assertRows(`from rows([{r: {x: 1}}], schema: {r: {x: float, y: string}})`, [[{ x: 1, y: null }]]);
 });
@@ -114,8 +144,13 @@ for (const [program, code, place, says] of MISTAKES) {
 }
 
 test("several errors are reported at once, and none twice", async () => {
-  const { diagnostics } = await failureOf(`${ORDERS} | derive(a = prise + qtty, b = a + 1) | filter(b > 0 and tg == "a") | take(-1) | select(a, nope)`);
-  assert.equal(diagnostics.map((found) => found.code), [...Array(3).fill("unknown-column"), "bad-value", "unknown-column"]);
+  const { diagnostics } = await failureOf(
+    `${ORDERS} | derive(a = prise + qtty, b = a + 1) | filter(b > 0 and tg == "a") | take(-1) | select(a, nope)`,
+  );
+  assert.equal(
+    diagnostics.map((found) => found.code),
+    [...Array(3).fill("unknown-column"), "bad-value", "unknown-column"],
+  );
 });
 
 test("a param that isn't declared, or doesn't parse, is refused", async () => {
@@ -125,8 +160,17 @@ test("a param that isn't declared, or doesn't parse, is refused", async () => {
 });
 
 test("reading an unspecified order is a warning", async () => {
-  const warningsOf = async (rest: string) => (await queryOf(`${ORDERS} | groupby(tag) | agg(n = count()) ${rest}`).check(optionsOf())).warnings.map((found) => found.code);
-  for (const reader of ["| take(1)", "| agg(t = first(tag))", "| derive(r = over(row_number()))", "| distinct(n)", "| sample(0.5)"]) {
+  const warningsOf = async (rest: string) =>
+    (await queryOf(`${ORDERS} | groupby(tag) | agg(n = count()) ${rest}`).check(optionsOf())).warnings.map(
+      (found) => found.code,
+    );
+  for (const reader of [
+    "| take(1)",
+    "| agg(t = first(tag))",
+    "| derive(r = over(row_number()))",
+    "| distinct(n)",
+    "| sample(0.5)",
+  ]) {
     assert.equal(await warningsOf(reader), ["unspecified-order"], reader);
     assert.equal(await warningsOf(`| sort(tag) ${reader}`), [], reader);
   }
@@ -142,7 +186,8 @@ test("2,000 columns and 500 verbs work", async () => {
 });
 
 test("programs that grow too deep or too large are refused", async () => {
-  const chain = (count: number, line: (n: number) => string) => Array.from({ length: count }, (_, n) => line(n + 1)).join("\n");
+  const chain = (count: number, line: (n: number) => string) =>
+    Array.from({ length: count }, (_, n) => line(n + 1)).join("\n");
   const nested = `let f0(x) = x ${chain(600, (n) => `let f${n}(x) = f${n - 1}(x) + 1`)} from range(1) | select(y = f600(i))`;
   assert.is((await failureOf(nested)).code, "too-deep");
   const doubling = `let f0(x) = x ${chain(60, (n) => `let f${n}(x) = [f${n - 1}(x), f${n - 1}(x)][0]`)} from range(1) | select(y = f60(i))`;

@@ -16,7 +16,9 @@ async function reportOf(program: string, options: TestOptions = {}) {
 
 /** The optimized plan's nodes, inputs first. */
 async function shapeOf(program: string): Promise<string[]> {
-  return (await reportOf(program)).optimized.nodes.map(({ kind, detail }) => (kind === "scan" ? "scan" : `${kind} ${detail}`.trim()));
+  return (await reportOf(program)).optimized.nodes.map(({ kind, detail }) =>
+    kind === "scan" ? "scan" : `${kind} ${detail}`.trim(),
+  );
 }
 
 async function kindsOf(program: string) {
@@ -39,25 +41,48 @@ test("unoptimized, it shuffles by either transport and gives the same rows", asy
   const rounded = `${REFERENCE} | derive(value = round(value, 9))`;
   const expected = await rowsOf(rounded, { params });
   assert.is(expected.length, 81);
-  const transports = { p2p: ["shuffle-transfer 10", "shuffle-barrier 1", "shuffle-unpack 2"], tasks: ["shuffle-group 10", "shuffle-split 20", "shuffle-combine 2"] };
+  const transports = {
+    p2p: ["shuffle-transfer 10", "shuffle-barrier 1", "shuffle-unpack 2"],
+    tasks: ["shuffle-group 10", "shuffle-split 20", "shuffle-combine 2"],
+  };
   for (const shuffle of ["p2p", "tasks"] as const) {
     const options = { params, shuffle, optimize: false };
-    assert.equal((await stagesOf(REFERENCE, options)).filter((stage) => stage.startsWith("shuffle")), transports[shuffle]);
+    assert.equal(
+      (await stagesOf(REFERENCE, options)).filter((stage) => stage.startsWith("shuffle")),
+      transports[shuffle],
+    );
     assert.equal(await rowsOf(rounded, options), expected);
   }
 });
 
 test("a task shuffle over 32 partitions takes rounds", async () => {
-  const stages = await stagesOf("from range(1000, partitions: 64) | derive(k = i % 7) | repartition(by: k, partitions: 64)", { shuffle: "tasks" });
-  assert.equal(stages.filter((stage) => stage.startsWith("shuffle-split")), ["shuffle-split 512", "shuffle-split 512"]);
+  const stages = await stagesOf(
+    "from range(1000, partitions: 64) | derive(k = i % 7) | repartition(by: k, partitions: 64)",
+    { shuffle: "tasks" },
+  );
+  assert.equal(
+    stages.filter((stage) => stage.startsWith("shuffle-split")),
+    ["shuffle-split 512", "shuffle-split 512"],
+  );
 });
 
 test("order stays exactly where it is read", async () => {
   assert.ok((await kindsOf(readFileSync("examples/first-and-last.tdq", "utf8"))).includes("set_index"));
-  for (const reader of ["agg(x = list(a))", "distinct(b)", "sample(0.5) | agg(n = sum(a))", "derive(n = over(lag(a))) | agg(s = sum(n))", "sort(b)"]) {
+  for (const reader of [
+    "agg(x = list(a))",
+    "distinct(b)",
+    "sample(0.5) | agg(n = sum(a))",
+    "derive(n = over(lag(a))) | agg(s = sum(n))",
+    "sort(b)",
+  ]) {
     assert.ok((await shapeOf(`${TABLE} | sort(c) | ${reader}`)).includes("sort c"), reader);
   }
-  for (const reader of ["agg(x = sum(a))", "distinct() | agg(n = count())", "join(range(3), how: \"cross\")", "derive(n = over(max(a))) | agg(s = sum(n))"]) {
+  for (const reader of [
+    "agg(x = sum(a))",
+    "distinct() | agg(n = count())",
+    'join(range(3), how: "cross")',
+    "derive(n = over(max(a))) | agg(s = sum(n))",
+  ]) {
     assert.not.ok((await shapeOf(`${TABLE} | sort(c) | ${reader}`)).includes("sort c"), reader);
   }
 });
@@ -69,32 +94,53 @@ test("constants fold, but not those that fail", async () => {
 
 test("filters move down through what keeps them true", async () => {
   assert.equal(await kindsOf(`${TABLE} | sort(c) | rename(z = a) | filter(z > 1)`), ["scan", "filter", "sort"]);
-  assert.equal(await kindsOf(`${TABLE} | groupby(a) | agg(n = count()) | filter(n > 1 and a > 1)`), ["scan", "filter", "aggregate", "filter"]);
-  assert.equal(await kindsOf(`${TABLE} | derive(n = over(sum(b), by: a)) | filter(a > 1)`), ["scan", "filter", "window"]);
+  assert.equal(await kindsOf(`${TABLE} | groupby(a) | agg(n = count()) | filter(n > 1 and a > 1)`), [
+    "scan",
+    "filter",
+    "aggregate",
+    "filter",
+  ]);
+  assert.equal(await kindsOf(`${TABLE} | derive(n = over(sum(b), by: a)) | filter(a > 1)`), [
+    "scan",
+    "filter",
+    "window",
+  ]);
   for (const barrier of ["take(5)", "sample(0.5)", "assert(b >= 0)", "distinct(b)", "derive(n = over(sum(b)))"]) {
     assert.is((await kindsOf(`${TABLE} | ${barrier} | filter(a > 1)`)).at(-1), "filter", barrier);
   }
 });
 
 test("a filter can't split a group of equal floats", async () => {
-  await assertRows(`from rows([{x: 0.0}, {x: -0.0}]) | groupby(x) | agg(n = count()) | filter(1 / x > 0 or 1 / x < 0 and false) | select(n)`, [[2]]);
+  await assertRows(
+    `from rows([{x: 0.0}, {x: -0.0}]) | groupby(x) | agg(n = count()) | filter(1 / x > 0 or 1 / x < 0 and false) | select(n)`,
+    [[2]],
+  );
 });
 
 test("what can fail is never moved ahead of what guards it", async () => {
   const texts = `from rows([{s: "1", ok: true}, {s: "x", ok: false}, {s: "y", ok: null}])`;
   await assertRows(`${texts} | filter(ok) | filter(int(s) > 0) | select(s)`, [["1"]]);
-  await assertRows(`${texts} | derive(fine = try(int(s)) > 0 and ok and length(upper(lower(trim(s)))) + 1 + 1 + 1 > 0) | filter(fine) | filter(int(s) > 0) | select(s)`, [["1"]]);
+  await assertRows(
+    `${texts} | derive(fine = try(int(s)) > 0 and ok and length(upper(lower(trim(s)))) + 1 + 1 + 1 > 0) | filter(fine) | filter(int(s) > 0) | select(s)`,
+    [["1"]],
+  );
   await assertRows(`${texts} | join(rows([{s: "1"}]), on: s) | filter(int(s) > 0) | select(s)`, [["1"]]);
   await assertRows(`${texts} | take(1) | select(n = int(s))`, [[1]]);
 });
 
 test("only used columns are read", async () => {
   const { optimized } = await reportOf(`${TABLE} | derive(d = c * 2) | sort(a) | select(b)`);
-  assert.equal(optimized.nodes[0].columns.map((column) => column.name), ["a", "b"]);
+  assert.equal(
+    optimized.nodes[0].columns.map((column) => column.name),
+    ["a", "b"],
+  );
 });
 
 test("projections merge unless that repeats work", async () => {
-  assert.equal(await shapeOf(`${TABLE} | select(x = c + 1) | select(y = x * 2)`), ["scan", "project y = (c + 1.0) * 2.0"]);
+  assert.equal(await shapeOf(`${TABLE} | select(x = c + 1) | select(y = x * 2)`), [
+    "scan",
+    "project y = (c + 1.0) * 2.0",
+  ]);
   assert.is((await shapeOf(`${TABLE} | select(x = c + 1) | select(y = x * 2, z = x * 3)`)).length, 3);
 });
 
@@ -116,22 +162,40 @@ test("the writes of one file share its scan", async () => {
     from csv(${path("in.csv")}) | select(b) | write(csv(${path("b.csv")}))`;
   assert.is((await kindsOf(program)).filter((kind) => kind === "scan").length, 1);
   await rowsOf(program);
-  assert.equal(["a.csv", "b.csv"].map((name) => readFileSync(join(folder, name), "utf8")), ["a\n3\n", "b\n2\n4\n"]);
+  assert.equal(
+    ["a.csv", "b.csv"].map((name) => readFileSync(join(folder, name), "utf8")),
+    ["a\n3\n", "b\n2\n4\n"],
+  );
   rmSync(folder, { recursive: true });
 });
 
 test("a chain fuses into one stage, and a shared stage doesn't", async () => {
-  assert.equal(await stagesOf(`${TABLE} | filter(a > 1) | derive(d = a + b)`).then((stages) => stages.map((stage) => stage.split("+").length)), [3]);
-  const shared = await stagesOf(`let t = ${TABLE} | derive(d = exp(c)) from t | filter(d > scalar(from t | agg(m = mean(d))))`);
+  assert.equal(
+    await stagesOf(`${TABLE} | filter(a > 1) | derive(d = a + b)`).then((stages) =>
+      stages.map((stage) => stage.split("+").length),
+    ),
+    [3],
+  );
+  const shared = await stagesOf(
+    `let t = ${TABLE} | derive(d = exp(c)) from t | filter(d > scalar(from t | agg(m = mean(d))))`,
+  );
   assert.is(shared.filter((stage) => stage.includes("generate")).length, 1);
 });
 
 test("loc culls the partitions that known divisions rule out", async () => {
   const program = `${TABLE} | set_index(a, divisions: [0, 3, 6, 9]) | loc(3, 5)`;
-  const unpacks = async (options: TestOptions) => (await queryOf(program).graph(optionsOf(options))).filterNodes((_, { kind }) => kind === "unpack").length;
+  const unpacks = async (options: TestOptions) =>
+    (await queryOf(program).graph(optionsOf(options))).filterNodes((_, { kind }) => kind === "unpack").length;
   assert.equal([await unpacks({}), await unpacks({ disableRules: ["cull-partitions"] })], [1, 3]);
   assert.equal(await rowsOf(program), await rowsOf(`${TABLE} | filter(a >= 3 and a <= 5) | sort(a)`));
-  for (const [bounds, rows] of [["10, 19", 10], ["9, 10", 2], ["99", 1], ["-5, 0", 1], ["7, 3", 0], ["100, 200", 0]]) {
+  for (const [bounds, rows] of [
+    ["10, 19", 10],
+    ["9, 10", 2],
+    ["99", 1],
+    ["-5, 0", 1],
+    ["7, 3", 0],
+    ["100, 200", 0],
+  ]) {
     await assertRows(`from range(100, partitions: 10) | set_index(i) | loc(${bounds}) | agg(n = count())`, [[rows]]);
   }
 });
@@ -147,7 +211,9 @@ test("each rule can be turned off, and an unknown one is refused", async () => {
 });
 
 test("the graph is acyclic, and its order holds few results at once", async () => {
-  const graph = await queryOf("from range(100_000, partitions: 512) | agg(s = sum(i), split_every: 2)").graph(optionsOf());
+  const graph = await queryOf("from range(100_000, partitions: 512) | agg(s = sum(i), split_every: 2)").graph(
+    optionsOf(),
+  );
   assert.not.ok(hasCycle(graph));
   let alive = 0;
   const peak = Math.max(...graph.mapNodes((key) => (alive += 1 - graph.inDegree(key))));
