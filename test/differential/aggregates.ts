@@ -1,0 +1,166 @@
+// Random aggregate and window calls.
+import { asFloat, expression, type Scope, someKind } from "./expressions.js";
+import { type Kind, MAX_DECIMAL, MAX_INT, sqlType, type Term, term } from "./terms.js";
+
+/** A call whose SQL takes a `FILTER` and an `OVER` clause. */
+export interface Aggregate extends Omit<Term, "tdq" | "sql"> {
+  readonly name: string;
+  readonly args: readonly string[];
+  /** `order` is an `ORDER BY` inside the call, for those that read it; `clauses` follow the call. */
+  sql(order: string, clauses: string): string;
+  readonly readsOrder?: boolean;
+}
+
+const SMALL = 1e5;
+
+function simple(name: string, x: Term, result: Partial<Term> = {}, call = `${name}(${x.sql})`): Aggregate {
+  const { kind, bound, scale, fuzzy } = { ...x, ...result };
+  return { kind, bound, scale, fuzzy, name, args: [x.tdq], sql: (_, clauses) => `${call}${clauses}` };
+}
+
+const FUZZY: Partial<Term> = { kind: "float", scale: 0, fuzzy: true };
+
+/** A number that is small enough for float sums not to cancel badly. */
+function smallNumber(scope: Scope, kinds: readonly Kind[]): Term {
+  const x = expression(scope, scope.choices.pick(kinds), 1);
+  if (x.bound <= SMALL) return x;
+  const whole = expression(scope, "int", 0);
+  return term("int", `(${whole.tdq} % 100)`, `${whole.sql} % 100`, 100);
+}
+
+/** A number whose sum over `rows` rows fits its type. */
+export function summable(scope: Scope, rows: number): Term {
+  const x = expression(scope, scope.choices.pick(["int", "decimal", "int64"] as const), 1);
+  const bound = x.bound * Math.max(1, rows);
+  if (bound < (x.kind === "decimal" ? MAX_DECIMAL : x.kind === "int" ? MAX_INT : 2 ** 62)) return { ...x, bound };
+  if (bound < MAX_DECIMAL) return term("decimal", `decimal(${x.tdq}, 38, 0)`, x.sql, bound);
+  return { ...smallNumber(scope, ["int"]), bound: SMALL * rows };
+}
+
+export function aggregate(scope: Scope, rows: number): Aggregate {
+  const { choices } = scope;
+  const any = (): Term => expression(scope, someKind(scope), 1);
+  const count: Partial<Term> = { kind: "int", bound: rows, scale: 0 };
+  const ordered = (name: string, x: Term, result: Partial<Term> = {}): Aggregate => ({
+    ...simple(name, x, result),
+    readsOrder: true,
+    sql: (order, clauses) => `${name}(${x.sql}${order})${clauses}`,
+  });
+  return choices.pick<() => Aggregate>([
+    () => ({ ...simple("count", any(), count, "count(*)"), args: [] }),
+    () => simple("count", any(), count),
+    () => simple("sum", summable(scope, rows)),
+    () => simple("sum", summable(scope, rows)),
+    () => simple("sum", asFloat(smallNumber(scope, ["float"])), FUZZY),
+    () => simple("mean", smallNumber(scope, ["int", "decimal", "float"]), FUZZY),
+    () => simple("min", any()),
+    () => simple("max", any()),
+    () => {
+      const x = any();
+      return simple("nunique", x, count, `count(DISTINCT ${x.sql})`);
+    },
+    () => {
+      const x = smallNumber(scope, ["int", "decimal"]);
+      const [name, sqlName] = choices.pick([
+        ["var", "var_samp"],
+        ["std", "stddev_samp"],
+        ["median", "median"],
+      ]);
+      return simple(name, x, FUZZY, `${sqlName}(${asFloat(x).sql})`);
+    },
+    () => {
+      const [x, share] = [smallNumber(scope, ["int"]), choices.pick(["0.25", "0", "1", "0.9"])];
+      return { ...simple("quantile", x, FUZZY, `quantile_cont(${asFloat(x).sql}, ${share})`), args: [x.tdq, share] };
+    },
+    () => {
+      const [x, y] = [smallNumber(scope, ["int"]), smallNumber(scope, ["int"])];
+      return { ...simple("cov", x, FUZZY, `covar_samp(${x.sql}, ${y.sql})`), args: [x.tdq, y.tdq] };
+    },
+    () => {
+      const [x, all] = [expression(scope, "bool", 1), choices.oneIn(2)];
+      return simple(all ? "all" : "any", x, {}, `bool_${all ? "and" : "or"}(${x.sql})`);
+    },
+    () => ordered(choices.pick(["first", "last"]), any()),
+    // A list in each row of a large window would take quadratic room.
+    () => (rows > 1000 ? simple("max", any()) : ordered("list", expression(scope, "int", 1), { kind: "list" })),
+  ])();
+}
+
+/** The call as a term, perhaps with `where:`. `over` is the SQL window that it is in, if any. */
+export function aggregateTerm(scope: Scope, call: Aggregate, over = ""): Term {
+  const where = scope.choices.oneIn(4) ? expression(scope, "bool", 1) : undefined;
+  const args = [...call.args, ...(where ? [`where: ${where.tdq}`] : [])];
+  const sql = call.sql(over ? "" : " ORDER BY o", (where ? ` FILTER (${where.sql})` : "") + over);
+  const { kind, bound, scale, fuzzy } = call;
+  return {
+    kind,
+    bound,
+    scale,
+    fuzzy,
+    tdq: `${call.name}(${args.join(", ")})`,
+    sql: `(${sql})::${sqlType(kind, scale)}`,
+  };
+}
+
+export interface OrderKey {
+  readonly tdq: string;
+  readonly sql: string;
+}
+
+export function orderKeys({ choices, columns }: Scope, nulls = "LAST"): OrderKey[] {
+  return choices.some(columns, 3).map(({ tdq, sql }) => {
+    const descending = choices.oneIn(2);
+    return { tdq: descending ? `desc(${tdq})` : tdq, sql: `${sql} ${descending ? "DESC" : "ASC"} NULLS ${nulls}` };
+  });
+}
+
+/** A call of `over`, on rows that have a defined order. */
+export function windowTerm(scope: Scope, rows: number): Term {
+  const { choices, columns } = scope;
+  const by = choices.oneIn(3) ? [] : choices.some(columns, 2);
+  const order = choices.oneIn(3) ? [] : orderKeys(scope);
+  const partition = by.length > 0 ? `PARTITION BY ${by.map((key) => key.sql)}` : "";
+  const stable = `${partition} ORDER BY ${[...order.map((key) => key.sql), "o"]}`;
+  const over = (call: Term, keys: readonly OrderKey[], frame = ""): Term => {
+    const lists = Object.entries({ by, order: keys }).filter(([, list]) => list.length > 0);
+    const options = lists.map(([name, list]) => `, ${name}: [${list.map((key) => key.tdq).join(", ")}]`);
+    return { ...call, tdq: `over(${call.tdq}${options.join("")}${frame})` };
+  };
+  const running = (x: Term, tdq: string, sql: string): Term =>
+    over(term(x.kind, tdq, `${sql} OVER (${stable} ROWS UNBOUNDED PRECEDING)`, x.bound, x.scale), order);
+  const framed = (window: string): Term => aggregateTerm(scope, aggregate(scope, rows), ` OVER (${window})`);
+  return choices.pick<() => Term>([
+    () => over(term("int", "row_number()", `row_number() OVER (${stable})`, rows), order),
+    () => {
+      const [call, keys] = [choices.pick(["rank()", "dense_rank()"]), orderKeys(scope)];
+      return over(term("int", call, `${call} OVER (${partition} ORDER BY ${keys.map((key) => key.sql)})`, rows), keys);
+    },
+    () => {
+      const [name, x, n] = [choices.pick(["lag", "lead"]), choices.pick(columns), choices.pick([1, 2, 7])];
+      return over(
+        term(x.kind, `${name}(${x.tdq}, ${n})`, `${name}(${x.sql}, ${n}) OVER (${stable})`, x.bound, x.scale),
+        order,
+      );
+    },
+    () => {
+      const x = summable(scope, rows);
+      return running(x, `cumsum(${x.tdq})`, `sum(${x.sql})`);
+    },
+    () => {
+      const x = choices.pick(columns);
+      return running(x, `fill_forward(${x.tdq})`, `last_value(${x.sql} IGNORE NULLS)`);
+    },
+    () => over(framed(`${stable} ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING`), order),
+    () => {
+      const width = choices.pick([2, 1, 3, 10]);
+      return over(framed(`${stable} ROWS ${width - 1} PRECEDING`), order, `, rows: ${width}`);
+    },
+    () => {
+      const [key, width, call] = [smallNumber(scope, ["int"]), choices.pick([2, 1, 10]), aggregate(scope, rows)];
+      const window = ` OVER (${partition} ORDER BY ${key.sql} NULLS LAST RANGE ${width - 1} PRECEDING)`;
+      // SQL has no way to order the ties of a range frame.
+      const unordered = call.readsOrder ? simple("max", key) : call;
+      return over(aggregateTerm(scope, unordered, window), [key], `, range: ${width}`);
+    },
+  ])();
+}

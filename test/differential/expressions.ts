@@ -1,0 +1,295 @@
+// Random expressions of each kind. None fails: where one could overflow, it is inside `try`.
+import { SAMPLES } from "./tables.js";
+import { type Choices, KINDS, type Kind, MAX_DECIMAL, MAX_INT, MAX_SCALE, sqlType, type Term, term } from "./terms.js";
+
+export interface Scope {
+  readonly choices: Choices;
+  readonly columns: readonly Term[];
+}
+
+type Operand = (kind: Kind) => Term;
+/** Gives undefined when the operands that it drew don't suit it. */
+type Recipe = (of: Operand, choices: Choices, anyKind: () => Kind) => Term | undefined;
+
+export function expression(scope: Scope, kind: Kind, depth = 2): Term {
+  const { choices } = scope;
+  if (depth === 0 || choices.below(4) === 0) return leaf(scope, kind);
+  const of: Operand = (wanted) => expression(scope, wanted, depth - 1);
+  const recipe = choices.pick([...RECIPES[kind], ...branching(kind)]);
+  return recipe(of, choices, () => someKind(scope)) ?? leaf(scope, kind);
+}
+
+/** Mostly the kind of a column, so that expressions read data. */
+export function someKind({ choices, columns }: Scope): Kind {
+  return choices.oneIn(4) || columns.length === 0 ? choices.pick(KINDS) : choices.pick(columns).kind;
+}
+
+function leaf({ choices, columns }: Scope, kind: Kind): Term {
+  const fitting = columns.filter((column) => column.kind === kind && !column.fuzzy);
+  return fitting.length > 0 && !choices.oneIn(5) ? choices.pick(fitting) : constant(choices, kind);
+}
+
+export function constant(choices: Choices, kind: Kind): Term {
+  const { cells, bound, scale, type } = choices.pick(SAMPLES.filter((sample) => sample.kind === kind));
+  // Alone, these would have another type.
+  const [tdq, sql] = choices.pick(cells.filter(([text]) => !/^\[(null)?\]$|: null/.test(text)));
+  if (kind === "decimal") return term(kind, type.replace("(", `("${tdq}", `), sql, bound, scale);
+  return term(kind, kind === "int64" ? `int64(${tdq})` : `(${tdq})`, sql, bound);
+}
+
+/** A result that is one of its operands. */
+function oneOf(operands: readonly Term[], write: (...codes: string[]) => Cell): Term {
+  const scale = Math.max(...operands.map((operand) => operand.scale));
+  const { kind } = operands[0];
+  const [tdq] = write(...operands.map((operand) => operand.tdq));
+  const [, sql] = write(...operands.map((operand) => `${operand.sql}::${sqlType(kind, scale)}`));
+  return term(kind, tdq, sql, Math.max(...operands.map((operand) => operand.bound)), scale);
+}
+
+type Cell = [tdq: string, sql: string];
+
+function branching(kind: Kind): Recipe[] {
+  return [
+    (of) => {
+      const test = of("bool");
+      return oneOf([of(kind), of(kind)], (a, b) => [
+        `if(${test.tdq}, ${a}, ${b})`,
+        `CASE WHEN ${test.sql} THEN ${a} ELSE ${b} END`,
+      ]);
+    },
+    (of) => {
+      const [p, q] = [of("bool"), of("bool")];
+      return oneOf([of(kind), of(kind)], (a, b) => [
+        `case(${p.tdq}, ${a}, ${q.tdq}, ${b})`,
+        `CASE WHEN ${p.sql} THEN ${a} WHEN ${q.sql} THEN ${b} END`,
+      ]);
+    },
+    (of, choices) => {
+      const name = choices.pick(["coalesce", "least", "greatest", "nullif"]);
+      const result = oneOf([of(kind), of(kind)], (a, b) => [`${name}(${a}, ${b})`, `${name}(${a}, ${b})`]);
+      return name === "nullif" && kind === "decimal" ? undefined : result;
+    },
+  ];
+}
+
+/** `$0`, `$1` and so on in the templates stand for operands of these kinds. */
+function template(result: Kind, kinds: readonly Kind[], tdq: string, sql = tdq, bound?: number): Recipe {
+  return (of) => {
+    const operands = kinds.map(of);
+    const fill = (text: string, side: "tdq" | "sql"): string => text.replace(/\$(\d)/g, (_, i) => operands[i][side]);
+    return term(result, fill(tdq, "tdq"), fill(sql, "sql"), bound);
+  };
+}
+
+export function asFloat(x: Term): Term {
+  // DuckDB's own cast of a decimal doesn't always give the nearest double.
+  return term("float", `float(${x.tdq})`, x.kind === "decimal" ? `${x.sql}::VARCHAR` : x.sql, x.bound);
+}
+
+const NUMBERS: readonly Kind[] = ["int", "int64", "decimal", "float"];
+
+/** The SQL of two terms as the type that tdq widens them to. */
+export function widenedSql(a: Term, b: Term): [string, string] {
+  const kinds = [a.kind, b.kind];
+  if (kinds.includes("float")) return [asFloat(a).sql, asFloat(b).sql];
+  const type = sqlType("decimal", Math.max(a.scale, b.scale));
+  return kinds.includes("decimal") ? [`${a.sql}::${type}`, `${b.sql}::${type}`] : [a.sql, b.sql];
+}
+
+const comparison: Recipe = (of, choices, anyKind) => {
+  const kind = anyKind();
+  const others = [NUMBERS, ["date", "timestamp"] as const].find((kinds: readonly Kind[]) => kinds.includes(kind));
+  const [a, b] = [of(kind), of(others && choices.oneIn(3) ? choices.pick<Kind>(others) : kind)];
+  const [left, right] = widenedSql(a, b);
+  const operator = choices.pick(["==", "!=", "<", "<=", ">", ">=", "same"]);
+  if (operator === "same") return term("bool", `same(${a.tdq}, ${b.tdq})`, `${left} IS NOT DISTINCT FROM ${right}`);
+  return term("bool", `(${a.tdq} ${operator} ${b.tdq})`, `${left} ${operator} ${right}`);
+};
+
+const membership: Recipe = (of, choices, anyKind) => {
+  const x = of(anyKind());
+  const items = choices.times(10, () => constant(choices, x.kind));
+  const tests = items.map((item) => widenedSql(x, item).join(" = "));
+  const withNull = choices.oneIn(4);
+  const list = `[${items.map((item) => item.tdq).join(", ")}${withNull ? ", null" : ""}]`;
+  const sql = `(${tests.join(" OR ")}${withNull ? " OR NULL" : ""})`;
+  return choices.oneIn(2)
+    ? term("bool", `(${x.tdq} not in ${list})`, `NOT ${sql}`)
+    : term("bool", `(${x.tdq} in ${list})`, sql);
+};
+
+function wholeArithmetic(kind: "int" | "int64"): Recipe {
+  const [least, most] = kind === "int" ? [-MAX_INT, MAX_INT] : ["-9223372036854775808", "9223372036854775807"];
+  return (of, choices) => {
+    const [a, b] = [of(kind), of(choices.pick(["int", kind] as const))];
+    const operator = choices.pick(["+", "-", "*", "%", "//"]);
+    const tdq = operator === "//" ? `quotient(${a.tdq}, ${b.tdq})` : `(${a.tdq} ${operator} ${b.tdq})`;
+    const divides = operator === "%" || operator === "//";
+    const sql = `${a.sql}::HUGEINT ${operator} ${divides ? `nullif(${b.sql}, 0)` : b.sql}::HUGEINT`;
+    const bound = divides ? a.bound : operator === "*" ? a.bound * b.bound : a.bound + b.bound;
+    if (bound < Number(most) / 2) return term(kind, tdq, sql, bound);
+    return term(kind, `try(${tdq})`, `CASE WHEN ${sql} BETWEEN ${least} AND ${most} THEN ${sql} END`, Number(most));
+  };
+}
+
+const decimalArithmetic: Recipe = (of, choices) => {
+  const [a, b] = [of("decimal"), of(choices.pick(["decimal", "int", "int64"] as const))];
+  const operator = choices.pick(["+", "-", "*", "%"]);
+  const isProduct = operator === "*";
+  const scale = isProduct ? a.scale + b.scale : Math.max(a.scale, b.scale);
+  const bound = isProduct ? a.bound * b.bound : a.bound + b.bound;
+  if (bound > MAX_DECIMAL || scale > MAX_SCALE) return undefined;
+  const [left, right] = isProduct ? [a.sql, `${b.sql}::${sqlType("decimal", b.scale)}`] : widenedSql(a, b);
+  const sql = `${left} ${operator} ${operator === "%" ? `nullif(${right}, 0)` : right}`;
+  return term("decimal", `(${a.tdq} ${operator} ${b.tdq})`, sql, bound, scale);
+};
+
+const decimalRounding: Recipe = (of, choices) => {
+  const x = of("decimal");
+  const digits = choices.pick([0, 1, -1, 3]);
+  const [call, scale] = choices.pick([
+    [`round($, ${digits})`, Math.max(0, Math.min(digits, x.scale))],
+    ["floor($)", 0],
+    ["ceil($)", 0],
+    ["abs($)", x.scale],
+    ["(-$)", x.scale],
+  ] as const);
+  const [before, after] = call.split("$");
+  return term("decimal", before + x.tdq + after, before + x.sql + after, x.bound + 10, scale);
+};
+
+const toDecimal: Recipe = (of, choices) => {
+  const x = of(choices.pick(["decimal", "int", "int64"] as const));
+  const [precision, scale] = choices.pick([
+    [5, 1],
+    [18, 3],
+    [25, 0],
+  ]);
+  // DuckDB checks the range before it rounds.
+  const sql = `TRY_CAST(round(${x.sql}::DECIMAL(38, 10), ${scale})::VARCHAR AS DECIMAL(${precision}, ${scale}))`;
+  return term("decimal", `try(decimal(${x.tdq}, ${precision}, ${scale}))`, sql, x.bound + 1, scale);
+};
+
+const floatArithmetic: Recipe = (of, choices) => {
+  const [a, b] = [of("float"), of(choices.pick(NUMBERS))];
+  const operator = choices.pick(["+", "-", "*"]);
+  const bound = operator === "*" ? a.bound * b.bound : a.bound + b.bound;
+  return term("float", `(${a.tdq} ${operator} ${b.tdq})`, widenedSql(a, b).join(` ${operator} `), bound);
+};
+
+/** Never by zero, whose sign depends on which of two equal keys a group kept. */
+const division: Recipe = (of, choices) => {
+  const [a, b] = [of(choices.pick(NUMBERS)), of(choices.pick(NUMBERS))];
+  return term("float", `(${a.tdq} / nullif(${b.tdq}, 0))`, `${asFloat(a).sql} / nullif(${asFloat(b).sql}, 0)`);
+};
+
+const TIMES = ["date", "timestamp"] as const;
+const truncations = (kind: Kind, units: string): Recipe[] =>
+  units.split(" ").map((unit) => template(kind, [kind], `trunc($0, "${unit}")`, `date_trunc('${unit}', $0)`));
+
+const RECIPES: Readonly<Record<Kind, readonly Recipe[]>> = {
+  bool: [
+    ...Array<Recipe>(8).fill(comparison),
+    membership,
+    membership,
+    (of, choices, anyKind) => template("bool", [anyKind()], "($0 is null)")(of, choices, anyKind),
+    (of, choices, anyKind) => template("bool", [anyKind()], "($0 is not null)")(of, choices, anyKind),
+    ...["($0 and $1)", "($0 or $1)", "(not $0 or $1)"].map((code) => template("bool", ["bool", "bool"], code)),
+    template("bool", ["bool", "bool", "bool"], "($0 and $1 or $0 and $2)"),
+    template("bool", ["int", "int", "int"], "between($0, $1, $2)", "$0 >= $1 AND $0 <= $2"),
+    ...["starts_with", "ends_with", "contains"].map((name) =>
+      template("bool", ["string", "string"], `${name}($0, $1)`),
+    ),
+    (of, choices) => {
+      const [s, pattern] = [
+        of("string"),
+        choices.times(4, () => choices.pick(["%", "_", "a", "b", "😀", "e"])).join(""),
+      ];
+      return term("bool", `like(${s.tdq}, "${pattern}")`, `${s.sql} LIKE '${pattern}'`);
+    },
+    template("bool", ["string", "string"], "like($0, $1)", "$0 LIKE $1"),
+    template("bool", ["string"], 'matches($0, "^.b?$")', "regexp_matches($0, '^.b?$')"),
+    template("bool", ["list", "int"], "contains($0, $1)"),
+    template("bool", ["float"], "is_nan($0)", "isnan($0)"),
+  ],
+  int: [
+    ...Array<Recipe>(8).fill(wholeArithmetic("int")),
+    template("int", ["int"], "($0 % 3)", undefined, 3),
+    template("int", ["int"], "abs($0)", undefined, MAX_INT),
+    template("int", ["bool"], "int($0)", "$0", 1),
+    template("int", ["decimal"], "sign($0)", undefined, 1),
+    template("int", ["float"], "try(int($0))", `CASE WHEN abs($0) <= ${MAX_INT} THEN trunc($0) END`, MAX_INT),
+    template("int", ["int64"], "try(int($0))", `CASE WHEN abs($0::HUGEINT) <= ${MAX_INT} THEN $0 END`, MAX_INT),
+    template(
+      "int",
+      ["string"],
+      String.raw`if(matches($0, r"^-?\d{1,3}$"), int($0), 0)`,
+      String.raw`CASE WHEN regexp_matches($0, '^-?\d{1,3}$') THEN TRY_CAST($0 AS BIGINT) ELSE 0 END`,
+      1000,
+    ),
+    template("int", ["string"], "length($0)", undefined, 1e6),
+    template("int", ["string", "string"], "index_of($0, $1)", "strpos($0, $1) - 1", 1e6),
+    template("int", ["bytes"], "length($0)", "octet_length($0)", 1e6),
+    template("int", ["list"], "length($0)", undefined, 1e6),
+    template("int", ["list"], "$0[0]", "($0)[1]", MAX_INT),
+    template("int", ["list"], "$0[-2]", "($0)[-2]", MAX_INT),
+    template("int", ["record"], "$0.a", "($0).a", MAX_INT),
+    template("int", ["date", "date"], "($0 - $1)", undefined, 1e7),
+    (of, choices) => {
+      const t = of(choices.pick(TIMES));
+      const name = choices.pick("year quarter month week day day_of_year weekday hour minute second".split(" "));
+      const sqlName = { weekday: "isodow", day_of_year: "dayofyear" }[name] ?? name;
+      return term("int", `${name}(${t.tdq})`, `${sqlName}(${t.sql})`, 1e5);
+    },
+  ],
+  int64: [
+    ...Array<Recipe>(3).fill(wholeArithmetic("int64")),
+    template("int64", ["int"], "int64($0)", "$0", MAX_INT),
+    template("int64", ["timestamp"], "epoch_us($0)", undefined, 2 ** 63),
+  ],
+  decimal: [decimalArithmetic, decimalArithmetic, decimalArithmetic, decimalRounding, toDecimal],
+  float: [
+    floatArithmetic,
+    floatArithmetic,
+    division,
+    (of, choices) => asFloat(of(choices.pick(NUMBERS))),
+    ...["abs($0)", "floor($0)", "ceil($0)", "round($0)", "sqrt(abs($0))"].map((code) =>
+      template("float", ["float"], code),
+    ),
+  ],
+  string: [
+    ...["lower($0)", "upper($0)", "trim($0)"].map((code) => template("string", ["string"], code)),
+    template("string", ["string", "string"], "concat($0, $1)"),
+    template("string", ["string", "string"], "trim($0, $1)"),
+    template("string", ["string", "string"], 'replace($0, $1, "$&")', "replace($0, $1, '$&')"),
+    template("string", ["string"], "slice($0, 1, 3)", "($0)[2:3]"),
+    template("string", ["string"], "slice($0, -2)", "right($0, 2)"),
+    template("string", ["string"], "slice($0, 0, -1)", "left($0, -1)"),
+    template("string", ["string"], 'split($0, " ")[-1]', "string_split($0, ' ')[-1]"),
+    template("string", ["string"], 'pad_start(slice($0, 0, 4), 4, "é-")', "lpad(left($0, 4), 4, 'é-')"),
+    template("string", ["string"], 'replace_regex($0, "[^a]", "-")', "regexp_replace($0, '[^a]', '-', 'g')"),
+    template("string", ["record"], "$0.b", "($0).b"),
+    template("string", ["timestamp"], 'format_time($0, "%j %a %I:%M %p %f")', "strftime($0, '%j %a %I:%M %p %f')"),
+    ...(["int", "int64", "bool", "date"] as const).map((kind) => template("string", [kind], "string($0)", "$0")),
+  ],
+  bytes: [template("bytes", ["string"], "bytes($0)", "encode($0)")],
+  date: [
+    ...truncations("date", "week month quarter year"),
+    template("date", ["timestamp"], "date($0)", "$0"),
+    template("date", ["date", "int"], "($0 + $1 % 400)", "$0 + ($1 % 400)::INTEGER"),
+  ],
+  timestamp: [
+    ...truncations("timestamp", "second hour day week month"),
+    ...TIMES.flatMap((kind) =>
+      ["($0 + $1)", "($0 - $1)"].map((code) => template("timestamp", [kind, "duration"], code)),
+    ),
+    template("timestamp", ["timestamp"], 'bucket($0, duration("50m"))', "time_bucket(INTERVAL 50 MINUTE, $0)"),
+    template("timestamp", ["timestamp"], 'bucket($0, duration("5mo"))', "time_bucket(INTERVAL 5 MONTH, $0)"),
+  ],
+  duration: [],
+  list: [
+    template("list", ["int", "int"], "[$0, $1]", undefined, MAX_INT),
+    template("list", ["list"], "slice($0, 1)", "($0)[2:]", MAX_INT),
+  ],
+  record: [template("record", ["int", "string"], "({a: $0, b: $1})", undefined, MAX_INT)],
+};

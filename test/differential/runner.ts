@@ -1,0 +1,79 @@
+import { DuckDBInstance } from "@duckdb/node-api";
+import fc from "fast-check";
+import type { Client } from "../../stdlib/client/client.js";
+import { inlineClient, rowsOf } from "../support/queries.js";
+import { type Case, cases } from "./cases.js";
+import { difference, type Rows, showRows } from "./compare.js";
+
+export interface DifferentialOptions {
+  readonly count: number;
+  readonly seed: number;
+  /** Where to run, given the memory budget that a case would like for its tasks. The default is this thread. */
+  readonly clientFor?: (taskBytes: number | undefined) => Client;
+  /** How long to spend on making a failure smaller. */
+  readonly shrinkSeconds?: number;
+}
+
+export interface Outcome {
+  /** Pipelines that matched DuckDB. */
+  compared: number;
+  /** Those among them whose result had rows. */
+  withRows: number;
+  /** Pipelines without SQL, whose runs matched each other. */
+  selfCompared: number;
+  /** The first pipeline that didn't, made as small as possible. */
+  failure?: string;
+}
+
+/** Runs random pipelines until one gives a wrong answer. */
+export async function runDifferential(options: DifferentialOptions): Promise<Outcome> {
+  const { count, seed, clientFor = inlineClient, shrinkSeconds = 30 } = options;
+  const database = await DuckDBInstance.create(":memory:", { threads: "1" });
+  const connection = await database.connect();
+  const outcome: Outcome = { compared: 0, withRows: 0, selfCompared: 0 };
+  let deadline = Number.POSITIVE_INFINITY;
+
+  async function problemWith(example: Case): Promise<string | undefined> {
+    const { sql, runs } = example;
+    let expected: Rows | undefined;
+    for (const { program, settings } of runs) {
+      const report = (problem: string): string =>
+        `${problem}\n${JSON.stringify(settings)}\n${program}\n\n${sql ?? runs[0].program}`;
+      try {
+        if (sql !== undefined) expected ??= (await connection.runAndReadAll(sql)).getRowsJS();
+      } catch (error) {
+        return report(`DuckDB failed: ${error}`);
+      }
+      try {
+        const actual = await rowsOf(program, { ...settings, client: clientFor(settings.taskBytes) });
+        expected ??= actual;
+        const problem = difference(example, expected, actual);
+        if (problem) return report(`${problem}\nexpected:\n${showRows(expected)}\nactual:\n${showRows(actual)}`);
+      } catch (error) {
+        return report(`tdq failed: ${(error as Error).stack}`);
+      }
+    }
+    if (outcome.failure === undefined) {
+      outcome[sql === undefined ? "selfCompared" : "compared"]++;
+      if (sql !== undefined && expected?.length) outcome.withRows++;
+    }
+    return undefined;
+  }
+
+  const property = fc.asyncProperty(cases, async (example) => {
+    if (performance.now() > deadline) return true;
+    const problem = await problemWith(example);
+    if (problem === undefined) return true;
+    deadline = Math.min(deadline, performance.now() + 1000 * shrinkSeconds);
+    outcome.failure = problem;
+    return false;
+  });
+  try {
+    const { failed, errorInstance } = await fc.check(property, { numRuns: count, seed });
+    if (failed && outcome.failure === undefined) throw errorInstance;
+  } finally {
+    connection.closeSync();
+    database.closeSync();
+  }
+  return outcome;
+}

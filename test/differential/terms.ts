@@ -1,0 +1,77 @@
+// An expression written twice, in tdq and in DuckDB's SQL, and the choices that pick one.
+
+export const SQL_TYPES = {
+  bool: "BOOLEAN",
+  int: "BIGINT",
+  int64: "BIGINT",
+  float: "DOUBLE",
+  decimal: "DECIMAL",
+  string: "VARCHAR",
+  bytes: "BLOB",
+  date: "DATE",
+  timestamp: "TIMESTAMP",
+  duration: "INTERVAL",
+  list: "BIGINT[]",
+  record: "STRUCT(a BIGINT, b VARCHAR)",
+} as const;
+
+export type Kind = keyof typeof SQL_TYPES;
+export const KINDS = Object.keys(SQL_TYPES) as Kind[];
+
+export interface Term {
+  readonly kind: Kind;
+  readonly tdq: string;
+  readonly sql: string;
+  /** The greatest magnitude of a finite number, so that pipelines overflow only where they mean to. */
+  readonly bound: number;
+  readonly scale: number;
+  /** Its last bits depend on the order of a float sum, so nothing may branch on it. */
+  readonly fuzzy?: boolean;
+}
+
+export const MAX_INT = Number.MAX_SAFE_INTEGER;
+/** Under these, any two decimals fit one type. */
+export const MAX_DECIMAL = 1e27;
+export const MAX_SCALE = 10;
+
+export function sqlType(kind: Kind, scale = 0): string {
+  return kind === "decimal" ? `DECIMAL(38, ${scale})` : SQL_TYPES[kind];
+}
+
+export function term(kind: Kind, tdq: string, sql: string, bound = Number.POSITIVE_INFINITY, scale = 0): Term {
+  return { kind, tdq, sql: `(${sql})::${sqlType(kind, scale)}`, bound, scale };
+}
+
+/** A column that holds what a term gives. */
+export function named(name: string, like: Term): Term {
+  return { ...like, tdq: name, sql: name };
+}
+
+/** Reads decisions off a list of numbers from fast-check. As it shrinks them to 0, the first options are taken. */
+export class Choices {
+  private next = 0;
+
+  constructor(private readonly numbers: readonly number[]) {}
+
+  below(count: number): number {
+    return (this.numbers[this.next++] ?? 0) % count;
+  }
+
+  oneIn(count: number): boolean {
+    return this.below(count) === count - 1;
+  }
+
+  pick<Item>(items: readonly Item[]): Item {
+    return items[this.below(items.length)];
+  }
+
+  /** From one to `most` different items. */
+  some<Item>(items: readonly Item[], most: number): Item[] {
+    return [...new Set(this.times(most, () => this.pick(items)))];
+  }
+
+  /** From one to `most` results. */
+  times<Item>(most: number, make: () => Item): Item[] {
+    return Array.from({ length: 1 + this.below(most) }, make);
+  }
+}
