@@ -6,23 +6,30 @@
  * It must not fire when another call of the window, such as `sum` or `lead`, reads the later rows.
  */
 import { canFail } from "../plan/expr.js";
-import type { Filter, Window } from "../plan/plan.js";
+import { type Filter, inputsOf, type Plan, type Project, type Window } from "../plan/plan.js";
 import { rangeOf } from "../plan/ranges.js";
-import { countParents, rewritePlan } from "../plan/walk.js";
+import { countParents, nodesOf, rewritePlan } from "../plan/walk.js";
 import type { Rule } from "./rule.js";
 
 export const limitWindow: Rule = {
   name: "limit-window",
   apply(plan) {
     const parents = countParents(plan);
+    const readers = new Map(nodesOf(plan).flatMap((node) => inputsOf(node).map((input) => [input, node] as const)));
+    const onlyReader = (node: Plan): Plan | undefined => (parents.get(node) === 1 ? readers.get(node) : undefined);
     return rewritePlan(plan, (node, original) => {
-      if (node.kind !== "filter" || node.input.kind !== "window") return node;
-      if (parents.get((original as Filter).input) !== 1) return node;
-      const limit = limitOf(node, node.input);
-      return limit < (node.input.limit ?? Infinity) ? { ...node, input: { ...node.input, limit } } : node;
+      if (node.kind !== "window") return node;
+      let reader = onlyReader(original);
+      while (reader?.kind === "project" && onlyPicks(reader)) reader = onlyReader(reader);
+      const limit = reader?.kind === "filter" ? limitOf(reader, node) : Infinity;
+      return limit < (node.limit ?? Infinity) ? { ...node, limit } : node;
     });
   },
 };
+
+function onlyPicks({ exprs, schema }: Project): boolean {
+  return exprs.every((expr, i) => expr.kind === "column" && expr.name === schema[i].name);
+}
 
 /** The later rows that remain get other numbers, which must not make the filter fail. */
 function limitOf({ predicate }: Filter, { calls }: Window): number {

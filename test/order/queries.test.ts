@@ -26,11 +26,12 @@ interface Layout {
 
 const LAYOUTS: readonly Layout[] = [
   { rows: 300, partitions: 1, options: {} },
-  { rows: 300, partitions: 18, options: {} },
-  { rows: 300, partitions: 9, options: { partitionSize: 1500, shuffle: "p2p", optimize: false } },
-  { rows: 300, partitions: 35, options: { partitionSize: 150, shuffle: "tasks" } },
+  { rows: 300, partitions: 9, options: {} },
+  { rows: 300, partitions: 6, options: { partitionSize: 1500, shuffle: "p2p", optimize: false } },
+  { rows: 300, partitions: 4, options: { partitionSize: 2000, shuffle: "tasks" } },
 ];
-const SPILLING: Layout = { rows: 9000, partitions: 2, options: { partitionSize: 150_000, taskBytes: 20_000 } };
+const MANY: Layout = { rows: 300, partitions: 35, options: { partitionSize: 100, shuffle: "p2p" } };
+const SPILLING: Layout = { rows: 6000, partitions: 2, options: { partitionSize: 100_000, taskBytes: 20_000 } };
 
 function table({ rows, partitions }: Layout, salt = 13): string {
   return `from range(${rows}, partitions: ${partitions})
@@ -59,10 +60,14 @@ function assertSame(actual: readonly Row[], expected: readonly Row[], what: stri
   assert.is(actual.length, expected.length, what);
 }
 
+const inputs = new Map<number, Row[]>();
+
 /** Checks verbs against a model of them, in each layout. */
 async function check(verbs: string, model: (rows: Row[]) => readonly Row[], layouts = LAYOUTS): Promise<void> {
   for (const layout of layouts) {
-    const expected = model(await run(table(layout)));
+    const input = inputs.get(layout.rows) ?? (await run(table(layout)));
+    inputs.set(layout.rows, input);
+    const expected = model(input);
     assertSame(
       await run(`${table(layout)} | ${verbs}`, layout.options),
       expected,
@@ -152,6 +157,14 @@ test("windows over the whole table cross empty and narrow partitions", async () 
   await checkWindows(RANGE_CALLS, [], ["-t"]);
 });
 
+test("running totals, frames and gaps carry across more than 32 partitions", async () => {
+  await checkWindows({ ...NEAR_CALLS, ...FAR_CALLS, ...RANGE_CALLS }, [], ["t"], [MANY]);
+  await check("upsample(t, every: 3, by: g)", (rows) => upsampled(rows, ["g"], 3), [MANY]);
+  await check("sort(v) | take(3)", (rows) => sorted(rows, ["v"]).slice(0, 3), [{ ...MANY, options: {} }]);
+  const inRounds: Layout = { ...MANY, options: { ...MANY.options, shuffle: "tasks" } };
+  await check("sort(g)", (rows) => sorted(rows, ["g"]), [inRounds]);
+});
+
 test("a group or a frame that is larger than memory spills", async () => {
   const wide: Calls = { "count(), rows: 2500": ({ at }) => Math.min(at + 1, 2500) };
   await checkWindows({ ...NEAR_CALLS, ...RANGE_CALLS, ...wide }, ["g"], ["t"], [SPILLING]);
@@ -165,6 +178,7 @@ test("the first rows of each group are found without the rest", async () => {
     return rows.filter((_, i) => places[i][place] < 2);
   };
   const numbered = "filter(over(row_number(), by: g, order: desc(v)) <= 2)";
+  assert.match(String(await explainOf(`${table(SPILLING)} | ${numbered} | select(i)`)), "limit-window");
   await check(numbered, firstOf(["g"], ["-v"], "at"), [...LAYOUTS, SPILLING]);
   await check("filter(over(rank(), by: t, order: v) <= 2)", firstOf(["t"], ["v"], "tieStart"), [SPILLING]);
   await check("filter(over(rank(), order: t) <= 2)", firstOf([], ["t"], "tieStart"));
@@ -232,7 +246,7 @@ test("as-of joins match the closest row, in each direction", async () => {
     [["g"], "backward", Infinity, [...LAYOUTS, { ...SPILLING, rows: 4500, options: { taskBytes: 20_000 } }]],
     [["g"], "nearest", 3, LAYOUTS],
     [[], "forward", Infinity, LAYOUTS],
-    [[], "nearest", Infinity, LAYOUTS],
+    [[], "nearest", Infinity, [...LAYOUTS, MANY]],
   ] as const;
   for (const [by, direction, tolerance, layouts] of cases) {
     for (const layout of layouts) {

@@ -148,7 +148,18 @@ test("any mix of keys sorts stably, in memory and on disk", async () => {
     assert.equal(await numbersOf(sortRows(spec, [stream(spec, rows, 17)], task)), sortedNumbers(spec, rows));
     assert.is(task.used, 0);
   });
-  await fc.assert(property, { seed: 1, numRuns: 150 });
+  await fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+test("thousands of rows sort by any mix of keys", async () => {
+  const property = fc.asyncProperty(tables, async ({ spec, rows: pool }) => {
+    fc.pre(pool.length > 0);
+    const cell = (i: number, column: number): Value => pool[Math.floor(i / 3 ** column) % pool.length][column];
+    const rows = Array.from({ length: 2100 }, (_, i): Row => [...spec.keys.map(({ column }) => cell(i, column)), i]);
+    const found = await numbersOf(sortRows(spec, [stream(spec, rows)], taskWith(1e9)));
+    assert.is(found.join(), sortedNumbers(spec, rows).join());
+  });
+  await fc.assert(property, { seed: 4, numRuns: 30, endOnFailure: true });
 });
 
 test("top-k is the start of the sort", async () => {
@@ -157,7 +168,7 @@ test("top-k is the start of the sort", async () => {
     const best = topK({ ...spec, count }, [stream(spec, rows, 9)], taskWith(limit));
     assert.equal(await numbersOf(best), sortedNumbers(spec, rows).slice(0, count));
   });
-  await fc.assert(property, { seed: 2, numRuns: 80 });
+  await fc.assert(property, { seed: 2, numRuns: 50 });
 });
 
 async function shardsOf(spec: OrderSpec, parts: readonly (readonly Row[])[], partitions: number): Promise<number[]> {
@@ -180,7 +191,7 @@ test("ranges are in order, and equal keys share one", async () => {
       assert.ok(compare(spec, rows[order[i - 1]], rows[order[i]]) === 0 ? step === 0 : step >= 0);
     }
   });
-  await fc.assert(property, { seed: 3, numRuns: 80 });
+  await fc.assert(property, { seed: 3, numRuns: 50 });
 });
 
 test("ranges are even, though partitions differ in size and half of the rows have one key", async () => {

@@ -9,6 +9,7 @@ export const SORT_BYTES_PER_ROW = 16;
 
 /** Up to this many tied rows are compared directly. */
 const FEW_TIES = 6;
+const LEAST_FREE_BITS = 8;
 const ASCENDING: readonly OrderKey[] = [{ column: 0, descending: false, nullsFirst: false }];
 
 /** One thing that rows are sorted by. A key makes several: whether it is null, its value, and a wide number's rest. */
@@ -36,7 +37,8 @@ export class RowSorter {
     this.sorter.reset(count);
     this.columns = columns.map((column) => (hasFewEntries(column) ? rankEntries(column) : column));
     this.levels = levelsOf(this.keys, this.columns);
-    this.schedule(0, count, 0, 0);
+    if (count >= PACKED_ROWS && this.levels.length > 1) this.sortByLeadingLevels(count);
+    else this.schedule(0, count, 0, 0);
     while (pending.length > 0) {
       const offset = pending.pop() as number;
       const level = pending.pop() as number;
@@ -52,25 +54,41 @@ export class RowSorter {
     else this.insertionSort(start, end, this.levels[level].key);
   }
 
+  /** While rows are in place, reading them is cheap, so the first word takes in as many levels as it has room for. */
+  private sortByLeadingLevels(count: number): void {
+    const { sorter, levels } = this;
+    let level = 0;
+    let agreed = this.load(0, count, level, 0);
+    while (agreed === SETTLED && hasValues(levels[level]) && hasValues(levels[level + 1])) {
+      const free = sorter.stash(count);
+      if (free < LEAST_FREE_BITS) break;
+      agreed = this.load(0, count, ++level, 0);
+      if (!sorter.joinStashed(count, free)) agreed = 0;
+    }
+    this.sortLoaded(0, count, level, agreed);
+  }
+
   private refine(start: number, end: number, level: number, offset: number): void {
+    this.sortLoaded(start, end, level, this.load(start, end, level, offset));
+  }
+
+  /** Gives `SETTLED`, or the offset at which to look at tied rows again. */
+  private load(start: number, end: number, level: number, offset: number): number {
     const { rows, words } = this.sorter;
     const { source, flip } = this.levels[level];
     const range: WordRange = { rows, words, start, end, flip };
-    let agreed = SETTLED;
-    if (source instanceof Uint8Array) loadNullWords(source, range);
-    else agreed = source instanceof Float64Array ? loadNumberWords(source, range) : loadText(source, offset, range);
-    this.sorter.sort(start, end);
-
-    const next = agreed === SETTLED ? level + 1 : level;
-    if (next < this.levels.length) this.scheduleTies(range, this.levels[level], next, Math.max(agreed, 0));
+    if (source instanceof Uint8Array) return loadNullWords(source, range);
+    return source instanceof Float64Array ? loadNumberWords(source, range) : loadText(source, offset, range);
   }
 
-  private scheduleTies(
-    { rows, words, start, end }: WordRange,
-    { source, nextKey }: Level,
-    next: number,
-    offset: number,
-  ): void {
+  private sortLoaded(start: number, end: number, level: number, agreed: number): void {
+    this.sorter.sort(start, end);
+    const next = agreed === SETTLED ? level + 1 : level;
+    if (next < this.levels.length) this.scheduleTies(start, end, this.levels[level], next, Math.max(agreed, 0));
+  }
+
+  private scheduleTies(start: number, end: number, { source, nextKey }: Level, next: number, offset: number): void {
+    const { rows, words } = this.sorter;
     for (let from = start, to = start + 1; from < end; from = to++) {
       while (to < end && words[to] === words[from]) to++;
       if (to - from === 1) continue;
@@ -91,6 +109,11 @@ export class RowSorter {
       rows[at] = row;
     }
   }
+}
+
+/** False for a level of nulls, behind which values are arbitrary. */
+function hasValues(level: Level | undefined): boolean {
+  return level !== undefined && !(level.source instanceof Uint8Array);
 }
 
 function loadText(column: TextColumn, offset: number, range: WordRange): number {

@@ -1,4 +1,5 @@
 import { grown } from "../../column/arrays.js";
+import { LEAST_WORD } from "./words.js";
 
 /** Up to this many items, insertion is quicker than counting. */
 const FEW = 24;
@@ -25,6 +26,24 @@ export class WordSorter {
     }
     const rows = this.rows;
     for (let i = 0; i < count; i++) rows[i] = i;
+  }
+
+  /** Moves the first `count` words to their high bits and sets them aside. Gives the bits that this leaves free. */
+  stash(count: number): number {
+    const { words, spareWords } = this;
+    const min = leastOf(words, 0, count, 0);
+    const free = Math.clz32(~leastOf(words, 0, count, -1) - min);
+    for (let i = 0; i < count; i++) spareWords[i] = ((words[i] - min) << free) ^ LEAST_WORD;
+    return free;
+  }
+
+  /** Puts the top of each word into the `free` bits of the stashed one. Tells whether all of it fitted. */
+  joinStashed(count: number, free: number): boolean {
+    const { words, spareWords } = this;
+    const min = leastOf(words, 0, count, 0);
+    const cut = Math.max(32 - Math.clz32(~leastOf(words, 0, count, -1) - min) - free, 0);
+    for (let i = 0; i < count; i++) words[i] = spareWords[i] ^ ((words[i] - min) >>> cut);
+    return cut === 0;
   }
 
   sort(start: number, end: number): void {

@@ -108,6 +108,7 @@ export function sharedBytes({ bytes, starts, ends, codes }: TextColumn, offset: 
   return shared;
 }
 
-export function loadNullWords(valid: Uint8Array, { rows, words, start, end, flip }: WordRange): void {
+export function loadNullWords(valid: Uint8Array, { rows, words, start, end, flip }: WordRange): number {
   for (let i = start; i < end; i++) words[i] = (valid[rows[i]] === 0 ? 1 : 0) ^ flip;
+  return SETTLED;
 }

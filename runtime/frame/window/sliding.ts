@@ -1,6 +1,6 @@
 import { BatchBuilder } from "../../column/builder/index.js";
 import { BATCH_ROWS, type Column } from "../../column/column.js";
-import { ColumnGatherer } from "../../column/gather.js";
+import { BatchGatherer, ColumnGatherer } from "../../column/gather.js";
 import type { DataType } from "../../column/types.js";
 import type { TaskContext } from "../../kernel/operator.js";
 import { Accumulators, type AccumulatorsSpec } from "../aggregate/accumulators.js";
@@ -33,21 +33,53 @@ interface Level {
   readonly late: RowReader;
 }
 
+/** The distinct frames of a batch, as runs of one level's nodes. */
+class Spans {
+  count = 0;
+  readonly starts = new Int32Array(BATCH_ROWS);
+  readonly ends = new Int32Array(BATCH_ROWS);
+  /** Which span each row, or each span of the level below, was given; or -1. */
+  readonly chosen = new Int32Array(BATCH_ROWS);
+  // The part of each span that the level above covers; an empty one at its end if there is none.
+  readonly innerStarts = new Int32Array(BATCH_ROWS);
+  readonly innerEnds = new Int32Array(BATCH_ROWS);
+
+  /** Neighbours often ask for the same span. */
+  choose(start: number, end: number): number {
+    const last = this.count - 1;
+    if (last >= 0 && this.starts[last] === start && this.ends[last] === end) return last;
+    this.starts[this.count] = start;
+    this.ends[this.count] = end;
+    return this.count++;
+  }
+
+  /** Gives `above` the whole nodes that lie inside each span that is wide enough to gain by it. */
+  narrowInto(above: Spans): void {
+    const { starts, ends, innerStarts, innerEnds, count } = this;
+    above.count = 0;
+    for (let i = 0; i < count; i++) {
+      const isWide = ends[i] - starts[i] >= 2 * BRANCHES;
+      innerStarts[i] = isWide ? (starts[i] + BRANCHES - 1) & -BRANCHES : ends[i];
+      innerEnds[i] = isWide ? ends[i] & -BRANCHES : ends[i];
+      above.chosen[i] = isWide ? above.choose(innerStarts[i] >> BRANCH_BITS, innerEnds[i] >> BRANCH_BITS) : -1;
+    }
+  }
+}
+
 /**
- * Puts each frame together from a few nodes of a segment tree: level 0 is the rows, and each level above has the
- * partial aggregates of runs of the one below. Nothing is ever subtracted, so no rounding drifts, and a NaN or an
- * infinity affects only the frames that hold it. Levels are built when a frame first needs them, and can spill.
+ * Puts frames together from a segment tree: level 0 is the rows, and each level above has the partial aggregates of
+ * runs of the one below. A frame is a few nodes at each end and a middle from the level above. Neighbouring frames
+ * share their middles, so the work for a row doesn't grow with the width. Nothing is ever subtracted: no rounding
+ * drifts, and a NaN or an infinity affects only the frames that hold it. Levels are built on first use, and can spill.
  */
 export class TreeSlider implements Slider {
   private readonly accumulators: Accumulators;
   private readonly levels: Level[];
+  private readonly spans = [new Spans()];
+  private readonly middles: BatchBuilder;
   private readonly results: BatchBuilder;
-  private readonly gatherer = new ColumnGatherer();
-  private readonly frameOfRow = new Int32Array(BATCH_ROWS);
-  /** The nodes of each level that are still to be added to each distinct frame. */
-  private readonly lows = [new Int32Array(BATCH_ROWS)];
-  private readonly highs = [new Int32Array(BATCH_ROWS)];
-  private readonly cuts = new Int32Array(BATCH_ROWS);
+  private readonly middleGatherer = new BatchGatherer();
+  private readonly resultGatherer = new ColumnGatherer();
   private readonly nodes = new Int32Array(BATCH_ROWS);
   private readonly groups = new Int32Array(BATCH_ROWS);
 
@@ -58,89 +90,66 @@ export class TreeSlider implements Slider {
   ) {
     this.accumulators = new Accumulators(spec.accumulators);
     this.levels = [{ store, early: RowReader.of(store, spec.columns), late: RowReader.of(store, spec.columns) }];
+    this.middles = new BatchBuilder(spec.accumulators.partialTypes);
     this.results = new BatchBuilder([spec.type]);
   }
 
   slide(starts: Int32Array, ends: Int32Array, count: number): Column {
-    const frames = this.listDistinct(starts, ends, count);
+    const [frames] = this.spans;
+    frames.count = 0;
+    for (let i = 0; i < count; i++) frames.chosen[i] = frames.choose(starts[i], ends[i]);
     this.results.clear();
-    for (let first = 0; first < frames; ) {
-      const size = this.spec.accumulators.holdsValues ? this.aggregateRows(first, frames) : this.aggregateNodes(frames);
+    for (let first = 0; first < frames.count; ) {
+      const size = this.spec.accumulators.holdsValues ? this.aggregateRows(frames, first) : this.aggregateSpans(0);
       this.results.append({ length: size, columns: this.accumulators.results(0, size) });
       first += size;
     }
-    return this.gatherer.gather(this.results.view().columns[0], this.frameOfRow, count);
+    return this.resultGatherer.gather(this.results.view().columns[0], frames.chosen, count);
   }
 
   release(): void {
     for (const { store } of this.levels.slice(1)) store.clear();
   }
 
-  /** Tied rows share a frame. */
-  private listDistinct(starts: Int32Array, ends: Int32Array, count: number): number {
-    const [[lows], [highs]] = [this.lows, this.highs];
-    let frames = 0;
-    for (let i = 0; i < count; i++) {
-      if (i === 0 || starts[i] !== starts[i - 1] || ends[i] !== ends[i - 1]) {
-        lows[frames] = starts[i];
-        highs[frames++] = ends[i];
-      }
-      this.frameOfRow[i] = frames - 1;
-    }
-    return frames;
-  }
-
   /** Partials that hold every value are no smaller than their rows, so a tree wouldn't help. Gives the frames done. */
-  private aggregateRows(first: number, frames: number): number {
-    const [lows, highs] = [this.lows[0].subarray(first), this.highs[0].subarray(first)];
+  private aggregateRows(frames: Spans, first: number): number {
+    const [starts, ends] = [frames.starts.subarray(first), frames.ends.subarray(first)];
     let size = 0;
-    for (let held = 0; first + size < frames && held < HELD_VALUES; size++) held += highs[size] - lows[size];
+    for (let held = 0; first + size < frames.count && held < HELD_VALUES; size++) held += ends[size] - starts[size];
     this.restart(size);
-    this.feed(0, this.levels[0].early, lows, highs, size);
+    this.feed(0, this.levels[0].early, starts, ends, size);
     return size;
   }
 
-  /** Goes up the tree along the frames' starts and down along their ends, which adds their rows in order. */
-  private aggregateNodes(frames: number): number {
-    let top = 0;
-    while (this.narrow(top, frames)) top++;
-    while (this.levels.length <= top) this.buildLevel();
-    const { lows, highs, cuts, levels } = this;
-    this.restart(frames);
-    for (let level = 0; level < top; level++) {
-      this.cut(level, lows[level + 1], frames);
-      this.feed(level, levels[level].early, lows[level], cuts, frames);
+  /** Leaves a group in the accumulators for each span of a level, and gives their number. */
+  private aggregateSpans(level: number): number {
+    if (level === this.levels.length) this.buildLevel();
+    this.spans[level + 1] ??= new Spans();
+    const [spans, above] = this.spans.slice(level);
+    spans.narrowInto(above);
+    if (above.count > 0) {
+      const length = this.aggregateSpans(level + 1);
+      this.middles.clear();
+      this.middles.append({ length, columns: this.accumulators.partials(0, length) });
     }
-    this.feed(top, levels[top].early, lows[top], highs[top], frames);
-    for (let level = top - 1; level >= 0; level--) {
-      this.cut(level, highs[level + 1], frames);
-      this.feed(level, levels[level].late, cuts, highs[level], frames);
-    }
-    return frames;
+    const { early, late } = this.levels[level];
+    this.restart(spans.count);
+    this.feed(level, early, spans.starts, spans.innerStarts, spans.count);
+    if (above.count === 0) return spans.count;
+    this.addMiddles(above.chosen, spans.count);
+    this.feed(level, late, spans.innerEnds, spans.ends, spans.count);
+    return spans.count;
   }
 
-  /** Finds the nodes of the next level that lie wholly inside each frame, and tells whether there are any. */
-  private narrow(level: number, frames: number): boolean {
-    this.lows[level + 1] ??= new Int32Array(BATCH_ROWS);
-    this.highs[level + 1] ??= new Int32Array(BATCH_ROWS);
-    const [lows, nextLows] = this.lows.slice(level);
-    const [highs, nextHighs] = this.highs.slice(level);
-    let found = false;
-    for (let frame = 0; frame < frames; frame++) {
-      const isWide = highs[frame] - lows[frame] >= 2 * BRANCHES;
-      nextLows[frame] = isWide ? (lows[frame] + BRANCHES - 1) >> BRANCH_BITS : -1;
-      nextHighs[frame] = isWide ? highs[frame] >> BRANCH_BITS : -1;
-      found ||= isWide;
+  private addMiddles(chosen: Int32Array, count: number): void {
+    const { nodes, groups } = this;
+    let filled = 0;
+    for (let group = 0; group < count; group++) {
+      if (chosen[group] < 0) continue;
+      nodes[filled] = chosen[group];
+      groups[filled++] = group;
     }
-    return found;
-  }
-
-  /** Where these nodes of the level above begin in this one. A frame that has none is all added on the way up. */
-  private cut(level: number, above: Int32Array, frames: number): void {
-    const highs = this.highs[level];
-    for (let frame = 0; frame < frames; frame++) {
-      this.cuts[frame] = above[frame] < 0 ? highs[frame] : above[frame] << BRANCH_BITS;
-    }
+    this.accumulators.merge(this.middleGatherer.gather(this.middles.view(), nodes, filled), groups);
   }
 
   private buildLevel(): void {
