@@ -21,11 +21,12 @@ export interface BlockSpec extends ScanSpec {
   readonly listsRejects?: boolean;
 }
 
-/** `inputs` are the stage's own; reading them is up to the format. */
+/** With `rejects:`, a scan's last input is the stage that writes them. Its other inputs are up to the format. */
 export function scanOperator<Spec extends BlockSpec>(
   open: (spec: Spec, block: Block, inputs: readonly Batches[]) => Promise<BlockReader>,
 ): Operator<Spec, Batch, Batch, Block> {
   return async function* (spec, inputs, _task, block) {
+    if (spec.skipsBadRows && !spec.listsRejects) for await (const _ of inputs[inputs.length - 1]);
     const reader = await open(spec, block, inputs);
     try {
       const items = scanRange(spec, block, reader.range, reader.makeParser());

@@ -1,0 +1,5 @@
+import { test as csv } from "./csv-cases.js";
+import { test as json } from "./json-cases.js";
+import { test as writing } from "./write-cases.js";
+
+for (const test of [csv, json, writing]) test.run();
