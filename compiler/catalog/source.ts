@@ -36,6 +36,8 @@ export interface SourceDefinition extends Documented {
 /** A file format. Its I/O happens in `inspect`, before the compiler's pure stages. */
 export interface FileFormat extends SourceDefinition {
   readonly readOptions: Readonly<Record<string, OptionKind>>;
+  /** Reading a few columns or row groups costs only those, so two readers need not share one scan. */
+  readonly columnar?: boolean;
   /** Lists the files and reads headers, footers or samples. Throws a `RunError` for bad data. */
   inspect(request: FileRequest, context: InspectContext): Promise<Source>;
   /** The source, with a new `id`, after a scan contradicted it. */

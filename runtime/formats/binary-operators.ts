@@ -1,3 +1,9 @@
+import { lazily } from "../kernel/operator.js";
 import { appendConstants } from "./constants.js";
+import { writeOperator } from "./write/encoder.js";
 
-export const binaryFormatOperators = { appendConstants };
+export const binaryFormatOperators = {
+  appendConstants,
+  scanParquet: lazily(async () => (await import("./parquet/read/scan.js")).scanParquet),
+  writeParquet: writeOperator(async () => (await import("./parquet/write/encoder.js")).parquetEncoder),
+};

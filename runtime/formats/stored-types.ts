@@ -1,4 +1,16 @@
-import { type DataType, MAX_DECIMAL_PRECISION, type Schema } from "../column/types.js";
+import { DURATION_FIELDS } from "../column/column.js";
+import {
+  type DataType,
+  formatSchema,
+  INT64,
+  listOf,
+  MAX_DECIMAL_PRECISION,
+  recordOf,
+  type Schema,
+  sameSchema,
+  sameType,
+} from "../column/types.js";
+import { RunError } from "../errors.js";
 import { parseObject } from "../storage/markers.js";
 
 /** The key, in a Parquet or Arrow file's metadata, of the types that tdq wrote. */
@@ -17,6 +29,35 @@ export function storeTypes(schema: Schema): string {
 export function restoreTypes(text: string | undefined): Schema {
   const stored = text === undefined ? undefined : parseObject(text);
   return stored?.version === TYPES_VERSION && isSchema(stored.columns) ? stored.columns : [];
+}
+
+/** Rows go onto the end of one file only if tdq wrote it, with these very columns. */
+export function checkAppendable(file: string, storedTypes: string | undefined, schema: Schema): void {
+  const existing = restoreTypes(storedTypes);
+  if (sameSchema(existing, schema)) return;
+  const problem =
+    existing.length > 0
+      ? `it has the columns ${formatSchema(existing)}, not ${formatSchema(schema)}`
+      : "tdq didn't write it";
+  throw new RunError("target-refused", `can't append to ${file}: ${problem}`, {
+    hint: 'append to a folder instead, or `concat` the file with the new rows and use `mode: "overwrite"`',
+  });
+}
+
+/** The type as which a file without tdq's metadata reads back. Durations have no exact form in Parquet. */
+function storedType(type: DataType, durations: "kept" | "as-records"): DataType {
+  if (type.kind === "int") return INT64;
+  if (type.kind === "duration" && durations === "as-records") return storedType(recordOf(DURATION_FIELDS), durations);
+  if (type.kind === "list") return listOf(storedType(type.item, durations));
+  if (type.kind !== "record") return type;
+  return recordOf(type.fields.map(({ name, type }) => ({ name, type: storedType(type, durations) })));
+}
+
+/** The type that was written, unless another tool has since changed the column and kept the metadata. */
+export function writtenType(found: DataType, written: DataType | undefined): DataType {
+  const fits =
+    written && (["kept", "as-records"] as const).some((durations) => sameType(found, storedType(written, durations)));
+  return fits ? written : found;
 }
 
 export function isSchema(data: unknown, depth = 0): data is Schema {

@@ -50,6 +50,8 @@ export interface FileContents<Detail> extends Pick<Source, "provisional" | "unre
   readonly columns?: ReadonlyMap<string, ColumnStatistics>;
   /** Plain data. */
   readonly detail: Detail;
+  /** The detail follows from the files alone, as footers do, so the source's id can leave it out. */
+  readonly isImplied?: boolean;
 }
 
 export type FileSource<Detail> = Source<{
@@ -135,7 +137,15 @@ export function fileSource<Detail>(set: FileSet, contents: FileContents<Detail>)
   const paths = request.paths.map((path) => JSON.stringify(publicName(path)));
   return {
     format: request.format,
-    id: contentHash([request.format, request.options, files, partitionBytes, stored, constants, detail]),
+    id: contentHash([
+      request.format,
+      request.options,
+      files,
+      partitionBytes,
+      stored,
+      constants,
+      contents.isImplied || detail,
+    ]),
     label: `${request.format}(${paths.length === 1 ? paths[0] : `[${paths[0]}, and ${paths.length - 1} more]`})`,
     schema,
     statistics: { rows: contents.rows, columns },

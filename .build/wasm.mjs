@@ -1,0 +1,18 @@
+// Compiles each `assembly/NAME.ts` to `NAME.wasm.ts` beside its folder. With `--check` it fails if one is out of date.
+import { readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import asc from "assemblyscript/asc";
+import { globSync } from "tinyglobby";
+
+const FLAGS = ["-O3", "--noAssert", "--runtime", "stub", "--enable", "simd", "--outFile", "out.wasm"];
+
+for (const source of globSync("runtime/**/assembly/*.ts")) {
+  let binary;
+  const { error, stderr } = await asc.main([source, ...FLAGS], { writeFile: (_name, bytes) => (binary = bytes) });
+  if (error) throw new Error(String(stderr));
+  const output = join(dirname(dirname(source)), basename(source).replace(/\.ts$/, ".wasm.ts"));
+  const header = `// Generated from assembly/${basename(source)} by .build/wasm.mjs.`;
+  const text = `${header}\nexport const WASM_BASE64: string =\n  "${Buffer.from(binary).toString("base64")}";\n`;
+  if (!process.argv.includes("--check")) writeFileSync(output, text);
+  else if (readFileSync(output, "utf8") !== text) throw new Error(`${output} is out of date: run node .build/wasm.mjs`);
+}

@@ -1,0 +1,64 @@
+import { grown } from "../../column/arrays.js";
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+export function bytesOf(items: ArrayBufferView): Uint8Array {
+  return new Uint8Array(items.buffer, items.byteOffset, items.byteLength);
+}
+
+/** Exactly the bytes asked for, where `subarray` would quietly give fewer. */
+export function exactly(bytes: Uint8Array, start: number, length: number): Uint8Array {
+  if (!(start >= 0 && length >= 0 && start + length <= bytes.length)) throw new Error("the data ends too soon");
+  return bytes.subarray(start, start + length);
+}
+
+/** Bytes that grow at their end. */
+export class ByteBuffer {
+  bytes: Uint8Array = new Uint8Array(0);
+  view = viewOf(this.bytes);
+  length = 0;
+
+  /** Makes room for `count` more bytes, which may replace `bytes` and `view`. */
+  reserve(count: number): void {
+    if (this.length + count <= this.bytes.length) return;
+    this.bytes = grown(this.bytes, this.length + count);
+    this.view = viewOf(this.bytes);
+  }
+
+  /** Adds `count` bytes of no set content, and gives their position. */
+  extend(count: number): number {
+    this.reserve(count);
+    this.length += count;
+    return this.length - count;
+  }
+
+  append(bytes: Uint8Array): void {
+    const at = this.extend(bytes.length);
+    this.bytes.set(bytes, at);
+  }
+
+  appendInt32(value: number): void {
+    const at = this.extend(4);
+    this.view.setInt32(at, value, true);
+  }
+
+  /** Good until the buffer next changes. */
+  contents(): Uint8Array {
+    return this.bytes.subarray(0, this.length);
+  }
+}
+
+/** Spreads bits, lowest first and starting at bit `first`, over a byte or a number each. */
+export function unpackBits(bits: Uint8Array, first: number, count: number, target: Uint8Array | Float64Array): void {
+  if (count > 0) exactly(bits, 0, Math.ceil((first + count) / 8));
+  for (let i = 0, bit = first; i < count; i++, bit++) target[i] = (bits[bit >>> 3] >>> (bit & 7)) & 1;
+}
+
+/** Appends a bit for each flag, lowest first. */
+export function packBits(flags: Uint8Array | Float64Array, count: number, output: ByteBuffer): void {
+  const at = output.extend(Math.ceil(count / 8));
+  const bytes = output.bytes.fill(0, at, output.length);
+  for (let i = 0; i < count; i++) if (flags[i] !== 0) bytes[at + (i >>> 3)] |= 1 << (i & 7);
+}

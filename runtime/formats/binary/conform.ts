@@ -1,0 +1,83 @@
+// A file's column as the type that the source has: a declared one, or one that several files share.
+import { columnFromValues } from "../../column/builder/index.js";
+import { valueAt } from "../../column/cells.js";
+import {
+  type Column,
+  type ListColumn,
+  listColumn,
+  type NumberColumn,
+  type RecordColumn,
+  recordColumn,
+} from "../../column/column.js";
+import { compareValues } from "../../column/compare.js";
+import { type DataType, findColumn, formatType, isNumeric, sameType } from "../../column/types.js";
+import type { Value } from "../../column/value.js";
+import { castValue } from "../../values/cast.js";
+import { describeValue, parseValue } from "../../values/text.js";
+import { Misfit } from "./damage.js";
+
+export type Conform = (column: Column) => Column;
+
+export function canConform(from: DataType, to: DataType): boolean {
+  if (from.kind === "null" || sameType(from, to)) return true;
+  if (to.kind === "list") return from.kind === "list" && canConform(from.item, to.item);
+  if (to.kind === "record") {
+    if (from.kind !== "record") return false;
+    return to.fields.every(({ name, type }) =>
+      canConform(from.fields[findColumn(from.fields, name)]?.type ?? type, type),
+    );
+  }
+  if (to.kind === "string" || from.kind === "string") return to.kind !== "null";
+  const pair = [from, to];
+  const isTime = ({ kind }: DataType): boolean => kind === "date" || kind === "timestamp";
+  return pair.every((type) => isNumeric(type) || type.kind === "bool") || pair.every(isTime);
+}
+
+/** Also turns the types that tdq stores back into those that it wrote. */
+export function conformer(from: DataType, to: DataType): Conform {
+  const isRelabelled =
+    from.kind === "record"
+      ? to.kind === "duration"
+      : from.kind === "int" && (to.kind === "int64" || to.kind === "float");
+  if (isRelabelled || sameType(from, to)) return (column) => column;
+  if (from.kind === "list" && to.kind === "list") {
+    const conformItems = conformer(from.item, to.item);
+    return (column) => {
+      const { length, valid, starts, ends, items } = column as ListColumn;
+      return listColumn(length, valid, starts, ends, conformItems(items));
+    };
+  }
+  if (from.kind === "record" && to.kind === "record") {
+    const fields = to.fields.map(({ name, type }): ((record: RecordColumn) => Column) => {
+      const position = findColumn(from.fields, name);
+      if (position < 0) return ({ length }) => columnFromValues(type, new Array<Value>(length).fill(null));
+      const conformField = conformer(from.fields[position].type, type);
+      return (record) => conformField(record.fields[position]);
+    });
+    return (column) =>
+      recordColumn(
+        column.length,
+        column.valid,
+        fields.map((field) => field(column as RecordColumn)),
+      );
+  }
+  const sharesValues = from.kind === "int64" && (to.kind === "int" || to.kind === "float");
+  return (column) => (sharesValues && (column as NumberColumn).excess === null ? column : castColumn(from, to, column));
+}
+
+function castColumn(from: DataType, to: DataType, column: Column): Column {
+  // A cast may round or cut, but a declared type says what the values are.
+  const mustBeExact = from.kind !== "string" && ["int", "int64", "date", "bool"].includes(to.kind);
+  const values = Array.from({ length: column.length }, (_, row): Value => {
+    const value = valueAt(from, column, row);
+    const cast = typeof value === "string" && to.kind !== "bytes" ? parseValue(to, value) : castValue(from, to, value);
+    const isKept =
+      cast !== undefined && (!mustBeExact || compareValues(from, value, castValue(to, from, cast) ?? null) === 0);
+    if (isKept) return cast;
+    throw new Misfit(
+      `${describeValue(from, value)} doesn't fit ${formatType(to)}`,
+      "declare a wider type in `schema:`",
+    );
+  });
+  return columnFromValues(to, values);
+}

@@ -1,0 +1,32 @@
+import { formatName } from "../../column/types.js";
+import { RunError } from "../../errors.js";
+
+/** A value that is sound in its file, but that its column's type can't hold. */
+export class Misfit extends Error {
+  constructor(
+    message: string,
+    readonly hint: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Decoders throw plain errors, or run off the end of a `DataView`. This says in which file and column. */
+export function located(cause: unknown, format: string, file: string, column?: string): RunError {
+  if (cause instanceof RunError) return cause;
+  const place = column === undefined ? file : `${file}, column ${formatName(column)}`;
+  if (cause instanceof Misfit) return new RunError("bad-value", `${place}: ${cause.message}`, { hint: cause.hint });
+  const isWorded = cause instanceof Error && cause.name === "Error";
+  return new RunError(
+    "bad-file",
+    `${place}: invalid ${format}: ${isWorded ? cause.message : "the data is malformed"}`,
+    {
+      hint: `check that it is a whole ${format} file, and fetch or write it again`,
+      cause,
+    },
+  );
+}
+
+export function invalidText(): Misfit {
+  return new Misfit("a string isn't valid UTF-8", "repair the file, or leave the column out");
+}

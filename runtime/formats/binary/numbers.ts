@@ -1,0 +1,216 @@
+// Fixed-width values, as Parquet and Arrow store them, into columns.
+import { grown } from "../../column/arrays.js";
+import { exactAt, storeWide } from "../../column/cells.js";
+import { type NumberColumn, numberColumn } from "../../column/column.js";
+import { type DataType, formatType } from "../../column/types.js";
+import { floorDivide, MAX_DAYS, multiplyExact, withinRange } from "../../values/exact.js";
+import { Misfit } from "./damage.js";
+
+export interface NumberLayout {
+  /** `big-endian` is signed. `int96` is nanoseconds into a day, then a Julian day. */
+  readonly storage: "signed" | "unsigned" | "float" | "big-endian" | "int96";
+  /** In bytes. */
+  readonly width: number;
+  readonly type: DataType;
+  /** What turns the stored unit into the type's. Division rounds down. */
+  readonly multiplier?: number;
+  readonly divisor?: number;
+}
+
+const MAX_SAFE = Number.MAX_SAFE_INTEGER;
+const WORD = 2 ** 32;
+const JULIAN_1970 = 2_440_588;
+
+type Loop = (view: DataView, at: number, count: number, values: Float64Array) => void;
+
+// A loop for each kind, so that each stays simple enough for the engine to make it fast.
+const LOOPS: Readonly<Record<string, Loop>> = {
+  signed1(view, at, count, values) {
+    for (let i = 0; i < count; i++) values[i] = view.getInt8(at + i);
+  },
+  unsigned1(view, at, count, values) {
+    for (let i = 0; i < count; i++) values[i] = view.getUint8(at + i);
+  },
+  signed2(view, at, count, values) {
+    for (let i = 0; i < count; i++) values[i] = view.getInt16(at + 2 * i, true);
+  },
+  unsigned2(view, at, count, values) {
+    for (let i = 0; i < count; i++) values[i] = view.getUint16(at + 2 * i, true);
+  },
+  signed4(view, at, count, values) {
+    for (let i = 0; i < count; i++) values[i] = view.getInt32(at + 4 * i, true);
+  },
+  unsigned4(view, at, count, values) {
+    for (let i = 0; i < count; i++) values[i] = view.getUint32(at + 4 * i, true);
+  },
+  float2(view, at, count, values) {
+    for (let i = 0; i < count; i++) values[i] = fromHalf(view.getUint16(at + 2 * i, true));
+  },
+  float4(view, at, count, values) {
+    for (let i = 0; i < count; i++) values[i] = view.getFloat32(at + 4 * i, true);
+  },
+  float8(view, at, count, values) {
+    new Uint8Array(values.buffer).set(new Uint8Array(view.buffer, view.byteOffset + at, 8 * count));
+  },
+};
+
+function fromHalf(bits: number): number {
+  const [exponent, fraction] = [(bits >> 10) & 31, bits & 1023];
+  const finite = exponent === 0 ? fraction * 2 ** -24 : (fraction + 1024) * 2 ** (exponent - 25);
+  const size = exponent < 31 ? finite : fraction === 0 ? Number.POSITIVE_INFINITY : Number.NaN;
+  return bits & 0x8000 ? -size : size;
+}
+
+/** Gives a bound on their sizes, which mostly tells at no further cost whether all are exact and in range. */
+function readInt64(view: DataView, at: number, count: number, values: Float64Array): number {
+  let bits = 0;
+  for (let i = 0, from = at; i < count; i++, from += 8) {
+    const high = view.getInt32(from + 4, true);
+    bits |= high ^ (high >> 31);
+    values[i] = high * WORD + view.getUint32(from, true);
+  }
+  return (bits + 1) * WORD;
+}
+
+/** Each result is exact if it is a safe integer, and otherwise beyond them. */
+function readIntegers(
+  { storage, width }: NumberLayout,
+  view: DataView,
+  at: number,
+  count: number,
+  values: Float64Array,
+): void {
+  for (let i = 0, from = at; i < count; i++, from += width) {
+    let value: number;
+    if (storage === "big-endian") {
+      let byte = width % 4 || 4;
+      value = view.getInt8(from);
+      for (let k = 1; k < byte; k++) value = value * 256 + view.getUint8(from + k);
+      for (; byte < width; byte += 4) value = value * WORD + view.getUint32(from + byte);
+    } else {
+      value = storage === "signed" ? view.getInt32(from + width - 4, true) : view.getUint32(from + width - 4, true);
+      for (let byte = width - 8; byte >= 0; byte -= 4) value = value * WORD + view.getUint32(from + byte, true);
+    }
+    values[i] = value;
+  }
+}
+
+function readInt96(view: DataView, at: number, count: number, values: Float64Array): void {
+  for (let i = 0, from = at; i < count; i++, from += 12) {
+    const nanos = view.getInt32(from + 4, true) * WORD + view.getUint32(from, true);
+    const midnight = (view.getInt32(from + 8, true) - JULIAN_1970) * 86_400e6;
+    values[i] = Math.abs(nanos) > MAX_SAFE ? nanos : midnight + Math.floor(nanos / 1000);
+  }
+}
+
+function bigIntegerAt({ storage, width }: NumberLayout, view: DataView, at: number): bigint {
+  if (storage === "int96") {
+    const days = BigInt(view.getInt32(at + 8, true) - JULIAN_1970);
+    return BigInt.asIntN(64, days * 86_400_000_000n + view.getBigInt64(at, true) / 1000n);
+  }
+  let value = 0n;
+  if (storage === "big-endian") for (let k = 0; k < width; k++) value = (value << 8n) | BigInt(view.getUint8(at + k));
+  else for (let k = width - 8; k >= 0; k -= 8) value = (value << 64n) | view.getBigUint64(at + k, true);
+  return storage === "unsigned" ? value : BigInt.asIntN(8 * width, value);
+}
+
+function largestSize(values: Float64Array, count: number): number {
+  let largest = 0;
+  for (let i = 0; i < count; i++) if (Math.abs(values[i]) > largest) largest = Math.abs(values[i]);
+  return largest;
+}
+
+/** Rounds down `(nearest + rest) / divisor`, for a 64-bit sum, by long division in steps that doubles hold exactly. */
+function divideWide(nearest: number, rest: number, divisor: number): number {
+  const step = 2 ** 16;
+  const high = Math.floor(nearest / step);
+  const quotient = Math.floor(high / divisor);
+  const remainder = (high - quotient * divisor) * step + (nearest - high * step) + rest;
+  return quotient * step + Math.floor(remainder / divisor) + 0;
+}
+
+/** Sizes below this are certainly within the type's range. */
+function surelyInRange(type: DataType): number {
+  if (type.kind === "decimal") return Number(`1e${type.precision}`);
+  return type.kind === "date" ? MAX_DAYS : type.kind === "timestamp" ? MAX_DAYS * 86_400e6 : 2 ** 63;
+}
+
+/** Decodes into memory that it reuses: a result is good until the next call. */
+export class NumberDecoder {
+  private values = new Float64Array(0);
+  private excess = new Float64Array(0);
+  private readonly loop: Loop | undefined;
+  private readonly limit: number;
+
+  constructor(private readonly layout: NumberLayout) {
+    this.loop = LOOPS[layout.storage + layout.width];
+    this.limit = surelyInRange(layout.type);
+  }
+
+  /** What a null row stores is ignored. */
+  decode(view: DataView, at: number, count: number, valid: Uint8Array | null = null): NumberColumn {
+    const { layout, loop } = this;
+    const { storage, width, type, multiplier, divisor } = layout;
+    if (at + count * width > view.byteLength) throw new Error("the values end too soon");
+    this.values = grown(this.values, count);
+    const { values } = this;
+    let bound = Number.POSITIVE_INFINITY;
+    if (loop) loop(view, at, count, values);
+    else if (storage === "int96") readInt96(view, at, count, values);
+    else if (storage === "signed" && width === 8) bound = readInt64(view, at, count, values);
+    else readIntegers(layout, view, at, count, values);
+    if (type.kind === "float" || type.kind === "int") return numberColumn(count, valid, values);
+    if (valid) for (let i = 0; i < count; i++) if (valid[i] === 0) values[i] = 0;
+    if (bound > Math.min(MAX_SAFE, this.limit)) bound = largestSize(values, count);
+    let column = numberColumn(count, valid, values, bound > MAX_SAFE ? this.readExcess(view, at, count) : null);
+    if (multiplier || divisor) {
+      column = this.rescaled(column, multiplier ?? 1, divisor ?? 1);
+      bound = largestSize(values, count);
+    }
+    if (bound >= this.limit) checkRange(type, column);
+    return column;
+  }
+
+  private readExcess(view: DataView, at: number, count: number): Float64Array {
+    const { layout, values } = this;
+    const excess = this.zeroedExcess(count);
+    const isInt64 = layout.storage === "signed" && layout.width === 8;
+    for (let i = 0, from = at; i < count; i++, from += layout.width) {
+      if (Math.abs(values[i]) <= MAX_SAFE) continue;
+      if (isInt64) excess[2 * i] = view.getInt32(from + 4, true) * WORD - values[i] + view.getUint32(from, true);
+      else storeWide(values, excess, i, bigIntegerAt(layout, view, from));
+    }
+    return excess;
+  }
+
+  private zeroedExcess(count: number): Float64Array {
+    this.excess = grown(this.excess, 2 * count);
+    return this.excess.fill(0, 0, 2 * count);
+  }
+
+  private rescaled(column: NumberColumn, multiplier: number, divisor: number): NumberColumn {
+    const { length, valid, values } = column;
+    const excess = column.excess ?? this.zeroedExcess(length);
+    let isWide = false;
+    for (let i = 0; i < length; i++) {
+      const estimate = Math.floor((values[i] * multiplier) / divisor);
+      if (Math.abs(estimate) < MAX_SAFE / 2) {
+        values[i] = divisor === 1 ? estimate : divideWide(values[i], excess[2 * i], divisor);
+        excess[2 * i] = 0;
+        continue;
+      }
+      const exact = floorDivide(multiplyExact(exactAt(column, i), multiplier), divisor);
+      storeWide(values, excess, i, BigInt(exact));
+      isWide ||= typeof exact === "bigint";
+    }
+    return numberColumn(length, valid, values, isWide ? excess : null);
+  }
+}
+
+function checkRange(type: DataType, column: NumberColumn): void {
+  for (let row = 0; row < column.length; row++) {
+    const value = exactAt(column, row);
+    if (withinRange(type, value) !== undefined) continue;
+    throw new Misfit(`the stored value ${value} is beyond the range of ${formatType(type)}`, "leave the column out");
+  }
+}

@@ -1,0 +1,46 @@
+import { BatchBuilder } from "../../column/builder/index.js";
+import type { Batch, Batches } from "../../column/column.js";
+import type { Schema } from "../../column/types.js";
+import type { TaskContext } from "../../kernel/operator.js";
+
+const MAX_GROUP_BYTES = 64 << 20;
+/** Smaller groups would make a file of little but metadata, so this much is held whatever the budget. */
+const MIN_GROUP_BYTES = 1 << 20;
+/** A builder can hold twice what it uses. */
+const OVERHEAD = 2;
+
+/** Collects batches into groups of `maxRows` rows, or of fewer when they are wide or memory is short. */
+export async function* inRowGroups(
+  schema: Schema,
+  batches: Batches,
+  maxRows: number,
+  { memory }: TaskContext,
+): AsyncGenerator<Batch> {
+  const builder = new BatchBuilder(schema.map(({ type }) => type));
+  let allowed = MIN_GROUP_BYTES;
+  const hasRoom = (): boolean => {
+    while (
+      builder.byteLength >= allowed &&
+      allowed < MAX_GROUP_BYTES &&
+      memory.tryReserve(OVERHEAD * MIN_GROUP_BYTES)
+    ) {
+      allowed += MIN_GROUP_BYTES;
+    }
+    return builder.length < maxRows && builder.byteLength < allowed;
+  };
+  try {
+    for await (const batch of batches) {
+      for (let start = 0; start < batch.length; ) {
+        const end = Math.min(batch.length, start + maxRows - builder.length);
+        builder.append(batch, start, end);
+        start = end;
+        if (hasRoom()) continue;
+        yield builder.view();
+        builder.clear();
+      }
+    }
+    if (builder.length > 0) yield builder.view();
+  } finally {
+    memory.release(OVERHEAD * (allowed - MIN_GROUP_BYTES));
+  }
+}

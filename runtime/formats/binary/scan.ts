@@ -1,0 +1,40 @@
+import { BATCH_ROWS, type Column } from "../../column/column.js";
+import { sliceColumn } from "../../column/slice.js";
+import type { DataType, Field } from "../../column/types.js";
+import { constantColumn } from "../constants.js";
+import { type Conform, conformer } from "./conform.js";
+
+/** A column of one file. `Node` tells the format's reader how it is stored. */
+export interface StoredColumn<Node> extends Field {
+  readonly node: Node;
+  /** What decoding gives. It differs from `type` where the file has no exact form of a type that tdq wrote. */
+  readonly decoded: DataType;
+}
+
+export function conformStored({ decoded, type }: StoredColumn<unknown>, wanted: DataType): Conform {
+  const [restore, conform] = [conformer(decoded, type), conformer(type, wanted)];
+  return (column) => conform(restore(column));
+}
+
+/** Stands in for a column that a file lacks. */
+export function nullRows(type: DataType): (count: number) => Column {
+  const nulls = constantColumn(type, null);
+  return (count) => (count === BATCH_ROWS ? nulls : sliceColumn(nulls, 0, count));
+}
+
+/** Names that repeat get a number, as in DuckDB. */
+export function distinctNames(names: readonly string[]): string[] {
+  const taken = new Set(names);
+  const seen = new Map<string, number>();
+  return names.map((name) => {
+    let number = seen.get(name) ?? 0;
+    while (number > 0 && taken.has(`${name}_${number}`)) number++;
+    seen.set(name, number + 1);
+    const distinct = number === 0 ? name : `${name}_${number}`;
+    taken.add(distinct);
+    return distinct;
+  });
+}
+
+/** A type that tdq lacks. The message is its name. */
+export class Unsupported extends Error {}

@@ -1,0 +1,101 @@
+import { RunError } from "../../../errors.js";
+import { readBytes } from "../../../storage/index.js";
+import type { FileReader } from "../../../storage/storage.js";
+import { viewOf } from "../../binary/bytes.js";
+import { located } from "../../binary/damage.js";
+import { checkBlockSize } from "../../blocks/codecs.js";
+import { ColumnChunk, ColumnMetaData, FileMetaData, KeyValue, MAGIC, RowGroup } from "../format.js";
+import { readStruct, type Struct } from "../thrift.js";
+import { type ParquetSchema, readSchema } from "./schema.js";
+
+/** One leaf column's pages in one row group. */
+export interface Chunk {
+  readonly start: number;
+  readonly length: number;
+  readonly codec: number;
+  /** Nulls and empty lists included. */
+  readonly values: number;
+}
+
+export interface ChunkInfo {
+  readonly chunk: Chunk;
+  readonly metaData: Struct;
+}
+
+export interface RowGroupInfo {
+  readonly rows: number;
+  readonly struct: Struct;
+  /** For each leaf; undefined if it is encrypted or lies in another file. */
+  readonly chunks: readonly (ChunkInfo | undefined)[];
+}
+
+export interface Footer {
+  /** Where it starts in the file. */
+  readonly offset: number;
+  readonly struct: Struct;
+  readonly schema: ParquetSchema;
+  /** Those that have rows. */
+  readonly groups: readonly RowGroupInfo[];
+  readonly metadata: ReadonlyMap<string | undefined, string | undefined>;
+}
+
+/** Enough for most footers to come with the first read. */
+const TAIL_BYTES = 64 << 10;
+
+export async function readFooter(reader: FileReader): Promise<Footer> {
+  const { size, name } = reader.file;
+  try {
+    const tail = await readBytes(reader, Math.max(0, size - TAIL_BYTES), TAIL_BYTES);
+    const magic = String.fromCharCode(...tail.subarray(-4));
+    if (magic === "PARE") throw new RunError("bad-file", `${name} is encrypted`, { hint: "decrypt it first" });
+    if (size < 12 || magic !== MAGIC)
+      throw new Error(`it doesn't end in ${MAGIC}, so it is cut short or of another format`);
+    const length = viewOf(tail).getUint32(tail.length - 8, true);
+    const offset = size - 8 - length;
+    if (offset < MAGIC.length) throw new Error("the footer is longer than the file");
+    checkBlockSize(length);
+    const bytes = length + 8 <= tail.length ? tail.slice(-8 - length, -8) : await readBytes(reader, offset, length);
+    return parseFooter(readStruct(bytes).struct, offset);
+  } catch (error) {
+    throw located(error, "Parquet", name);
+  }
+}
+
+function parseFooter(struct: Struct, offset: number): Footer {
+  const schema = readSchema(struct.structs(FileMetaData.schema));
+  const groups = struct
+    .structs(FileMetaData.rowGroups)
+    .filter((group) => group.count(RowGroup.rows) > 0)
+    .map((group): RowGroupInfo => {
+      const rows = group.count(RowGroup.rows);
+      const chunks = group.structs(RowGroup.chunks).map((chunk) => parseChunk(chunk, offset));
+      if (chunks.length !== schema.leafCount) throw new Error("a row group has other columns than the schema");
+      if (chunks.some((info) => info && info.chunk.values < rows)) throw new Error("a column has too few values");
+      return { rows, struct: group, chunks };
+    });
+  // Some writers leave the total at 0.
+  const stated = struct.count(FileMetaData.rows);
+  if (stated > 0 && stated !== groups.reduce((sum, { rows }) => sum + rows, 0)) {
+    throw new Error("its row groups don't add up to its rows");
+  }
+  const pairs = struct.structs(FileMetaData.metadata);
+  const metadata = new Map(pairs.map((pair) => [pair.text(KeyValue.key), pair.text(KeyValue.value)]));
+  return { offset, struct, schema, groups, metadata };
+}
+
+function parseChunk(struct: Struct, footerOffset: number): ChunkInfo | undefined {
+  const metaData = struct.struct(ColumnChunk.metaData);
+  if (!metaData || struct.has(ColumnChunk.encryption) || struct.text(ColumnChunk.otherFile)) return undefined;
+  const offsets = [metaData.count(ColumnMetaData.dataOffset), metaData.number(ColumnMetaData.dictionaryOffset) ?? 0];
+  // Some writers give 0 for a page that isn't there.
+  const start = Math.min(...offsets.filter((offset) => offset > 0));
+  if (start >= footerOffset) throw new Error("a column lies outside the file");
+  const length = Math.min(metaData.count(ColumnMetaData.storedBytes), footerOffset - start);
+  const chunk = {
+    start,
+    length,
+    codec: metaData.count(ColumnMetaData.codec),
+    values: metaData.count(ColumnMetaData.values),
+  };
+  return { chunk, metaData };
+}

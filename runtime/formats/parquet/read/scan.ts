@@ -1,0 +1,87 @@
+import { BATCH_ROWS, type Batch, type Column } from "../../../column/column.js";
+import type { DataType } from "../../../column/types.js";
+import { openFile } from "../../../storage/index.js";
+import type { FileReader, StoredFile } from "../../../storage/storage.js";
+import { inParallel } from "../../../storage/throttle.js";
+import type { Conform } from "../../binary/conform.js";
+import { located } from "../../binary/damage.js";
+import { conformStored, nullRows, type StoredColumn } from "../../binary/scan.js";
+import { type ColumnReader, FlatReader } from "./flat.js";
+import type { Chunk } from "./footer.js";
+import { NestedReader } from "./nested.js";
+import type { Node } from "./schema.js";
+
+export interface RowGroupRead {
+  readonly rows: number;
+  /** For each column, those of its leaves. */
+  readonly chunks: readonly (readonly Chunk[])[];
+}
+
+/** A run of one file's row groups. It has all that the footer says of them, so a task reads only pages. */
+export interface ParquetPartition {
+  readonly file: StoredFile;
+  /** Null for a column that the file lacks. */
+  readonly columns: readonly (StoredColumn<Node> | null)[];
+  readonly groups: readonly RowGroupRead[];
+}
+
+/** A column's reader, whose errors say where they are. */
+class Cursor {
+  readonly reader: ColumnReader;
+  private readonly conform: Conform;
+
+  constructor(
+    private readonly file: FileReader,
+    private readonly stored: StoredColumn<Node>,
+    readonly position: number,
+    wanted: DataType,
+  ) {
+    const { node } = stored;
+    this.reader = node.kind === "leaf" ? new FlatReader(file, node) : new NestedReader(file, node);
+    this.conform = conformStored(stored, wanted);
+  }
+
+  readonly fail = (error: unknown): never => {
+    throw located(error, "Parquet", this.file.file.name, this.stored.name);
+  };
+
+  read(count: number): Column {
+    try {
+      return this.conform(this.reader.read(count));
+    } catch (error) {
+      return this.fail(error);
+    }
+  }
+}
+
+export async function* scanParquet(
+  types: readonly DataType[],
+  _inputs: unknown,
+  _task: unknown,
+  { file, columns, groups }: ParquetPartition,
+): AsyncGenerator<Batch> {
+  const opened = await openFile(file);
+  try {
+    const cursors: Cursor[] = [];
+    const readers = columns.map((stored, position): ((count: number) => Column) => {
+      if (!stored) return nullRows(types[position]);
+      const cursor = new Cursor(opened, stored, position, types[position]);
+      cursors.push(cursor);
+      return (count) => cursor.read(count);
+    });
+    for (const { rows, chunks } of groups) {
+      for (const { reader, position, fail } of cursors) await reader.startGroup(chunks[position], rows).catch(fail);
+      for (let left = rows; left > 0; ) {
+        const waiting = cursors.filter(({ reader }) => reader.ready === 0);
+        if (waiting.length > 0) await inParallel(waiting, ({ reader, fail }) => reader.load().catch(fail));
+        // A batch ends where a page of any column does.
+        const length = cursors.reduce((least, { reader }) => Math.min(least, reader.ready), Math.min(left, BATCH_ROWS));
+        left -= length;
+        yield { length, columns: readers.map((read) => read(length)) };
+      }
+    }
+    for (const { reader } of cursors) reader.release();
+  } finally {
+    await opened.close();
+  }
+}

@@ -1,0 +1,227 @@
+import {
+  BOOL,
+  BYTES,
+  DATE,
+  type DataType,
+  DURATION,
+  decimalOf,
+  FLOAT,
+  INT,
+  INT64,
+  listOf,
+  NULL,
+  recordOf,
+  STRING,
+  TIMESTAMP,
+} from "../../../column/types.js";
+import type { NumberLayout } from "../../binary/numbers.js";
+import { distinctNames, Unsupported } from "../../binary/scan.js";
+import { isDecimalSize, MAX_NESTING } from "../../stored-types.js";
+import {
+  Converted,
+  DecimalType,
+  IntegerType,
+  Logical,
+  Physical,
+  Repetition,
+  SchemaElement,
+  TimestampType,
+  TimeUnit,
+} from "../format.js";
+import type { Struct } from "../thrift.js";
+
+/** How a column is stored. A value isn't null if its definition level is at least `defined`. */
+export type Node = LeafNode | ListNode | RecordNode;
+
+export interface LeafNode {
+  readonly kind: "leaf";
+  readonly type: DataType;
+  readonly defined: number;
+  /** The highest repetition level. */
+  readonly depth: number;
+  /** Which chunk of a row group holds it. */
+  readonly leaf: number;
+  readonly physical: number;
+  /** In bytes; 0 for booleans, and for values that carry their length. */
+  readonly width: number;
+  readonly numbers?: NumberLayout;
+  readonly isUuid?: boolean;
+}
+
+export interface ListNode {
+  readonly kind: "list";
+  readonly type: DataType;
+  readonly defined: number;
+  /** The definition level from which the list has an item, and the repetition level of its later items. */
+  readonly filled: number;
+  readonly depth: number;
+  readonly item: Node;
+}
+
+export interface RecordNode {
+  readonly kind: "record";
+  readonly type: DataType;
+  readonly defined: number;
+  readonly fields: readonly Node[];
+}
+
+export interface ParquetSchema {
+  readonly leafCount: number;
+  /** For a type that tdq lacks, its name in place of the node. */
+  readonly columns: readonly { readonly name: string; readonly node: Node | string }[];
+}
+
+interface Element {
+  readonly struct: Struct;
+  readonly name: string;
+  readonly repetition: number;
+  readonly children: readonly Element[];
+  /** -1 for a group. */
+  readonly leaf: number;
+}
+
+interface Levels {
+  readonly defined: number;
+  readonly depth: number;
+}
+
+const WIDTHS = [0, 4, 8, 12, 4, 8, 0];
+const MAX_DECIMAL_BYTES = 32;
+
+export function leavesOf(node: Node): LeafNode[] {
+  return node.kind === "leaf" ? [node] : node.kind === "list" ? leavesOf(node.item) : node.fields.flatMap(leavesOf);
+}
+
+export function readSchema(structs: readonly Struct[]): ParquetSchema {
+  let [next, leafCount] = [0, 0];
+  const readElement = (nesting: number): Element => {
+    // A list takes two levels of groups.
+    if (nesting > 2 * MAX_NESTING + 1) throw new Error(`its types nest more than ${MAX_NESTING} deep`);
+    const struct = structs[next++];
+    if (!struct) throw new Error("the schema ends too soon");
+    const children: Element[] = [];
+    while (children.length < (struct.number(SchemaElement.children) ?? 0)) children.push(readElement(nesting + 1));
+    const isLeaf = nesting > 0 && children.length === 0 && struct.has(SchemaElement.physical);
+    const repetition = struct.number(SchemaElement.repetition) ?? Repetition.required;
+    return {
+      struct,
+      name: struct.text(SchemaElement.name) ?? "",
+      repetition,
+      children,
+      leaf: isLeaf ? leafCount++ : -1,
+    };
+  };
+  const { children } = readElement(0);
+  if (next < structs.length) throw new Error("the schema has elements to spare");
+  const names = distinctNames(children.map(({ name }) => name));
+  return { leafCount, columns: children.map((element, i) => ({ name: names[i], node: columnNode(element) })) };
+}
+
+function columnNode(element: Element): Node | string {
+  try {
+    return fieldNode(element, { defined: 0, depth: 0 });
+  } catch (error) {
+    if (error instanceof Unsupported) return error.message;
+    throw error;
+  }
+}
+
+function fieldNode(element: Element, parent: Levels): Node {
+  if (element.repetition === Repetition.repeated) return listNode(parent, (levels) => valueNode(element, levels));
+  const optional = Number(element.repetition === Repetition.optional);
+  return valueNode(element, { defined: parent.defined + optional, depth: parent.depth });
+}
+
+function listNode({ defined, depth }: Levels, makeItem: (levels: Levels) => Node): ListNode {
+  const item = makeItem({ defined: defined + 1, depth: depth + 1 });
+  return { kind: "list", type: listOf(item.type), defined, filled: defined + 1, depth: depth + 1, item };
+}
+
+function isMarked({ struct }: Element, logical: number, ...converted: number[]): boolean {
+  return (
+    struct.struct(SchemaElement.logical)?.has(logical) ||
+    converted.includes(struct.number(SchemaElement.converted) ?? -1)
+  );
+}
+
+/** The node for one value of an element, whose own repetition `levels` already count. */
+function valueNode(element: Element, levels: Levels): Node {
+  const { children, name } = element;
+  if (element.leaf >= 0) return leafNode(element, levels);
+  if (isMarked(element, Logical.variant)) throw new Unsupported("VARIANT");
+  if (children.length === 0) throw new Unsupported("a group without fields");
+  const [repeated] = children;
+  const isCollection =
+    isMarked(element, Logical.list, Converted.list) ||
+    isMarked(element, Logical.map, Converted.map, Converted.mapKeyValue);
+  if (isCollection && children.length === 1 && repeated.repetition === Repetition.repeated) {
+    // Early writers put the item itself where the standard has a wrapper.
+    const [inner] = repeated.children;
+    const isWrapper =
+      repeated.children.length === 1 &&
+      inner.repetition !== Repetition.repeated &&
+      repeated.name !== "array" &&
+      repeated.name !== `${name}_tuple`;
+    return listNode(levels, (itemLevels) =>
+      isWrapper ? fieldNode(inner, itemLevels) : valueNode(repeated, itemLevels),
+    );
+  }
+  const fields = children.map((child) => fieldNode(child, levels));
+  const names = distinctNames(children.map((child) => child.name));
+  const type = recordOf(fields.map((field, i) => ({ name: names[i], type: field.type })));
+  return { kind: "record", type, defined: levels.defined, fields };
+}
+
+function leafNode(element: Element, levels: Levels): LeafNode {
+  const physical = element.struct.count(SchemaElement.physical);
+  const width = physical === Physical.fixed ? element.struct.count(SchemaElement.width) : WIDTHS[physical];
+  if (width === undefined || (physical === Physical.fixed && width === 0)) throw new Unsupported("an unknown type");
+  const leaf = { kind: "leaf", ...levels, leaf: element.leaf, physical, width } as const;
+  if (isMarked(element, Logical.null)) return { ...leaf, type: NULL };
+  if (physical === Physical.boolean) return { ...leaf, type: BOOL };
+  const numbers = numberLayout(element, physical, width);
+  if (numbers) return { ...leaf, type: numbers.type, numbers };
+  if (width === 16 && isMarked(element, Logical.uuid)) return { ...leaf, type: STRING, isUuid: true };
+  if (width === 12 && isMarked(element, -1, Converted.interval)) return { ...leaf, type: DURATION };
+  const isText =
+    isMarked(element, Logical.string, Converted.utf8) ||
+    isMarked(element, Logical.enum, Converted.enum) ||
+    isMarked(element, Logical.json, Converted.json);
+  return { ...leaf, type: isText && width === 0 ? STRING : BYTES };
+}
+
+function numberLayout(element: Element, physical: number, width: number): NumberLayout | undefined {
+  const isInteger = physical === Physical.int32 || physical === Physical.int64;
+  const isFloat = physical === Physical.float || physical === Physical.double;
+  if (isFloat || (width === 2 && isMarked(element, Logical.float16))) return { storage: "float", width, type: FLOAT };
+  if (physical === Physical.int96) return { storage: "int96", width, type: TIMESTAMP };
+  if (!isMarked(element, Logical.decimal, Converted.decimal))
+    return isInteger ? integerLayout(element, width) : undefined;
+  const decimal = element.struct.struct(SchemaElement.logical)?.struct(Logical.decimal);
+  const precision = decimal?.number(DecimalType.precision) ?? element.struct.number(SchemaElement.precision) ?? 0;
+  const scale = decimal?.number(DecimalType.scale) ?? element.struct.number(SchemaElement.scale) ?? 0;
+  if (!isDecimalSize(precision, scale) || width > MAX_DECIMAL_BYTES)
+    throw new Unsupported(`DECIMAL(${precision}, ${scale})`);
+  return { storage: isInteger ? "signed" : "big-endian", width: width || 16, type: decimalOf(precision, scale) };
+}
+
+function integerLayout(element: Element, width: number): NumberLayout {
+  const logical = element.struct.struct(SchemaElement.logical);
+  const converted = element.struct.number(SchemaElement.converted) ?? -1;
+  const signed = { storage: "signed", width } as const;
+  if (isMarked(element, Logical.time, Converted.timeMillis, Converted.timeMicros)) throw new Unsupported("TIME");
+  if (isMarked(element, Logical.date, Converted.date)) return { ...signed, type: DATE };
+  if (isMarked(element, Logical.timestamp, Converted.timestampMillis, Converted.timestampMicros)) {
+    const unit = logical?.struct(Logical.timestamp)?.struct(TimestampType.unit);
+    if (unit?.has(TimeUnit.nanos)) return { ...signed, type: TIMESTAMP, divisor: 1000 };
+    if (unit ? unit.has(TimeUnit.millis) : converted === Converted.timestampMillis)
+      return { ...signed, type: TIMESTAMP, multiplier: 1000 };
+    if (unit && !unit.has(TimeUnit.micros)) throw new Unsupported("TIMESTAMP in an unknown unit");
+    return { ...signed, type: TIMESTAMP };
+  }
+  const isSigned =
+    logical?.struct(Logical.integer)?.flag(IntegerType.isSigned) ??
+    (converted < Converted.uint8 || converted > Converted.uint64);
+  if (isSigned) return { ...signed, type: width === 4 ? INT : INT64 };
+  return { storage: "unsigned", width, type: width === 4 ? INT : decimalOf(20, 0) };
+}

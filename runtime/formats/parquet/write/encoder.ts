@@ -1,0 +1,108 @@
+import { ColumnGatherer } from "../../../column/gather.js";
+import type { Schema } from "../../../column/types.js";
+import { ByteBuffer } from "../../binary/bytes.js";
+import { inRowGroups } from "../../binary/row-groups.js";
+import { loadCompress } from "../../blocks/codecs.js";
+import { checkAppendable, storeTypes, TYPES_KEY } from "../../stored-types.js";
+import type { FormatEncoder } from "../../write/encoder.js";
+import {
+  CODECS,
+  ColumnChunk,
+  ColumnMetaData,
+  ColumnOrder,
+  FileMetaData,
+  KeyValue,
+  MAGIC,
+  RowGroup,
+  SortingColumn,
+  WRITER_NAME,
+} from "../format.js";
+import { readFooter } from "../read/footer.js";
+import { type Fields, fieldsFrom, Struct } from "../thrift.js";
+import { ChunkEncoder, serialize } from "./chunk.js";
+import { layOut } from "./schema.js";
+import { shred } from "./shred.js";
+import { isAscending } from "./statistics.js";
+
+export interface ParquetWriteSpec {
+  readonly schema: Schema;
+  readonly compression: "none" | "snappy" | "zstd" | "gzip" | "lz4" | "brotli";
+  readonly groupRows: number;
+}
+
+/** A fragment is some row groups, and its summary is their metadata, with offsets from the fragment's start. */
+export const parquetEncoder: FormatEncoder<ParquetWriteSpec, readonly Fields[]> = {
+  head: async () => Buffer.from(MAGIC),
+
+  async encode({ schema, compression, groupRows }, batches, sink, task) {
+    const { leaves } = layOut(schema);
+    const compress = compression === "none" ? undefined : await loadCompress(compression);
+    const encoder = new ChunkEncoder(CODECS.indexOf(compression), compress);
+    const gatherer = new ColumnGatherer();
+    const groups: Fields[] = [];
+    let offset = 0;
+    for await (const { length, columns } of inRowGroups(schema, batches, groupRows, task)) {
+      const [chunks, sorted]: Fields[][] = [[], []];
+      let bytes = 0;
+      for (const [i, column] of columns.entries()) {
+        for (const shredded of shred(schema[i].type, column, gatherer)) {
+          const leaf = chunks.length;
+          if (!shredded.definitions && isAscending(column)) {
+            sorted.push(fieldsFrom(SortingColumn, { leaf, descending: false, nullsFirst: false }));
+          }
+          chunks.push(
+            fieldsFrom(ColumnChunk, { fileOffset: 0n, metaData: encoder.encode(leaves[leaf], shredded, offset) }),
+          );
+          await sink.write(encoder.output.contents());
+          offset += encoder.output.length;
+          bytes += encoder.plainBytes;
+        }
+      }
+      const sortingColumns = sorted.length > 0 ? sorted : undefined;
+      groups.push(fieldsFrom(RowGroup, { chunks, bytes: BigInt(bytes), rows: BigInt(length), sortingColumns }));
+    }
+    return groups;
+  },
+
+  async tail({ schema }, fragments) {
+    const { elements, leaves } = layOut(schema);
+    const rowGroups = fragments.flatMap(({ offset, summary }) => summary.map((group) => moved(group, offset)));
+    const footer = fieldsFrom(FileMetaData, {
+      version: 1,
+      schema: elements,
+      rows: BigInt(rowGroups.reduce((rows, group) => rows + new Struct(group).count(RowGroup.rows), 0)),
+      rowGroups,
+      metadata: [fieldsFrom(KeyValue, { key: TYPES_KEY, value: storeTypes(schema) })],
+      createdBy: WRITER_NAME,
+      columnOrders: leaves.map(() => fieldsFrom(ColumnOrder, { byType: {} })),
+    });
+    const tail = new ByteBuffer();
+    tail.append(serialize(footer));
+    tail.appendInt32(tail.length);
+    tail.append(Buffer.from(MAGIC));
+    return tail.contents();
+  },
+
+  async resume({ schema }, existing) {
+    const { offset, struct, metadata, groups } = await readFooter(existing);
+    const isOwn = struct.text(FileMetaData.createdBy) === WRITER_NAME;
+    checkAppendable(existing.file.name, isOwn ? metadata.get(TYPES_KEY) : undefined, schema);
+    return { keep: offset, summary: groups.map((group) => group.struct.fields) };
+  },
+};
+
+/** A row group's metadata, once its pages lie `distance` further into the file. */
+function moved(group: Fields, distance: number): Fields {
+  const chunks = new Struct(group).structs(RowGroup.chunks).map((chunk) => {
+    const metaData = chunk.struct(ColumnChunk.metaData) as Struct;
+    const shifted = (id: number): bigint | undefined =>
+      metaData.has(id) ? BigInt(metaData.count(id) + distance) : undefined;
+    const offsets = {
+      dataOffset: shifted(ColumnMetaData.dataOffset),
+      dictionaryOffset: shifted(ColumnMetaData.dictionaryOffset),
+    };
+    const changed = { ...metaData.fields, ...fieldsFrom(ColumnMetaData, offsets) };
+    return { ...chunk.fields, ...fieldsFrom(ColumnChunk, { metaData: changed }) };
+  });
+  return { ...group, ...fieldsFrom(RowGroup, { chunks }) };
+}

@@ -1,0 +1,102 @@
+import type { Column, TextColumn } from "../../../column/column.js";
+import { type ByteBuffer, bytesOf, packBits, viewOf } from "../../binary/bytes.js";
+import { appendIntegers } from "../../binary/integers.js";
+import { Physical } from "../format.js";
+import type { Leaf } from "./schema.js";
+
+/** Packed runs go in groups of this many values. */
+const GROUP = 8;
+/** Some readers take a packed run's header for one byte. */
+const MAX_PACKED_GROUPS = 63;
+const LONG_COPY = 128;
+
+export function appendPlain({ physical, width }: Leaf, values: Column, output: ByteBuffer): void {
+  if (values.layout === "text") appendText(values, output);
+  else if (values.layout !== "number") throw new TypeError("a leaf is a number or a text");
+  else if (physical === Physical.boolean) packBits(values.values, values.length, output);
+  else if (physical === Physical.double) output.append(bytesOf(values.values.subarray(0, values.length)));
+  else appendIntegers(values, width, output, physical !== Physical.fixed);
+}
+
+export function textBytes({ length, starts, ends, codes }: TextColumn): number {
+  let total = 0;
+  for (let row = 0; row < length; row++) {
+    const entry = codes === null ? row : codes[row];
+    total += ends[entry] - starts[entry];
+  }
+  return total;
+}
+
+function appendText(column: TextColumn, output: ByteBuffer): void {
+  const { length, bytes, starts, ends, codes } = column;
+  const size = 4 * length + textBytes(column);
+  // Short values are copied in whole words, which can overshoot.
+  output.reserve(size + 4);
+  let at = output.extend(size);
+  const [source, { view }] = [viewOf(bytes), output];
+  for (let row = 0; row < length; row++) {
+    const entry = codes === null ? row : codes[row];
+    const start = starts[entry];
+    const count = ends[entry] - start;
+    view.setInt32(at, count, true);
+    at += 4;
+    if (count > LONG_COPY || start + count + 4 > bytes.length)
+      output.bytes.set(bytes.subarray(start, start + count), at);
+    else for (let i = 0; i < count; i += 4) view.setInt32(at + i, source.getInt32(start + i, true), true);
+    at += count;
+  }
+}
+
+function appendVarint(value: number, output: ByteBuffer): void {
+  output.reserve(5);
+  let rest = value;
+  for (; rest >= 0x80; rest >>>= 7) output.bytes[output.length++] = rest | 0x80;
+  output.bytes[output.length++] = rest;
+}
+
+export function appendRun(value: number, count: number, width: number, output: ByteBuffer): void {
+  appendVarint(2 * count, output);
+  output.appendInt32(value);
+  output.length -= 4 - ((width + 7) >> 3);
+}
+
+/** Values of at most 24 bits, as a mix of repeated and packed runs. */
+export function appendHybrid(values: Int32Array, width: number, output: ByteBuffer): void {
+  let pending = 0;
+  for (let at = 0; at < values.length; ) {
+    let end = at + 1;
+    while (end < values.length && values[end] === values[at]) end++;
+    if (end - at >= 2 * GROUP) {
+      appendPacked(values, pending, at, width, output);
+      appendRun(values[at], end - at, width, output);
+      at = pending = end;
+    } else {
+      at += GROUP;
+      if (at - pending < GROUP * MAX_PACKED_GROUPS) continue;
+      appendPacked(values, pending, Math.min(at, values.length), width, output);
+      pending = at;
+    }
+  }
+  appendPacked(values, pending, values.length, width, output);
+}
+
+function appendPacked(values: Int32Array, from: number, to: number, width: number, output: ByteBuffer): void {
+  if (to <= from) return;
+  const groups = Math.ceil((to - from) / GROUP);
+  appendVarint(2 * groups + 1, output);
+  output.reserve(groups * width + 4);
+  let at = output.extend(groups * width);
+  const { view } = output;
+  let [word, bits] = [0, 0];
+  for (let i = from; i < to; i++) {
+    word |= values[i] << bits;
+    bits += width;
+    if (bits < 32) continue;
+    view.setInt32(at, word, true);
+    at += 4;
+    bits -= 32;
+    word = values[i] >>> (width - bits);
+  }
+  view.setInt32(at, word, true);
+  output.bytes.fill(0, at + 4, output.length);
+}

@@ -1,0 +1,85 @@
+import { type Column, fieldsOf, type ListColumn } from "../../../column/column.js";
+import type { ColumnGatherer } from "../../../column/gather.js";
+import type { DataType } from "../../../column/types.js";
+
+/** One leaf of some rows: a slot for each value, null and empty list. */
+export interface Shredded {
+  readonly slots: number;
+  /** Null when every slot holds a value. */
+  readonly definitions: Int32Array | null;
+  /** Null outside lists. */
+  readonly repetitions: Int32Array | null;
+  /** Without nulls. */
+  readonly values: Column;
+}
+
+interface Slots {
+  /** The row of the column at hand that each slot has reached, or -1 if it ended above. */
+  readonly rows: Int32Array;
+  readonly definitions: Int32Array;
+  readonly repetitions: Int32Array | null;
+}
+
+/** A column's leaves, depth first. Each is good until the next is asked for. */
+export function* shred(type: DataType, column: Column, gatherer: ColumnGatherer): Generator<Shredded> {
+  const { length, layout, valid } = column;
+  if (valid === null && (layout === "text" || layout === "number") && type.kind !== "null") {
+    yield { slots: length, definitions: null, repetitions: null, values: column };
+    return;
+  }
+  const rows = new Int32Array(length);
+  for (let row = 0; row < length; row++) rows[row] = row;
+  yield* descend(type, column, { rows, definitions: new Int32Array(length), repetitions: null }, 0, gatherer);
+}
+
+function* descend(
+  type: DataType,
+  column: Column,
+  above: Slots,
+  depth: number,
+  gatherer: ColumnGatherer,
+): Generator<Shredded> {
+  const slots = withoutNulls(above, type.kind === "null" ? new Uint8Array(column.length) : column.valid);
+  if (type.kind === "list" && column.layout === "list") {
+    yield* descend(type.item, column.items, intoItems(slots, column, depth + 1), depth + 1, gatherer);
+  } else if (column.layout === "record") {
+    for (const [i, field] of fieldsOf(type).entries())
+      yield* descend(field.type, column.fields[i], slots, depth, gatherer);
+  } else {
+    const { rows, definitions, repetitions } = slots;
+    const values = gatherer.gather({ ...column, valid: null }, rows, keepReached(rows));
+    yield { slots: rows.length, definitions, repetitions, values };
+  }
+}
+
+function keepReached(rows: Int32Array): number {
+  let count = 0;
+  for (let slot = 0; slot < rows.length; slot++) if (rows[slot] >= 0) rows[count++] = rows[slot];
+  return count;
+}
+
+function withoutNulls(slots: Slots, valid: Uint8Array | null): Slots {
+  const [rows, definitions] = [slots.rows.slice(), slots.definitions.slice()];
+  for (let slot = 0; slot < rows.length; slot++) {
+    if (rows[slot] < 0) continue;
+    if (valid !== null && valid[rows[slot]] === 0) rows[slot] = -1;
+    else definitions[slot]++;
+  }
+  return { rows, definitions, repetitions: slots.repetitions };
+}
+
+function intoItems(lists: Slots, { starts, ends }: ListColumn, depth: number): Slots {
+  const lengthAt = (row: number): number => (row < 0 ? 0 : ends[row] - starts[row]);
+  const count = lists.rows.reduce((sum, row) => sum + Math.max(1, lengthAt(row)), 0);
+  const [rows, definitions, repetitions] = [0, 0, depth].map((level) => new Int32Array(count).fill(level));
+  for (let list = 0, slot = 0; list < lists.rows.length; list++) {
+    const row = lists.rows[list];
+    const length = lengthAt(row);
+    repetitions[slot] = lists.repetitions?.[list] ?? 0;
+    for (let item = 0; item < Math.max(1, length); item++, slot++) {
+      rows[slot] = length === 0 ? -1 : starts[row] + item;
+      definitions[slot] = lists.definitions[list] + Number(length > 0);
+    }
+  }
+  return { rows, definitions, repetitions };
+}

@@ -1,0 +1,139 @@
+import type { FileRequest, InspectContext } from "../../../../compiler/catalog/source.js";
+import type { LowerContext } from "../../../../compiler/lower/context.js";
+import { type Flow, makeFlow, type Partitioning } from "../../../../compiler/lower/flow.js";
+import type { Scan, SortKey } from "../../../../compiler/plan/plan.js";
+import type { Source } from "../../../../compiler/plan/source.js";
+import { compareValues } from "../../../../runtime/column/compare.js";
+import { type Field, findColumn, formatName, type Schema } from "../../../../runtime/column/types.js";
+import type { Value } from "../../../../runtime/column/value.js";
+import { RunError } from "../../../../runtime/errors.js";
+import { type Chunk, readFooter } from "../../../../runtime/formats/parquet/read/footer.js";
+import type { ParquetPartition } from "../../../../runtime/formats/parquet/read/scan.js";
+import { leavesOf } from "../../../../runtime/formats/parquet/read/schema.js";
+import { callOperator } from "../../../../runtime/kernel/registry.js";
+import { withFile } from "../../../../runtime/storage/index.js";
+import type { StoredFile } from "../../../../runtime/storage/storage.js";
+import { inParallel } from "../../../../runtime/storage/throttle.js";
+import { emptyScan, fileSource, finishFileScan, listInputs, planFileScan } from "../files.js";
+import { type Bounds, mayMatch } from "../skipping.js";
+import { checkReadable, mergeColumns, partitionRuns, storedColumns } from "../typed-files.js";
+import { type Group, guessStatistics, ParquetFile, unite } from "./statistics.js";
+
+export async function inspectParquet(request: FileRequest, context: InspectContext): Promise<Source> {
+  const set = await listInputs(request, context, [".parquet", ".parq", ".pq"]);
+  const files = await inParallel(set.files, async (file, position) => {
+    context.signal?.throwIfAborted();
+    return new ParquetFile(position, await withFile(file, readFooter));
+  });
+  const { schema, unreadable } = mergeColumns(
+    set,
+    files.map(({ columns }) => columns),
+  );
+  const groups = files.flatMap((file) => file.groups);
+  return fileSource(set, {
+    schema,
+    unreadable,
+    rows: rowsIn(groups),
+    columns: new Map(schema.map((field) => [field.name, guessStatistics(field, groups)])),
+    detail: { files, lower: lowerScan },
+    isImplied: true,
+  });
+}
+
+function rowsIn(groups: readonly Group[]): number {
+  return groups.reduce((sum, { rows }) => sum + rows, 0);
+}
+
+function lowerScan(scan: Scan, context: LowerContext): Flow {
+  checkReadable(scan);
+  const { set, detail, columns, files } = planFileScan<{ readonly files: readonly ParquetFile[] }>(scan);
+  const mayHoldRows = ({ file, info }: Group): boolean =>
+    mayMatch(scan.hints, (name) => {
+      const field = columns[findColumn(columns, name)];
+      return field && file.bounds(info, field);
+    });
+  const kept = files.map((file) => detail.files[file].groups.filter(mayHoldRows));
+  const runs = partitionRuns(scan, context, set.partitionBytes, kept);
+  if (runs.length === 0) return emptyScan(scan);
+  const [read, all] = [runs.flat().length, detail.files.flatMap((file) => file.groups).length];
+  const flow = makeFlow({
+    name: "scan-parquet",
+    partitions: runs.length,
+    inputs: [],
+    operator: callOperator(
+      "scanParquet",
+      columns.map(({ type }) => type),
+    ),
+    args: runs.map((run) => partitionOf(set.files[run[0].file.position], run, columns)),
+    schema: columns,
+    rowCounts: runs.map(rowsIn),
+    partitionings: runs.length > 1 ? columns.flatMap((field) => rangesOf(field, runs)) : [],
+    sortedBy: columns.flatMap((field) => orderOf(field, runs.flat())),
+    reason: read < all ? `statistics and folders rule out ${all - read} of ${all} row groups` : undefined,
+    span: scan.span,
+  });
+  return finishFileScan(
+    scan,
+    flow,
+    runs.map((run) => run[0].file.position),
+  );
+}
+
+function partitionOf(file: StoredFile, run: readonly Group[], used: Schema): ParquetPartition {
+  const columns = storedColumns(run[0].file.columns, used);
+  const groups = run.map(({ rows, info }) => ({
+    rows,
+    chunks: columns.map((column) =>
+      (column ? leavesOf(column.node) : []).map(({ leaf }): Chunk => {
+        const chunk = info.chunks[leaf]?.chunk;
+        if (chunk) return chunk;
+        const message = `${file.name}: the column ${formatName(column?.name ?? "")} is encrypted, or lies in another file`;
+        throw new RunError("unreadable-column", message, { hint: "leave it out with `drop` or `select`" });
+      }),
+    ),
+  }));
+  return { file, columns, groups };
+}
+
+/** Whether all values in each of the parts are below those in the next, or (if they may `touch`) not above them. */
+function follow({ type }: Field, parts: Iterable<Bounds>, touch: boolean): boolean {
+  let previous: Value | undefined;
+  for (const { min, max, nulls, nan } of parts) {
+    if (min === undefined || max === undefined || nulls !== "none" || nan) return false;
+    if (previous !== undefined && compareValues(type, previous, min) >= Number(touch)) return false;
+    previous = max;
+  }
+  return true;
+}
+
+function boundsOfRun(field: Field, run: readonly Group[]): Bounds {
+  return unite(
+    field.type,
+    run.map(({ file, info }) => file.bounds(info, field)),
+  );
+}
+
+/** Lazy, since most columns show in their first two runs that they are in no order. */
+function* boundsOfEach(field: Field, runs: readonly (readonly Group[])[]): Generator<Bounds> {
+  for (const run of runs) yield boundsOfRun(field, run);
+}
+
+function rangesOf(field: Field, runs: readonly (readonly Group[])[]): Partitioning[] {
+  if (!follow(field, boundsOfEach(field, runs), false)) return [];
+  const splits = runs.slice(1).map((run) => boundsOfRun(field, run).min as Value);
+  return [{ kind: "range", columns: [field.name], splits }];
+}
+
+function orderOf(field: Field, groups: readonly Group[]): SortKey[] {
+  const isSorted =
+    groups.every(({ file, info }) => file.ascends(info, field)) &&
+    follow(
+      field,
+      boundsOfEach(
+        field,
+        groups.map((group) => [group]),
+      ),
+      true,
+    );
+  return isSorted ? [{ column: field.name, descending: false, nullsFirst: false }] : [];
+}

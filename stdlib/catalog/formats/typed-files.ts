@@ -1,0 +1,103 @@
+// What Parquet and Arrow share: files that state their own types, and hold their rows in groups.
+import type { LowerContext } from "../../../compiler/lower/context.js";
+import type { Scan } from "../../../compiler/plan/plan.js";
+import { type DataType, findColumn, formatName, formatType, NULL, type Schema } from "../../../runtime/column/types.js";
+import { RunError } from "../../../runtime/errors.js";
+import { canConform } from "../../../runtime/formats/binary/conform.js";
+import type { StoredColumn } from "../../../runtime/formats/binary/scan.js";
+import { restoreTypes, writtenType } from "../../../runtime/formats/stored-types.js";
+import { type FileSet, mergeSchemas } from "./files.js";
+
+/** A file's columns by name; for one of a type that tdq lacks, the name of that type. */
+export type FileColumns<Node> = ReadonlyMap<string, StoredColumn<Node> | string>;
+
+export interface RowRun {
+  readonly rows: number;
+  /** Of all its columns. */
+  readonly bytes: number;
+}
+
+/** `storedTypes` is the file's metadata under `TYPES_KEY`. */
+export function fileColumns<Node extends { readonly type: DataType }>(
+  columns: readonly { readonly name: string; readonly node: Node | string }[],
+  storedTypes: string | undefined,
+): FileColumns<Node> {
+  const written = restoreTypes(storedTypes);
+  return new Map(
+    columns.map(({ name, node }): [string, StoredColumn<Node> | string] => {
+      if (typeof node === "string") return [name, node];
+      const type = writtenType(node.type, written[findColumn(written, name)]?.type);
+      return [name, { name, type, decoded: node.type, node }];
+    }),
+  );
+}
+
+/** An unreadable column keeps its place in the schema, so that nothing drops it unnoticed. */
+export function mergeColumns(
+  set: FileSet,
+  files: readonly FileColumns<unknown>[],
+): { readonly schema: Schema; readonly unreadable: ReadonlyMap<string, string> } {
+  const schemas = files.map((columns) =>
+    [...columns].map(([name, column]) => ({ name, type: typeof column === "string" ? NULL : column.type })),
+  );
+  const schema = mergeSchemas(set, schemas);
+  const unreadable = new Map<string, string>();
+  for (const [file, columns] of files.entries()) {
+    const place = set.files[file].name;
+    for (const [name, column] of columns) {
+      const { type } = schema[findColumn(schema, name)];
+      if (typeof column === "string") unreadable.set(name, `${place} stores it as ${column}, which tdq can't read`);
+      else if (!canConform(column.type, type)) {
+        const message = `${place}: the column ${formatName(name)} is ${formatType(column.type)}, which can't be read as ${formatType(type)}`;
+        throw new RunError("schema-mismatch", message, {
+          hint: "leave it out of `schema:`, and convert it with `derive`",
+        });
+      }
+    }
+  }
+  return { schema, unreadable };
+}
+
+export function checkReadable({ source, schema, span }: Scan): void {
+  for (const { name } of schema) {
+    const reason = source.unreadable?.get(name);
+    if (reason === undefined) continue;
+    throw new RunError("unreadable-column", `can't read the column ${formatName(name)}: ${reason}`, {
+      hint: `leave it out with \`drop(${formatName(name)})\` or \`select\``,
+      span,
+    });
+  }
+}
+
+/** The file's form of each used column, or null where it lacks one. */
+export function storedColumns<Node>(columns: FileColumns<Node>, used: Schema): (StoredColumn<Node> | null)[] {
+  return used.map(({ name }) => (columns.get(name) as StoredColumn<Node> | undefined) ?? null);
+}
+
+/** Cuts each file's groups into runs of about the partition size. */
+export function partitionRuns<Group extends RowRun>(
+  scan: Scan,
+  context: LowerContext,
+  partitionBytes: number | undefined,
+  files: readonly (readonly Group[])[],
+): Group[][] {
+  const total = (size: (group: Group) => number): number => files.flat().reduce((sum, group) => sum + size(group), 0);
+  const share = total(({ rows }) => rows) / Math.max(1, scan.source.statistics.rows);
+  const limit =
+    partitionBytes ?? total(({ bytes }) => bytes) / context.partitionsFor(share * context.estimate(scan).bytes);
+  const runs: Group[][] = [];
+  for (const groups of files) {
+    const bytes = groups.reduce((sum, group) => sum + group.bytes, 0);
+    // Runs of even size keep the last thread from working alone.
+    const runBytes = bytes / Math.max(1, Math.ceil(bytes / limit - 0.01));
+    let [done, previous] = [0, -1];
+    for (const group of groups) {
+      const run = Math.floor((done + group.bytes / 2) / runBytes) || 0;
+      if (run !== previous) runs.push([]);
+      runs[runs.length - 1].push(group);
+      done += group.bytes;
+      previous = run;
+    }
+  }
+  return runs;
+}
