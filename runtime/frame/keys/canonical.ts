@@ -6,6 +6,9 @@ import type { DataType, ListType, RecordType } from "../../column/types.js";
 import type { Value } from "../../column/value.js";
 import { viewOf } from "./mix.js";
 
+/** Room for a reader that takes whole words past the last value. */
+const PADDING = 16;
+
 /** Spells values as bytes that are equal exactly when the values are equal as keys. */
 export class CanonicalBytes {
   private bytes = new Uint8Array(0);
@@ -26,7 +29,7 @@ export class CanonicalBytes {
   /** The chosen rows, each as its nearest double, then those parts of its excess that it needs. */
   ofNumbers(column: NumberColumn, rows: Int32Array, count: number): TextColumn {
     this.begin(count);
-    this.reserve(24 * count);
+    this.reserve(24 * count + PADDING);
     for (let i = 0; i < count; i++) {
       this.writeNumber(column, rows[i]);
       this.offsets[i + 1] = this.used;

@@ -26,7 +26,7 @@ function including(extent: Extent, words: Int32Array, start: number, end: number
 
 /** An extent that has to grow at least doubles, so that an index is rebuilt only a few times. */
 function withHeadroom(old: Extent, needed: Extent): Extent {
-  if (old === EMPTY) return needed;
+  if (old.low > old.high) return needed;
   const room = old.high - old.low + 1;
   return {
     low: needed.low < old.low ? Math.max(Math.min(needed.low, old.low - room), NULL_WORD + 1) : old.low,
@@ -68,11 +68,13 @@ export class DirectIndex {
     outgrown?: DirectIndex,
   ): DirectIndex | undefined {
     const { words, size, width } = tuples;
+    const batchExtents = lanes.map((batchWords) => including(EMPTY, batchWords, 0, length, 1));
+    if (batchExtents.reduce((cells, extent) => cells * placesIn(extent), 1) > maxCells) return undefined;
     const extents: Extent[] = [];
     let cellCount = 1;
-    for (const [lane, batchWords] of lanes.entries()) {
+    for (const [lane, { low, high }] of batchExtents.entries()) {
       const old = outgrown?.extents[lane] ?? including(EMPTY, words, lane, size * width, width);
-      const needed = including(old, batchWords, 0, length, 1);
+      const needed = { low: Math.min(old.low, low), high: Math.max(old.high, high) };
       extents.push(outgrown ? withHeadroom(old, needed) : needed);
       cellCount *= placesIn(extents[lane]);
       if (cellCount > maxCells) return undefined;

@@ -58,6 +58,17 @@ const canonical = new CanonicalBytes();
 const chosenRows = new Int32Array(BATCH_ROWS);
 const listedIds = new Int32Array(BATCH_ROWS);
 
+/** The usual case, in a loop with nothing else. Gives up at the first number that isn't its own word. */
+function encodePlain(values: Float64Array, length: number, words: Int32Array): boolean {
+  const least = LEAST_PLAIN | 0;
+  for (let row = 0; row < length; row++) {
+    const word = values[row] | 0;
+    if (word !== values[row] || word < least) return false;
+    words[row] = word;
+  }
+  return true;
+}
+
 class NumberEncoder implements KeyEncoder {
   private readonly listed = new TextTable();
   private values = new Float64Array(0);
@@ -73,6 +84,7 @@ class NumberEncoder implements KeyEncoder {
   encode(column: Column, length: number, words: Int32Array, inserting: boolean): void {
     const { values, valid } = column as NumberColumn;
     const whole = this.whole;
+    if (whole && valid === null && encodePlain(values, length, words)) return;
     let count = 0;
     for (let row = 0; row < length; row++) {
       const value = values[row];

@@ -11,6 +11,6 @@ export const ABSENT = -1;
 
 /** Keeps small tables sparse, where probes cost more in mispredicted branches than in cache misses. */
 export function slotsFor(keys: number): number {
-  const wanted = Math.max(2 * keys, Math.min(4 * keys, 1 << 14), 16);
+  const wanted = Math.max(2 * keys, Math.min(8 * keys, 1 << 14), 16);
   return 1 << (32 - Math.clz32(wanted - 1));
 }

@@ -1,78 +1,13 @@
 import { copyBytes, grown } from "../../column/arrays.js";
-import { BATCH_ROWS, type TextColumn, textColumn } from "../../column/column.js";
-import { hashBytes, mixWord, viewOf } from "./mix.js";
+import { type TextColumn, textColumn } from "../../column/column.js";
+import { viewOf } from "./mix.js";
 import { ABSENT, EVERY_ROW, slotsFor } from "./scratch.js";
+import { hashSlot, LONG_TAG, makeProbes, matchShortKeys, NULL_TAG, scratch } from "./text-slots.js";
 
-/**
- * A slot is four words: `(id + 1) << 4 | tag`, then the key. The tag of a short key is its length, and the words are its
- * bytes. A long key has its hash and length there instead, and is compared with the stored entry.
- */
-const SHORT_BYTES = 12;
-const LONG_TAG = 13;
-const NULL_TAG = 14;
 const UNRESOLVED = -2;
+/** Up to this size, slots stay in the cache. */
+const CACHED_BYTES = 2 << 20;
 const MAX_CACHED_DICTIONARY = 1 << 20;
-
-/** For each short length, the bits of the three words that are part of the key. */
-const MASKS = Int32Array.from({ length: 4 * (SHORT_BYTES + 1) }, (_, i) => {
-  const bytes = (i >> 2) - 4 * (i & 3);
-  return bytes >= 4 ? -1 : bytes <= 0 ? 0 : (1 << (8 * bytes)) - 1;
-});
-
-/** No call yields, so all tables share these. Loops take them into variables, as a bundler makes this one mutable. */
-const scratch = {
-  probes: new Int32Array(4 * BATCH_ROWS),
-  hashes: new Int32Array(BATCH_ROWS),
-  touched: new Int32Array(BATCH_ROWS),
-  pending: new Int32Array(BATCH_ROWS),
-  unresolved: new Int32Array(BATCH_ROWS),
-};
-const padded = new Uint8Array(SHORT_BYTES);
-const paddedView = viewOf(padded);
-
-function hashSlot(tag: number, first: number, second: number, third: number): number {
-  return mixWord(mixWord((Math.imul(first, 0x2c1b3c6d) + tag) | 0, second), third);
-}
-
-/** Fills `probes` and `hashes` for the chosen rows. */
-function makeProbes({ bytes, starts, ends, codes, valid }: TextColumn, rows: Int32Array, count: number): void {
-  const view = viewOf(bytes);
-  const { probes, hashes } = scratch;
-  const masks = MASKS;
-  const lastWhole = bytes.length - SHORT_BYTES;
-  for (let i = 0; i < count; i++) {
-    const row = rows[i];
-    let tag = NULL_TAG;
-    let first = 0;
-    let second = 0;
-    let third = 0;
-    if (valid === null || valid[row] !== 0) {
-      const entry = codes === null ? row : codes[row];
-      let start = starts[entry];
-      tag = ends[entry] - start;
-      if (tag > SHORT_BYTES) {
-        first = hashBytes(0, view, start, start + tag);
-        second = tag;
-        tag = LONG_TAG;
-      } else {
-        let source = view;
-        if (start > lastWhole) {
-          copyBytes(bytes, start, start + tag, padded, 0);
-          source = paddedView;
-          start = 0;
-        }
-        first = source.getInt32(start, true) & masks[4 * tag];
-        second = source.getInt32(start + 4, true) & masks[4 * tag + 1];
-        third = source.getInt32(start + 8, true) & masks[4 * tag + 2];
-      }
-    }
-    probes[4 * i] = tag;
-    probes[4 * i + 1] = first;
-    probes[4 * i + 2] = second;
-    probes[4 * i + 3] = third;
-    hashes[i] = hashSlot(tag, first, second, third);
-  }
-}
 
 /** Gives each distinct string of bytes, and null, a dense id in order of first appearance. */
 export class TextTable {
@@ -98,6 +33,9 @@ export class TextTable {
     if (inserting && this.cachesAbsence) this.dictionary = null;
     if (column.dictionary && column.codes !== null && column.starts.length <= MAX_CACHED_DICTIONARY) {
       this.resolveCodes(column, column.codes, length, ids, inserting);
+    } else if (this.slots.byteLength <= CACHED_BYTES) {
+      const count = matchShortKeys(this.slots, this.shift, column, length, ids);
+      if (count > 0) this.resolveRows(column, scratch.unresolved, count, ids, inserting);
     } else this.resolveRows(column, EVERY_ROW, length, ids, inserting);
   }
 
