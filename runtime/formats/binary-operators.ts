@@ -6,4 +6,6 @@ export const binaryFormatOperators = {
   appendConstants,
   scanParquet: lazily(async () => (await import("./parquet/read/scan.js")).scanParquet),
   writeParquet: writeOperator(async () => (await import("./parquet/write/encoder.js")).parquetEncoder),
+  scanArrow: lazily(async () => (await import("./arrow/scan.js")).scanArrow),
+  writeArrow: writeOperator(async () => (await import("./arrow/encoder.js")).arrowEncoder),
 };

@@ -43,7 +43,7 @@ def cell(scalar):
     if types.is_timestamp(kind) or types.is_duration(kind):
         times, by = MICROS[kind.unit]
         micros = scalar.value * times // by
-        return within(micros, MAX_DAYS * DAY) if types.is_timestamp(kind) else ["0", "0", within(micros, MAX_DAYS * DAY)]
+        return within(micros, MAX_DAYS * DAY) if types.is_timestamp(kind) else ["0", "0", within(micros, 2**63)]
     if types.is_date(kind):
         return within(scalar.value if types.is_date32(kind) else scalar.value // 86_400_000, MAX_DAYS)
     value = scalar.as_py()

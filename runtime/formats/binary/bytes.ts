@@ -62,3 +62,9 @@ export function packBits(flags: Uint8Array | Float64Array, count: number, output
   const bytes = output.bytes.fill(0, at, output.length);
   for (let i = 0; i < count; i++) if (flags[i] !== 0) bytes[at + (i >>> 3)] |= 1 << (i & 7);
 }
+
+export function formatUuid(bytes: Uint8Array): string {
+  return Buffer.from(bytes)
+    .toString("hex")
+    .replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+}

@@ -50,7 +50,8 @@ export async function loadCompress(codec: Exclude<Codec, "lz4-hadoop">): Promise
     return (input) => (codec === "gzip" ? zlib.gzipSync(input) : zlib.brotliCompressSync(input, { params }));
   }
   if (codec === "zstd") {
-    await (await import("@bokuweb/zstd-wasm")).init();
+    // That module starts the library, which must happen only once.
+    await (await import("../compression/zstd.js")).zstd(new Uint8Array(0));
     return (await import("@bokuweb/zstd-wasm")).compress;
   }
   return { snappy: encodeSnappy, lz4: encodeLz4, "lz4-frame": encodeLz4Frame }[codec];

@@ -4,6 +4,7 @@ import type { LowerContext } from "../../../compiler/lower/context.js";
 import type { Flow } from "../../../compiler/lower/flow.js";
 import type { Scan } from "../../../compiler/plan/plan.js";
 import { type DataType, formatName, type Schema } from "../../../runtime/column/types.js";
+import type { ArrowWriteSpec } from "../../../runtime/formats/arrow/encoder.js";
 import type { ParquetWriteSpec } from "../../../runtime/formats/parquet/write/encoder.js";
 import { MAX_NESTING } from "../../../runtime/formats/stored-types.js";
 import { FILE_OPTIONS, type FileSource } from "./files.js";
@@ -54,4 +55,27 @@ const parquet: FileFormat = {
   }),
 };
 
-export const binaryFormats: readonly FileFormat[] = [parquet];
+const arrow: FileFormat = {
+  name: "arrow",
+  signature: "arrow(path)",
+  summary: "Arrow IPC files (Feather) and streams. Only the columns that are used are read.",
+  readOptions: FILE_OPTIONS,
+  columnar: true,
+  inspect: async (request, context) => (await import("./arrow/source.js")).inspectArrow(request, context),
+  lower: lowerLoaded,
+  writer: fileWriter({
+    options: { compression: ["none", "lz4", "zstd"], stream: "bool" },
+    operator: "writeArrow",
+    plan(schema, { path, options }) {
+      checkWritable(schema);
+      const compression = (options.compression ?? "none") as ArrowWriteSpec["compression"];
+      const isStream = Boolean(options.stream ?? path.endsWith(".arrows"));
+      return {
+        spec: { schema, compression, isStream } satisfies ArrowWriteSpec,
+        extension: isStream ? ".arrows" : ".arrow",
+      };
+    },
+  }),
+};
+
+export const binaryFormats: readonly FileFormat[] = [parquet, arrow];

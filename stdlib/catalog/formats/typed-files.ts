@@ -101,3 +101,7 @@ export function partitionRuns<Group extends RowRun>(
   }
   return runs;
 }
+
+export function rowsIn(groups: readonly RowRun[]): number {
+  return groups.reduce((sum, { rows }) => sum + rows, 0);
+}

@@ -6,7 +6,7 @@ import { bytesAt } from "../../../column/cells.js";
 import { BATCH_ROWS, type Column, numberColumn, type TextColumn, textColumn } from "../../../column/column.js";
 import { ColumnGatherer } from "../../../column/gather.js";
 import type { Value } from "../../../column/value.js";
-import { exactly, unpackBits, viewOf } from "../../binary/bytes.js";
+import { exactly, formatUuid, unpackBits, viewOf } from "../../binary/bytes.js";
 import { invalidText } from "../../binary/damage.js";
 import { NumberDecoder, type NumberLayout } from "../../binary/numbers.js";
 import { Encoding } from "../format.js";
@@ -103,7 +103,7 @@ export class ValueDecoder {
     if (type.kind === "bool") return (count) => this.booleans(bytes, count);
     const text = (count: number): TextColumn => this.text(bytes, view, count);
     if (numbers) return (count) => numbers.decode(padded(text(count), this.leaf.numbers as NumberLayout), 0, count);
-    if (isUuid) return (count) => columnFromValues(type, convertEach(text(count), uuidOf));
+    if (isUuid) return (count) => columnFromValues(type, convertEach(text(count), formatUuid));
     if (type.kind === "duration") return (count) => columnFromValues(type, convertEach(text(count), intervalOf));
     return type.kind === "null" ? (count) => columnFromValues(type, new Array<Value>(count).fill(null)) : text;
   }
@@ -170,12 +170,6 @@ function padded(column: TextColumn, { width }: NumberLayout): DataView {
 
 function convertEach(column: TextColumn, convert: (bytes: Uint8Array) => Value): Value[] {
   return Array.from({ length: column.length }, (_, row) => convert(bytesAt(column, row)));
-}
-
-function uuidOf(bytes: Uint8Array): Value {
-  return Buffer.from(bytes)
-    .toString("hex")
-    .replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
 
 /** Months, days and milliseconds. Writers store negative months and days as if the fields were signed. */

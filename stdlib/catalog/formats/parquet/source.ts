@@ -16,7 +16,7 @@ import type { StoredFile } from "../../../../runtime/storage/storage.js";
 import { inParallel } from "../../../../runtime/storage/throttle.js";
 import { emptyScan, fileSource, finishFileScan, listInputs, planFileScan } from "../files.js";
 import { type Bounds, mayMatch } from "../skipping.js";
-import { checkReadable, mergeColumns, partitionRuns, storedColumns } from "../typed-files.js";
+import { checkReadable, mergeColumns, partitionRuns, rowsIn, storedColumns } from "../typed-files.js";
 import { type Group, guessStatistics, ParquetFile, unite } from "./statistics.js";
 
 export async function inspectParquet(request: FileRequest, context: InspectContext): Promise<Source> {
@@ -38,10 +38,6 @@ export async function inspectParquet(request: FileRequest, context: InspectConte
     detail: { files, lower: lowerScan },
     isImplied: true,
   });
-}
-
-function rowsIn(groups: readonly Group[]): number {
-  return groups.reduce((sum, { rows }) => sum + rows, 0);
 }
 
 function lowerScan(scan: Scan, context: LowerContext): Flow {

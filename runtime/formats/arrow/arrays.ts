@@ -1,0 +1,221 @@
+// Arrow's arrays as columns, a range of rows at a time.
+import { isUtf8 } from "node:buffer";
+import { copyBytes, grown } from "../../column/arrays.js";
+import { columnFromValues } from "../../column/builder/index.js";
+import { bytesAt } from "../../column/cells.js";
+import {
+  type Column,
+  listColumn,
+  type NumberColumn,
+  numberColumn,
+  recordColumn,
+  type TextColumn,
+  textColumn,
+} from "../../column/column.js";
+import { ColumnGatherer } from "../../column/gather.js";
+import { DURATION, STRING } from "../../column/types.js";
+import { toExact, type Value } from "../../column/value.js";
+import { floorDivide } from "../../values/exact.js";
+import { ByteBuffer, exactly, formatUuid, unpackBits, viewOf } from "../binary/bytes.js";
+import { invalidText } from "../binary/damage.js";
+import { NumberDecoder } from "../binary/numbers.js";
+import { checkBlockSize } from "../blocks/codecs.js";
+import { IntervalUnit } from "./format.js";
+import type { Node } from "./nodes.js";
+import { evenRanges, offsetRanges, type Span, viewRanges } from "./ranges.js";
+
+export interface ArrayData {
+  readonly length: number;
+  /** Null when no row is null. */
+  readonly validity: Uint8Array | null;
+  /** Where the first row is in bitmaps. */
+  readonly firstBit: number;
+  /** Those after the validity bitmap. */
+  readonly buffers: readonly Uint8Array[];
+  readonly children: readonly ArrayData[];
+  readonly dictionary?: Column;
+}
+
+/** The most items that the lists of one batch may hold. */
+const MAX_ITEMS = 1 << 26;
+const VIEW_BYTES = 16;
+const MAX_INLINE_BYTES = 12;
+
+/** Decodes into memory that it reuses: a result is good until the next call, and as long as the buffers are. */
+export class ArrayDecoder {
+  private readonly children: readonly ArrayDecoder[];
+  private readonly numbers: NumberDecoder | undefined;
+  private readonly gatherer = new ColumnGatherer();
+  private readonly text = new ByteBuffer();
+  private valid = new Uint8Array(0);
+  private values = new Float64Array(0);
+  private starts = new Int32Array(0);
+  private ends = new Int32Array(0);
+
+  constructor(private readonly node: Node) {
+    this.children = childrenOf(node).map((child) => new ArrayDecoder(child));
+    this.numbers = "numbers" in node ? new NumberDecoder(node.numbers) : undefined;
+  }
+
+  decode(data: ArrayData, start: number, count: number): Column {
+    const { node } = this;
+    if (count > MAX_ITEMS) throw new Error(`a batch's lists hold more than the limit of ${MAX_ITEMS} items`);
+    if (!(start >= 0 && count >= 0 && start + count <= data.length)) throw new Error("an array is too short");
+    if (count === 0) return columnFromValues(node.type, []);
+    if (node.kind === "dictionary") return this.lookUp(data, start, count);
+    if (node.kind === "runEnd") return this.expandRuns(data, start, count);
+    const valid = this.validity(data, start, count);
+    switch (node.kind) {
+      case "null":
+        return numberColumn(count, new Uint8Array(count), this.room(count));
+      case "bool":
+        unpackBits(data.buffers[0], data.firstBit + start, count, this.room(count));
+        return numberColumn(count, valid, this.values);
+      case "number":
+      case "duration": {
+        const column = (this.numbers as NumberDecoder).decode(
+          viewOf(data.buffers[0]),
+          start * node.numbers.width,
+          count,
+          valid,
+        );
+        if (node.kind === "number") return column;
+        const zeros = numberColumn(count, null, this.room(count));
+        return recordColumn(count, valid, [zeros, zeros, column]);
+      }
+      case "interval": {
+        const view = viewOf(data.buffers[0]);
+        const cell = (_: unknown, row: number): Value =>
+          valid?.[row] === 0 ? null : intervalAt(view, start + row, node.unit);
+        return columnFromValues(DURATION, Array.from({ length: count }, cell));
+      }
+      case "record":
+        return recordColumn(
+          count,
+          valid,
+          this.children.map((child, i) => child.decode(data.children[i], start, count)),
+        );
+      case "view":
+        return checked(node, this.joinViews(data, start, count, valid));
+      default:
+        return this.ranges(node, data, start, count, valid);
+    }
+  }
+
+  private room(count: number): Float64Array {
+    this.values = grown(this.values, count);
+    return this.values;
+  }
+
+  private validity({ validity, firstBit }: ArrayData, start: number, count: number): Uint8Array | null {
+    if (validity === null) return null;
+    this.valid = grown(this.valid, count);
+    unpackBits(validity, firstBit + start, count, this.valid);
+    return this.valid;
+  }
+
+  /** Text and lists: each row is a range of bytes or of items. */
+  private ranges(
+    node: Node,
+    { buffers, children }: ArrayData,
+    start: number,
+    count: number,
+    valid: Uint8Array | null,
+  ): Column {
+    this.starts = grown(this.starts, count);
+    this.ends = grown(this.ends, count);
+    const { starts, ends } = this;
+    let span: Span;
+    if ("size" in node) span = evenRanges(node.size, start, count, starts, ends);
+    else if (node.kind === "listView") span = viewRanges(buffers, node.width, start, count, valid, starts, ends);
+    else span = offsetRanges(viewOf(buffers[0]), "width" in node ? node.width : 4, start, count, starts, ends);
+    if ("item" in node) return listColumn(count, valid, starts, ends, this.children[0].decode(children[0], ...span));
+    const column = textColumn(count, valid, exactly(buffers[node.kind === "binary" ? 1 : 0], ...span), starts, ends);
+    if (node.kind === "binary" || node.type.kind === "bytes") return checked(node, column);
+    const uuid = (_: unknown, row: number): Value => (valid?.[row] === 0 ? null : formatUuid(bytesAt(column, row)));
+    return columnFromValues(STRING, Array.from({ length: count }, uuid));
+  }
+
+  private joinViews({ buffers }: ArrayData, start: number, count: number, valid: Uint8Array | null): TextColumn {
+    const { text } = this;
+    const view = viewOf(buffers[0]);
+    this.starts = grown(this.starts, count);
+    this.ends = grown(this.ends, count);
+    text.length = 0;
+    for (let row = 0, at = start * VIEW_BYTES; row < count; row++, at += VIEW_BYTES) {
+      const length = valid?.[row] === 0 ? 0 : view.getInt32(at, true);
+      const isInline = length <= MAX_INLINE_BYTES;
+      const source = buffers[isInline ? 0 : 1 + view.getUint32(at + 8, true)];
+      const from = isInline ? at + 4 : view.getUint32(at + 12, true);
+      if (length < 0 || from + length > source.length) throw new Error("a value lies outside its buffer");
+      checkBlockSize(text.length + length);
+      this.starts[row] = text.extend(length);
+      this.ends[row] = text.length;
+      copyBytes(source, from, from + length, text.bytes, this.starts[row]);
+    }
+    return textColumn(count, valid, text.contents(), this.starts, this.ends);
+  }
+
+  private lookUp(data: ArrayData, start: number, count: number): Column {
+    const entries = data.dictionary ?? columnFromValues(this.node.type, []);
+    const { values, valid } = this.children[0].decode(data, start, count) as NumberColumn;
+    this.starts = grown(this.starts, count);
+    const rows = this.starts;
+    for (let row = 0; row < count; row++) {
+      if (valid !== null && valid[row] === 0) rows[row] = -1;
+      else if (values[row] >= 0 && values[row] < entries.length) rows[row] = values[row];
+      else throw new Error("a code is outside its dictionary");
+    }
+    return this.gatherer.gather(entries, rows, count, valid !== null);
+  }
+
+  private expandRuns({ children: [ends, values] }: ArrayData, start: number, count: number): Column {
+    const endsFrom = (run: number, runs: number): Float64Array =>
+      (this.children[0].decode(ends, run, runs) as NumberColumn).values;
+    let first = 0;
+    for (let past = ends.length; first < past; ) {
+      const middle = (first + past) >>> 1;
+      if (endsFrom(middle, 1)[0] <= start) first = middle + 1;
+      else past = middle;
+    }
+    const runs = Math.min(count, ends.length - first);
+    const runEnds = endsFrom(first, runs);
+    this.starts = grown(this.starts, count);
+    let run = 0;
+    for (let row = 0; row < count; row++) {
+      if (runEnds[run] <= start + row) run++;
+      if (run >= runs || runEnds[run] <= start + row) throw new Error("runs end out of order");
+      this.starts[row] = run;
+    }
+    return this.gatherer.gather(this.children[1].decode(values, first, run + 1), this.starts, count);
+  }
+}
+
+/** The arrays that decoding a node goes through. A dictionary's entries come in messages of their own. */
+export function childrenOf(node: Node): readonly Node[] {
+  if (node.kind === "dictionary") return [node.codes];
+  if (node.kind === "runEnd") return [node.ends, node.values];
+  return node.kind === "record" ? node.fields : "item" in node ? [node.item] : [];
+}
+
+function intervalAt(view: DataView, row: number, unit: number): Value {
+  if (unit === IntervalUnit.yearMonth) return [view.getInt32(4 * row, true), 0, 0];
+  if (unit === IntervalUnit.dayTime) return [0, view.getInt32(8 * row, true), 1000 * view.getInt32(8 * row + 4, true)];
+  const nanos = toExact(view.getBigInt64(16 * row + 8, true));
+  return [view.getInt32(16 * row, true), view.getInt32(16 * row + 4, true), floorDivide(nanos, 1000)];
+}
+
+/** Rows lie end to end, so one check of all bytes, and that no row starts inside a character, does for all. */
+function checked({ type }: Node, column: TextColumn): TextColumn {
+  if (type.kind !== "string") return column;
+  const { length, valid, bytes, starts } = column;
+  let isSound = isUtf8(bytes);
+  for (let row = 0; isSound && row < length; row++)
+    isSound = starts[row] === bytes.length || (bytes[starts[row]] & 0xc0) !== 0x80;
+  if (isSound) return column;
+  for (let row = 0; row < length; row++) {
+    if (valid?.[row] === 0) column.ends[row] = starts[row];
+    else if (!isUtf8(bytesAt(column, row))) throw invalidText();
+  }
+  return column;
+}

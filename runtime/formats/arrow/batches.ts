@@ -1,0 +1,142 @@
+import type { ColumnBuilder } from "../../column/builder/base.js";
+import { builderFor } from "../../column/builder/index.js";
+import { BATCH_ROWS, type Column, textColumn } from "../../column/column.js";
+import { sameType } from "../../column/types.js";
+import { exactly, viewOf } from "../binary/bytes.js";
+import { type Codec, checkBlockSize, type Decompress } from "../blocks/codecs.js";
+import { type ArrayData, ArrayDecoder, childrenOf } from "./arrays.js";
+import type { FlatTable } from "./flatbuffers.js";
+import { CODECS, DictionaryBatch, HeaderType, RecordBatch } from "./format.js";
+import type { IpcMessage, Reading } from "./messages.js";
+import type { Extent, Node } from "./nodes.js";
+
+/** Besides the validity bitmap. */
+const BUFFER_COUNTS: Partial<Record<Node["kind"], number>> = { record: 0, fixedList: 0, binary: 2, listView: 2 };
+const NO_EXTENT: Extent = { arrays: 0, buffers: 0, views: 0 };
+/** In place of a compressed buffer's size, when it was left as it is. */
+const NOT_COMPRESSED = -1;
+
+/** The record batch in a message: its own, or that of a dictionary. */
+function batchOf({ headerType, header }: IpcMessage): FlatTable {
+  const batch = headerType === HeaderType.dictionary ? header.table(DictionaryBatch.data) : header;
+  if (!batch) throw new Error("a dictionary is incomplete");
+  return batch;
+}
+
+export function codecOf(message: IpcMessage): Codec | undefined {
+  const number = batchOf(message).table(RecordBatch.compression)?.int(0, 1);
+  if (number !== undefined && !CODECS[number]) throw new Error(`the compression ${number} isn't supported`);
+  return number === undefined ? undefined : CODECS[number];
+}
+
+/** Reads arrays from the body of one message, and only the buffers that they need. */
+export class Body {
+  private readonly arrays: number[];
+  private readonly buffers: number[];
+  private readonly variadicCounts: number[];
+  private next = { ...NO_EXTENT };
+  readonly rows: number;
+
+  constructor(
+    readonly message: IpcMessage,
+    private readonly decompress: Decompress | undefined,
+    private readonly dictionaries: Dictionaries,
+  ) {
+    const batch = batchOf(message);
+    this.rows = batch.int(RecordBatch.rows, 8);
+    this.arrays = batch.longs(RecordBatch.nodes, 2);
+    this.buffers = batch.longs(RecordBatch.buffers, 2);
+    this.variadicCounts = batch.longs(RecordBatch.variadicCounts, 1);
+  }
+
+  *column(node: Node, first: Extent): Reading<ArrayData> {
+    const variadic = this.variadicCounts.slice(0, first.views).reduce((sum, count) => sum + count, 0);
+    this.next = { ...first, buffers: first.buffers + variadic };
+    const data = yield* this.array(node);
+    if (data.length !== this.rows) throw new Error("a column has other rows than its batch");
+    return data;
+  }
+
+  private *array(node: Node): Reading<ArrayData> {
+    const { next } = this;
+    if (node.kind === "dictionary")
+      return { ...(yield* this.array(node.codes)), dictionary: this.dictionaries.get(node.id) };
+    const [length, nulls] = this.arrays.slice(2 * next.arrays, 2 * ++next.arrays);
+    const buffers: Uint8Array[] = [];
+    let validity: Uint8Array | null = null;
+    if (node.kind !== "null" && node.kind !== "runEnd") {
+      if (nulls === 0) next.buffers++;
+      else validity = yield* this.buffer();
+      const count = (BUFFER_COUNTS[node.kind] ?? 1) + (node.kind === "view" ? this.variadicCounts[next.views++] : 0);
+      while (buffers.length < count) buffers.push(yield* this.buffer());
+    }
+    const children: ArrayData[] = [];
+    for (const child of childrenOf(node)) children.push(yield* this.array(child));
+    return { length, validity, firstBit: 0, buffers, children };
+  }
+
+  private *buffer(): Reading<Uint8Array> {
+    const { offset, metadataLength, bodyLength } = this.message;
+    const index = 2 * this.next.buffers++;
+    const [start, length] = this.buffers.slice(index, index + 2);
+    if (!(start >= 0 && length >= 0 && start + length <= bodyLength))
+      throw new Error("a buffer lies outside its batch");
+    const bytes = yield [offset + metadataLength + start, length];
+    if (!this.decompress || length === 0) return bytes;
+    const size = Number(viewOf(bytes).getBigInt64(0, true));
+    const stored = exactly(bytes, 8, length - 8);
+    if (size === NOT_COMPRESSED) return stored;
+    checkBlockSize(size);
+    const output = new Uint8Array(size);
+    if (size > 0) this.decompress(stored, output);
+    return output;
+  }
+}
+
+/** A dictionary's entries, in memory of their own that never changes. */
+export function dictionaryFrom(node: Node, earlier: Column | undefined, arrays: readonly ArrayData[]): Column {
+  const builder = builderFor(node.type);
+  if (earlier) builder.append(earlier);
+  for (const data of arrays) appendArray(builder, node, data);
+  const column = builder.view();
+  if (column.layout !== "text") return column;
+  return textColumn(column.length, column.valid, column.bytes, column.starts, column.ends, column.codes, true);
+}
+
+export function appendArray(builder: ColumnBuilder, node: Node, data: ArrayData): void {
+  const decoder = new ArrayDecoder(node);
+  for (let start = 0; start < data.length; start += BATCH_ROWS) {
+    builder.append(decoder.decode(data, start, Math.min(BATCH_ROWS, data.length - start)));
+  }
+}
+
+/** The dictionaries that some columns use, as the messages so far have set them. */
+export class Dictionaries {
+  private readonly nodes = new Map<number, Node>();
+  private readonly entries = new Map<number, Column>();
+
+  constructor(columns: readonly Node[]) {
+    const pending = [...columns];
+    for (const node of pending) {
+      pending.push(...(node.kind === "dictionary" ? [node.entries] : childrenOf(node)));
+      if (node.kind !== "dictionary") continue;
+      const known = this.nodes.get(node.id);
+      if (known && !sameType(known.type, node.type)) throw new Error("one dictionary has two types");
+      this.nodes.set(node.id, node.entries);
+    }
+  }
+
+  get(id: number): Column | undefined {
+    return this.entries.get(id);
+  }
+
+  *load(body: Body): Reading<void> {
+    const { header } = body.message;
+    const id = header.int(DictionaryBatch.id, 8);
+    const node = this.nodes.get(id);
+    if (!node) return;
+    checkBlockSize(8 * body.rows);
+    const earlier = header.int(DictionaryBatch.isDelta, 1) ? this.entries.get(id) : undefined;
+    this.entries.set(id, dictionaryFrom(node, earlier, [yield* body.column(node, NO_EXTENT)]));
+  }
+}

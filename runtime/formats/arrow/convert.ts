@@ -1,0 +1,163 @@
+// Tables to and from Arrow in memory. apache-arrow's objects are known by their shape, so it need not be installed.
+import { decompress as unzstd } from "fzstd";
+import { BatchBuilder, builderFor } from "../../column/builder/index.js";
+import type { Batch, Column } from "../../column/column.js";
+import { inBatches } from "../../column/slice.js";
+import { findColumn, formatName, type Schema } from "../../column/types.js";
+import { RunError } from "../../errors.js";
+import { bytesOf, exactly } from "../binary/bytes.js";
+import { conformer } from "../binary/conform.js";
+import { located } from "../binary/damage.js";
+import { filling } from "../blocks/codecs.js";
+import { decodeLz4Frame } from "../blocks/lz4-frames.js";
+import { restoreTypes, TYPES_KEY, writtenType } from "../stored-types.js";
+import { type ArrayData, childrenOf } from "./arrays.js";
+import { appendArray, Body, codecOf, Dictionaries, dictionaryFrom } from "./batches.js";
+import { BATCH_ROW_LIMIT, END_OF_STREAM, RecordEncoder, schemaMessage } from "./encode.js";
+import { type ArrowSchema, HeaderType } from "./format.js";
+import { blocksFor, messageAt, type Reading, readIndex } from "./messages.js";
+import { type ColumnNode, columnNodes, type Node } from "./nodes.js";
+
+/** apache-arrow's `Data`. A slice has its buffers cut to size, all but the bitmaps, which `offset` is for. */
+interface ForeignData {
+  readonly length: number;
+  readonly offset: number;
+  readonly nullCount: number;
+  readonly nullBitmap?: Uint8Array | null;
+  readonly valueOffsets?: ArrayBufferView | null;
+  readonly values?: ArrayBufferView | null;
+  readonly variadicBuffers?: readonly Uint8Array[];
+  readonly children: readonly ForeignData[];
+  readonly dictionary?: { readonly data: readonly ForeignData[] };
+}
+
+interface ForeignBatch {
+  readonly schema: ArrowSchema;
+  readonly data: ForeignData;
+}
+
+/** IPC bytes, of a file or a stream; or an apache-arrow `Table` or `RecordBatch`. */
+export type ArrowInput =
+  | Uint8Array
+  | ArrayBuffer
+  | ForeignBatch
+  | { readonly schema: ArrowSchema; readonly batches: readonly { readonly data: ForeignData }[] };
+
+export interface DecodedTable {
+  readonly schema: Schema;
+  /** Of any length, and sharing no memory with the input. */
+  readonly batches: Batch[];
+}
+
+const INPUT_NAME = "the input of fromArrow";
+const MAX_BATCH_BYTES = 64 << 20;
+
+/** The bytes of an IPC stream. */
+export function encodeArrow(schema: Schema, batches: Iterable<Batch>): Uint8Array {
+  const builder = new BatchBuilder(schema.map(({ type }) => type));
+  const pieces = [schemaMessage(schema)];
+  const flush = (): void => {
+    pieces.push(...new RecordEncoder(schema).encode(builder.view()));
+    builder.clear();
+  };
+  for (const rows of batches) {
+    for (const batch of inBatches(rows)) {
+      builder.append(batch);
+      if (builder.length >= BATCH_ROW_LIMIT || builder.byteLength >= MAX_BATCH_BYTES) flush();
+    }
+  }
+  if (builder.length > 0) flush();
+  // A small Buffer lies in a shared pool, which isn't to be handed out.
+  const bytes = Buffer.concat([...pieces, END_OF_STREAM]);
+  return bytes.length === bytes.buffer.byteLength ? new Uint8Array(bytes.buffer) : new Uint8Array(bytes);
+}
+
+export function decodeArrow(input: ArrowInput): DecodedTable {
+  const isBytes = input instanceof Uint8Array || input instanceof ArrayBuffer;
+  if (!isBytes && !(Array.isArray(input?.schema?.fields) && ("batches" in input || input.data?.children))) {
+    throw new TypeError("fromArrow takes IPC bytes, or a Table or RecordBatch of apache-arrow");
+  }
+  try {
+    if (isBytes) return decodeBytes(input instanceof ArrayBuffer ? new Uint8Array(input) : input);
+    const table = new TableDecoder(input.schema);
+    const dictionaries = new Map<object, Column>();
+    for (const { data } of "batches" in input ? input.batches : [input]) {
+      table.add(data.length, ({ root }, i) => fromForeign(root, data.children[i], dictionaries));
+    }
+    return table;
+  } catch (error) {
+    throw located(error, "Arrow", INPUT_NAME);
+  }
+}
+
+class TableDecoder implements DecodedTable {
+  readonly schema: Schema;
+  readonly batches: Batch[] = [];
+  readonly nodes: readonly ColumnNode[];
+
+  constructor(arrow: ArrowSchema) {
+    const written = restoreTypes(arrow.metadata?.get(TYPES_KEY));
+    const columns = columnNodes(arrow).map(({ name, node }) => {
+      if (typeof node !== "string") return { name, node };
+      const message = `can't read the column ${formatName(name)}: tdq has no type for Arrow's ${node}`;
+      throw new RunError("unreadable-column", message, { hint: "leave it out of the Arrow table, or cast it there" });
+    });
+    this.nodes = columns.map(({ node }) => node);
+    this.schema = columns.map(({ name, node }) => ({
+      name,
+      type: writtenType(node.type, written[findColumn(written, name)]?.type),
+    }));
+  }
+
+  add(length: number, arrayOf: (node: ColumnNode, position: number) => ArrayData): void {
+    if (length === 0) return;
+    const columns = this.nodes.map((node, i) => {
+      try {
+        const [builder, data] = [builderFor(node.type), arrayOf(node, i)];
+        if (data.length !== length) throw new Error("a column has other rows than its batch");
+        appendArray(builder, node.root, data);
+        return conformer(node.type, this.schema[i].type)(builder.view());
+      } catch (error) {
+        throw located(error, "Arrow", INPUT_NAME, this.schema[i].name);
+      }
+    });
+    this.batches.push({ length, columns });
+  }
+}
+
+function decodeBytes(bytes: Uint8Array): DecodedTable {
+  const run = <Result>(reading: Reading<Result>): Result => {
+    let step = reading.next();
+    while (!step.done) step = reading.next(exactly(bytes, ...step.value));
+    return step.value;
+  };
+  const { schema, records } = run(readIndex(bytes.length));
+  const table = new TableDecoder(schema);
+  const dictionaries = new Dictionaries(table.nodes.map(({ root }) => root));
+  for (const { offset } of blocksFor(records)) {
+    const message = run(messageAt(offset));
+    const codec = codecOf(message);
+    // The faster zstd decoder starts only asynchronously.
+    const decompress = codec === "zstd" ? filling((input) => unzstd(input)) : codec && decodeLz4Frame;
+    const body = new Body(message, decompress, dictionaries);
+    if (message.headerType === HeaderType.dictionary) run(dictionaries.load(body));
+    else table.add(body.rows, ({ root, first }) => run(body.column(root, first)));
+  }
+  return table;
+}
+
+function fromForeign(node: Node, data: ForeignData, dictionaries: Map<object, Column>): ArrayData {
+  const { length, offset, nullCount, nullBitmap, valueOffsets, values, variadicBuffers = [], dictionary } = data;
+  if (node.kind === "dictionary" && dictionary) {
+    const chunks = (): ArrayData[] => dictionary.data.map((chunk) => fromForeign(node.entries, chunk, dictionaries));
+    if (!dictionaries.has(dictionary)) dictionaries.set(dictionary, dictionaryFrom(node.entries, undefined, chunks()));
+    return { ...fromForeign(node.codes, data, dictionaries), dictionary: dictionaries.get(dictionary) };
+  }
+  return {
+    length,
+    validity: nullCount > 0 && nullBitmap?.length ? nullBitmap : null,
+    firstBit: offset,
+    buffers: [valueOffsets, values, ...variadicBuffers].flatMap((buffer) => (buffer ? [bytesOf(buffer)] : [])),
+    children: childrenOf(node).map((child, i) => fromForeign(child, data.children[i], dictionaries)),
+  };
+}

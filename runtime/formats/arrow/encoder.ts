@@ -1,0 +1,69 @@
+import type { Schema } from "../../column/types.js";
+import { readBytes } from "../../storage/index.js";
+import { bytesOf } from "../binary/bytes.js";
+import { inRowGroups } from "../binary/row-groups.js";
+import { loadCompress } from "../blocks/codecs.js";
+import { checkAppendable, storeTypes, TYPES_KEY } from "../stored-types.js";
+import type { FormatEncoder } from "../write/encoder.js";
+import { BATCH_ROW_LIMIT, END_OF_STREAM, RecordEncoder, schemaDraft, schemaMessage } from "./encode.js";
+import { writeFlat } from "./flatbuffers.js";
+import { type Block, CODECS, FooterTable, MAGIC, VERSION } from "./format.js";
+import { indexFile } from "./scan.js";
+
+export interface ArrowWriteSpec {
+  readonly schema: Schema;
+  readonly compression: "none" | "lz4" | "zstd";
+  readonly isStream: boolean;
+}
+
+/** A fragment is some record batches, and its summary says where they lie in it. */
+export const arrowEncoder: FormatEncoder<ArrowWriteSpec, readonly Block[]> = {
+  head: async ({ schema, isStream }) =>
+    Buffer.concat([Buffer.from(isStream ? "" : `${MAGIC}\0\0`), schemaMessage(schema)]),
+
+  async encode({ schema, compression }, batches, sink, task) {
+    const codec = compression === "lz4" ? "lz4-frame" : compression;
+    const encoder = new RecordEncoder(
+      schema,
+      codec === "none" ? undefined : { codec: CODECS.indexOf(codec), compress: await loadCompress(codec) },
+    );
+    const blocks: Block[] = [];
+    let offset = 0;
+    for await (const rows of inRowGroups(schema, batches, BATCH_ROW_LIMIT, task)) {
+      const [metadata, body] = encoder.encode(rows);
+      await sink.write(metadata);
+      await sink.write(body);
+      blocks.push({ offset, metadataLength: metadata.length, bodyLength: body.length });
+      offset += metadata.length + body.length;
+    }
+    return blocks;
+  },
+
+  async tail({ schema, isStream }, fragments) {
+    if (isStream) return END_OF_STREAM;
+    const longs = fragments.flatMap(({ offset, summary }) =>
+      summary.flatMap((block) => [offset + block.offset, block.metadataLength, block.bodyLength]),
+    );
+    const footer = writeFlat({
+      [FooterTable.version]: VERSION,
+      [FooterTable.schema]: { table: schemaDraft(schema) },
+      [FooterTable.dictionaries]: { longs: [], size: 3 },
+      [FooterTable.records]: { longs, size: 3 },
+    });
+    return Buffer.concat([END_OF_STREAM, footer, bytesOf(Int32Array.of(footer.length)), Buffer.from(MAGIC)]);
+  },
+
+  async resume(spec, existing) {
+    const { schema, records, isStream, end } = await indexFile(existing);
+    // Another tool may keep tdq's metadata while it stores the columns in its own way.
+    const head = await this.head(spec);
+    const isOwn = isStream === spec.isStream && Buffer.compare(head, await readBytes(existing, 0, head.length)) === 0;
+    const storedTypes = schema.metadata?.get(TYPES_KEY);
+    checkAppendable(
+      existing.file.name,
+      isOwn || storedTypes !== storeTypes(spec.schema) ? storedTypes : undefined,
+      spec.schema,
+    );
+    return { keep: Math.max(end, head.length), summary: records.map(({ block }) => block) };
+  },
+};
