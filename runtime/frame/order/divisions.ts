@@ -6,17 +6,9 @@ import { inBatches } from "../../column/slice.js";
 import { INT } from "../../column/types.js";
 import type { Value } from "../../column/value.js";
 import type { ShardedBatch } from "../shards.js";
-import {
-  compareRows,
-  type KeyColumn,
-  keyColumns,
-  keysAlone,
-  type OrderKey,
-  type OrderSpec,
-  pickKeys,
-  searchRows,
-} from "./keys.js";
+import { compareRows, keyColumns, keysAlone, type OrderSpec, pickKeys } from "./keys.js";
 import { RowSorter } from "./radix.js";
+import { SplitSearch } from "./split-search.js";
 
 export interface SampleSpec extends OrderSpec {
   /** No sample stands for more than one part in this many of the rows. */
@@ -98,50 +90,6 @@ export async function* shardByRange(
   const builder = new BatchBuilder(alone.types);
   if (spec.splits) for (const split of spec.splits) builder.appendValues([split]);
   else for await (const batch of sampled) builder.append(batch);
-  const splits = keyColumns(alone, builder.view());
-  const shards = new Int32Array(BATCH_ROWS);
-  for await (const batch of input) {
-    findShards(spec.keys, splits, keyColumns(spec, batch), shards);
-    yield { batch, shards };
-  }
-}
-
-function findShards(
-  keys: readonly OrderKey[],
-  splits: readonly KeyColumn[],
-  columns: readonly KeyColumn[],
-  shards: Int32Array,
-): void {
-  const [first] = columns;
-  const [bounds] = splits;
-  const guessed = first.layout === "number" && bounds.layout === "number" && isPlain(bounds);
-  if (guessed) guessShards(bounds, first, keys[0].descending ? -1 : 1, shards);
-  for (let row = 0; row < first.length; row++) {
-    if (!guessed || shards[row] < 0) shards[row] = searchRows(keys, splits, 0, bounds.length, columns, row, false);
-  }
-}
-
-function isPlain({ valid, values, length }: NumberColumn): boolean {
-  return length > 0 && valid === null && !values.includes(Number.NaN);
-}
-
-/** Places rows by their first key, with no branch on the data. Leaves -1 for nulls, NaN and ties with a split. */
-function guessShards(
-  splits: NumberColumn,
-  { values, valid, length }: NumberColumn,
-  sign: number,
-  shards: Int32Array,
-): void {
-  const bounds = splits.values;
-  const count = splits.length;
-  for (let row = 0; row < length; row++) {
-    const value = sign * values[row];
-    let low = 0;
-    for (let left = count; left > 1; left -= left >> 1) {
-      low += (left >> 1) & -+(sign * bounds[low + (left >> 1)] <= value);
-    }
-    const bound = sign * bounds[low];
-    const isClear = bound !== value && !Number.isNaN(value) && (valid === null || valid[row] !== 0);
-    shards[row] = isClear ? low + +(bound < value) : -1;
-  }
+  const search = new SplitSearch(spec.keys, keyColumns(alone, builder.view()));
+  for await (const batch of input) yield { batch, shards: search.find(keyColumns(spec, batch)) };
 }
