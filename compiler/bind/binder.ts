@@ -45,7 +45,7 @@ export const LIMITS = {
   /** Expressions and tables within each other, after functions are expanded. */
   depth: 500,
   /** Expressions and verbs in all, after functions are expanded. */
-  size: 2_000_000,
+  size: 500_000,
   verbs: 5000,
   partitions: 1_000_000,
 } as const;

@@ -1,0 +1,26 @@
+import { Client, compile } from "../../../dist/index.js";
+import { serve } from "./engine.mjs";
+
+await serve(async ({ threads, inMemory }) => {
+  const client = await Client.local({ threads });
+  const options = { client, onWarning() {} };
+  const tables = {};
+  return {
+    async load(files) {
+      for (const [name, { format, path }] of Object.entries(files)) {
+        const frame = compile(`from ${format}(${JSON.stringify(path)})`);
+        tables[name] = inMemory ? await frame.persist(options) : frame;
+      }
+    },
+    async run({ tdq, params, output }) {
+      const frame = compile(tdq, { tables, params });
+      const write = (rows, format, path) =>
+        compile(`from rows | write(${format}(${JSON.stringify(path)}), mode: "overwrite")`, { tables: { rows } }).compute(options);
+      if (output) return write(frame, output.format, output.path);
+      if (!inMemory) return frame.compute(options).then(() => ({ save: (path) => write(frame, "parquet", path) }));
+      const answer = await frame.persist(options);
+      return { save: (path) => write(answer, "parquet", path), free: () => answer.unpersist() };
+    },
+    close: () => client.close(),
+  };
+});

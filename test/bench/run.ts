@@ -1,0 +1,58 @@
+// npm run bench -- [WORKLOAD…] [--rows 1e7] [--threads N] [--runs 3] [--peers duckdb,polars,dask,arquero]
+//                  [--variant uniform|nulls|sorted|skew] [--queries q1,q2] [--chart FILE.svg]
+import { execSync } from "node:child_process";
+import { existsSync, writeFileSync } from "node:fs";
+import { availableParallelism, cpus, totalmem } from "node:os";
+import { parseArgs } from "node:util";
+import { formatSize } from "../../runtime/sizes.js";
+import { VARIANTS, type Variant } from "./data.js";
+import { measure, measureStartUp, type Settings } from "./measure.js";
+import { chartOf, formatSeconds, meanRatio, median, peersIn, tableOf } from "./report.js";
+import { WORKLOADS } from "./workloads/index.js";
+import type { Peer } from "./workloads/workload.js";
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    rows: { type: "string", default: "1e7" },
+    threads: { type: "string", default: String(availableParallelism()) },
+    runs: { type: "string", default: "3" },
+    peers: { type: "string", default: ["duckdb", "polars", ...(process.env.TDQ_DASK_PYTHON ? ["dask"] : [])].join() },
+    variant: { type: "string", default: "uniform" },
+    queries: { type: "string" },
+    chart: { type: "string" },
+  },
+});
+const settings: Settings = {
+  rows: Number(values.rows),
+  threads: Number(values.threads),
+  runs: Number(values.runs),
+  peers: values.peers.split(",") as Peer[],
+  variant: values.variant as Variant,
+  queries: values.queries?.split(","),
+};
+
+const names = ["start-up", ...WORKLOADS.map((workload) => workload.name)];
+const isChosen = (name: string) => positionals.length === 0 || positionals.some((wanted) => name.startsWith(wanted));
+if (!names.some(isChosen) || !VARIANTS.includes(settings.variant)) {
+  throw new Error(`choose workloads from ${names.join(", ")}, and a variant from ${VARIANTS.join(", ")}`);
+}
+if (settings.peers.some((peer) => peer === "polars" || peer === "arquero") && !existsSync("test/bench/node_modules")) {
+  execSync("npm ci", { cwd: "test/bench", stdio: ["ignore", 2, 2] });
+}
+
+console.log(`${cpus()[0].model}, ${formatSize(totalmem())}; Node ${process.versions.node}; ${settings.threads} threads;`);
+console.log(`${settings.rows.toLocaleString("en-US")} rows, ${settings.variant}; medians of ${settings.runs} runs, ± half their range.`);
+if (isChosen("start-up")) {
+  const { tdq, node } = measureStartUp();
+  const ratio = (median(tdq) / median(node)).toFixed(2);
+  console.log(`\n### Start-up\n\nA three-row pipeline takes ${formatSeconds(tdq)}, and \`node -e 0\` ${formatSeconds(node)}: **${ratio}** times.`);
+}
+const bars = [];
+for (const workload of WORKLOADS.filter(({ name }) => isChosen(name))) {
+  const measured = await measure(workload, settings);
+  if (measured.length === 0) continue;
+  console.log(`\n### ${workload.title[0].toUpperCase()}${workload.title.slice(1)}\n\n${tableOf(measured)}`);
+  if (peersIn(measured).includes("duckdb")) bars.push({ title: workload.title, ratio: meanRatio(measured, ["duckdb"]) });
+}
+if (values.chart) writeFileSync(values.chart, chartOf(bars));

@@ -1,0 +1,96 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { DATA, type Format, joinTables, type TableFile } from "../data.js";
+import { groupbyWorkloads, onGroupbyTable } from "./groupby.js";
+import type { Query, Workload } from "./workload.js";
+
+function joinQuery(name: string, right: string, key: string, how: string): Query {
+  return {
+    name,
+    keyCount: 6,
+    tdq: `from x | join(${right}, on: ${key}, how: "${how}", suffix: "_r")`,
+    sql: `SELECT * FROM x ${how} JOIN ${right} USING (${key})`,
+  };
+}
+
+const JOINS = [
+  joinQuery("small inner", "small", "id1", "inner"),
+  joinQuery("medium inner", "medium", "id2", "inner"),
+  joinQuery("medium left", "medium", "id2", "left"),
+  joinQuery("medium on text", "medium", "id5", "inner"),
+  joinQuery("big inner", "big", "id3", "inner"),
+];
+
+/** Ties may fall either way in DuckDB, so only the key is checked by position. */
+const SORTS: Query[] = ["v3", "id3"].map((key) => ({
+  name: key === "v3" ? "by a float" : "by a string",
+  keyCount: 1,
+  ordered: true,
+  tdq: `from x | select(${key}, id6, v1) | set_index(${key})`,
+  sql: `SELECT ${key}, id6, v1 FROM x ORDER BY ${key}`,
+}));
+
+const REFERENCE: Query = {
+  name: "1 million rows",
+  keyCount: 2,
+  // Each engine draws its own random numbers.
+  tolerance: 0.01,
+  tdq: readFileSync("examples/reference.tdq", "utf8"),
+  sql: `SELECT id, name, mean(value) FROM (
+    SELECT floor(1 + 9 * random())::INTEGER AS id, floor(1 + 9 * random())::INTEGER AS name, random() AS value FROM range(1000000)
+  ) GROUP BY ALL ORDER BY ALL`,
+};
+
+const TPCH_TABLES = ["lineitem", "orders", "customer", "part", "partsupp", "supplier", "nation", "region"];
+
+/** Ten million rows stand for scale 1. */
+async function tpch({ rows }) {
+  const folder = join(DATA, `tpch-${rows / 1e7}`);
+  if (!existsSync(join(folder, "queries.json"))) {
+    execFileSync(process.env.TDQ_TPCH_PYTHON ?? "python3", ["test/tpch/make_data.py", folder, String(rows / 1e7)], { stdio: "inherit" });
+  }
+  const texts: string[] = JSON.parse(readFileSync(join(folder, "queries.json"), "utf8"));
+  const queries = texts.map((sql, i): Query => {
+    const name = `q${String(i + 1).padStart(2, "0")}`;
+    return { name, sql, keyCount: 0, tdq: readFileSync(`examples/tpch/${name}.tdq`, "utf8"), params: { data: folder } };
+  });
+  const files = TPCH_TABLES.map((name): [string, TableFile] => [name, { format: "parquet", path: join(folder, `${name}.parquet`) }]);
+  return { tables: Object.fromEntries(files), queries };
+}
+
+const COLUMNS = ["id1", "id2", "id3", "id4", "id5", "id6", "v1", "v2", "v3"];
+const FORMATS: Format[] = ["csv", "jsonl", "parquet"];
+
+/** Every column is decoded, and next to nothing is done with it. */
+function reading(format: Format): Workload {
+  const name = "all columns";
+  const tdq = `from x | agg(${COLUMNS.map((column) => `${column} = max(${column})`)})`;
+  const sql = `SELECT ${COLUMNS.map((column) => `max(${column})`)} FROM x`;
+  const prepare = onGroupbyTable(format, [{ name, keyCount: 0, tdq, sql }]);
+  return { name: `read-${format}`, title: `reading ${format}`, mode: "files", peers: ["duckdb"], prepare };
+}
+
+const WRITES = FORMATS.map((writes): Query => ({ name: writes, writes, keyCount: 6, tdq: "from x", sql: "FROM x" }));
+
+export const WORKLOADS: Workload[] = [
+  ...groupbyWorkloads,
+  {
+    name: "join-memory",
+    title: "joins in memory",
+    mode: "memory",
+    peers: ["duckdb"],
+    prepare: async ({ rows, variant }) => ({ tables: await joinTables(rows, variant), queries: JOINS }),
+  },
+  { name: "sort-memory", title: "sorting in memory", mode: "memory", peers: ["duckdb"], prepare: onGroupbyTable("parquet", SORTS) },
+  { name: "tpch", title: "TPC-H from Parquet", mode: "files", peers: ["duckdb"], prepare: tpch },
+  {
+    name: "reference",
+    title: "the reference job, warm",
+    mode: "files",
+    peers: ["duckdb", "dask"],
+    prepare: async () => ({ tables: {}, queries: [REFERENCE] }),
+  },
+  ...FORMATS.map(reading),
+  { name: "write", title: "writing from memory", mode: "memory", peers: ["duckdb"], prepare: onGroupbyTable("parquet", WRITES) },
+];

@@ -1,0 +1,33 @@
+import type { Format, TableFile, Variant } from "../data.js";
+
+export type Peer = "duckdb" | "polars" | "dask" | "arquero";
+
+export interface Scale {
+  rows: number;
+  variant: Variant;
+}
+
+export interface Query {
+  name: string;
+  tdq: string;
+  params?: Record<string, string>;
+  sql: string;
+  /** The question as data, for the peers that have no SQL. */
+  groupby?: { keys: string[]; aggregates: [name: string, column: string][]; above?: { column: string; value: number } };
+  /** How many leading columns identify a row of the answer. */
+  keyCount: number;
+  ordered?: boolean;
+  /** How far sums may differ, relative to their size. */
+  tolerance?: number;
+  /** The answer is a file of this format. */
+  writes?: Format;
+}
+
+export interface Workload {
+  name: string;
+  title: string;
+  /** `process` times a new process for each run; `files` and `memory` time queries in a warm one. */
+  mode: "process" | "files" | "memory";
+  peers: Peer[];
+  prepare(scale: Scale): Promise<{ tables: Record<string, TableFile>; queries: Query[] }>;
+}
