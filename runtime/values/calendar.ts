@@ -9,29 +9,33 @@ export const MICROS_PER_DAY = 86_400_000_000;
 
 /** The calendar repeats after 400 years. */
 export const DAYS_PER_ERA = 146_097;
-/** From 0000-03-01. Years that start in March have their leap day last, which makes month lengths regular. */
-const DAYS_BEFORE_1970 = 719_468;
+const MONTHS_PER_ERA = 4800;
+/** From the start of the year 0, which starts an era. */
+const DAYS_BEFORE_1970 = 719_528;
+
+/** The days in an era before each of its months. */
+const MONTH_STARTS = new Int32Array(MONTHS_PER_ERA + 1);
+for (let month = 0; month < MONTHS_PER_ERA; month++) {
+  MONTH_STARTS[month + 1] = MONTH_STARTS[month] + daysInMonth((month / 12) | 0, (month % 12) + 1);
+}
 
 export function daysFromCivil(year: number, month: number, day: number): number {
-  const marchYear = month <= 2 ? year - 1 : year;
-  const leapDays = Math.floor(marchYear / 4) - Math.floor(marchYear / 100) + Math.floor(marchYear / 400);
-  const daysBeforeMonth = ((153 * (month <= 2 ? month + 9 : month - 3) + 2) / 5) | 0;
-  return marchYear * 365 + leapDays + daysBeforeMonth + day - 1 - DAYS_BEFORE_1970;
+  return firstDayOfMonth(12 * year + month - 1) + day - 1;
 }
 
 /** Whole months since the start of the year 0: twelve times the year, plus the month counted from 0. */
 export function monthIndexOf(days: number): number {
   const era = Math.floor((days + DAYS_BEFORE_1970) / DAYS_PER_ERA);
   const dayOfEra = (days + DAYS_BEFORE_1970 - era * DAYS_PER_ERA) | 0;
-  const leapDays = ((dayOfEra / 1460) | 0) - ((dayOfEra / 36_524) | 0) + ((dayOfEra / 146_096) | 0);
-  const year = ((dayOfEra - leapDays) / 365) | 0;
-  const dayOfYear = dayOfEra - (365 * year + (year >> 2) - ((year / 100) | 0));
-  return (era * 400 + year) * 12 + (((5 * dayOfYear + 2) / 153) | 0) + 2;
+  // Months start within a few days of where months of equal length would, so this is the month or the one before.
+  const guess = ((dayOfEra - 15) * (MONTHS_PER_ERA / DAYS_PER_ERA)) | 0;
+  // The shift gives -1 before the next month's start, without a branch to mispredict.
+  return era * MONTHS_PER_ERA + guess + 1 + ((dayOfEra - MONTH_STARTS[guess + 1]) >> 31);
 }
 
 export function firstDayOfMonth(monthIndex: number): number {
-  const year = Math.floor(monthIndex / 12);
-  return daysFromCivil(year, monthIndex - 12 * year + 1, 1);
+  const era = Math.floor(monthIndex / MONTHS_PER_ERA);
+  return era * DAYS_PER_ERA + MONTH_STARTS[(monthIndex - era * MONTHS_PER_ERA) | 0] - DAYS_BEFORE_1970;
 }
 
 export function yearOf(days: number): number {

@@ -67,3 +67,8 @@ export function mayBeBig(type: DataType): boolean {
 export function rangeArguments({ bytes, start, end }: TextRange): string {
   return `${bytes}, ${start}, ${end}`;
 }
+
+/** V8 answers this test for free, where `=== "bigint"` would make it box each double. */
+export function isBigint(code: string): string {
+  return `typeof ${code} !== "number"`;
+}

@@ -4,7 +4,7 @@ import type { Catalog } from "../../catalog/catalog.js";
 import type { CallExpr, ColumnExpr, Expr } from "../../plan/expr.js";
 import { CodeWriter } from "../code.js";
 import { FunctionCode, type Surroundings } from "./function-code.js";
-import { isNull, mayBeBig, type Operand, rangeArguments } from "./operand.js";
+import { isBigint, isNull, mayBeBig, type Operand, rangeArguments } from "./operand.js";
 import type { RowCode } from "./row-code.js";
 import { Sharing, scalarFunction } from "./sharing.js";
 
@@ -156,7 +156,7 @@ function storeResult(code: FunctionCode, result: Operand): string {
   const cases = result.nulls.length > 0 ? [`if ${parenthesized(isNull(result))} ${output}.setNull(row);`] : [];
   if (layout === "number") {
     const value = code.value(result);
-    if (mayBeBig(type)) cases.push(`if (typeof ${value} === "bigint") ${output}.setWide(row, ${value});`);
+    if (mayBeBig(type)) cases.push(`if (${isBigint(value)}) ${output}.setWide(row, ${value});`);
     cases.push(`results[row] = ${value}${type.kind === "bool" ? " | 0" : ""};`);
   } else if (result.form === "value" && type.kind === "string") cases.push(`${output}.setString(row, ${result.code});`);
   else cases.push(`${output}.setBytes(row, ${rangeArguments(code.range(result))});`);

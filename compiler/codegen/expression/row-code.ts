@@ -187,19 +187,15 @@ export abstract class RowCode {
   /** Like `guarded`, where `code` gives `undefined` when the call fails. */
   checked(call: CallExpr, args: readonly Operand[], code: string, failure: Failure): Operand {
     const result = this.guarded(call, args, code);
-    const checked = this.failIf(call, args, result, `${this.value(result)} === undefined`, failure);
-    if (!call.settings?.lenient) return checked;
-    return valueOperand(
-      call.type,
-      this.define(call.name, `${this.value(result)} ?? ${blankOf(call.type)}`),
-      checked.nulls,
-    );
+    return this.failIf(call, args, result, `${this.value(result)} === undefined`, failure);
   }
 
   /** Fails the run if the result isn't null and the condition holds. Inside `try`, makes the result null instead. */
   failIf(call: CallExpr, args: readonly Operand[], result: Operand, condition: string, failure: Failure): Operand {
     if (call.settings?.lenient) {
-      return { ...result, nulls: [this.define("is_null", [...result.nulls, condition].join(" || "))] };
+      const nulls = [this.define("is_null", [...result.nulls, condition].join(" || "))];
+      const value = unlessNull({ nulls }, blankOf(result.type), this.value(result));
+      return valueOperand(result.type, this.define("try", value), nulls);
     }
     if (!call.canFail) return result;
     const site: FailureSite = { ...failure, types: args.map((arg) => arg.type), span: call.span };

@@ -52,6 +52,30 @@ export const findBytes: Search<number> = (text, start, end, part, partStart, par
   return -1;
 };
 
+/** A part that is looked for in many texts. The byte under its end says how far it can move on (Horspool). */
+export class Needle {
+  private readonly steps = new Int32Array(256);
+
+  constructor(readonly bytes: Uint8Array) {
+    this.steps.fill(bytes.length);
+    for (let i = 0; i < bytes.length - 1; i++) this.steps[bytes[i]] = bytes.length - 1 - i;
+  }
+
+  /** Like `findBytes`. */
+  find(text: Uint8Array, start: number, end: number): number {
+    const { bytes, steps } = this;
+    const last = bytes.length - 1;
+    if (last < 0) return start;
+    const lastByte = bytes[last];
+    for (let at = start + last; at < end; ) {
+      const byte = text[at];
+      if (byte === lastByte && occursAt(text, at - last, bytes, 0, last)) return at - last;
+      at += steps[byte];
+    }
+    return -1;
+  }
+}
+
 function continuesCharacter(byte: number): boolean {
   return (byte & 0xc0) === 0x80;
 }

@@ -1,4 +1,4 @@
-import { characterOffset, endsWith, findBytes } from "./bytes.js";
+import { characterOffset, endsWith, Needle } from "./bytes.js";
 
 /** A part of a pattern between two `%`s: runs of plain text, with one `_` between each run and the next. */
 type Segment = readonly Uint8Array[];
@@ -6,6 +6,8 @@ type Segment = readonly Uint8Array[];
 /** A SQL `LIKE` pattern. Each segment takes its first match, so matching never backtracks. */
 export class LikePattern {
   private readonly segments: readonly Segment[];
+  /** The first run of each segment. */
+  private readonly needles: readonly Needle[];
   /** The characters that the last segment covers. */
   private readonly tailLength: number;
 
@@ -25,6 +27,7 @@ export class LikePattern {
     }
     const encoder = new TextEncoder();
     this.segments = segments.map((runs) => runs.map((run) => encoder.encode(run)));
+    this.needles = this.segments.map((runs) => new Needle(runs[0]));
     this.tailLength = [...segments[segments.length - 1].join("_")].length;
   }
 
@@ -33,7 +36,7 @@ export class LikePattern {
     const last = segments.length - 1;
     let at = matchHere(segments[0], text, start, end);
     if (last === 0) return at === end;
-    for (let i = 1; i < last && at >= 0; i++) at = matchFirst(segments[i], text, at, end);
+    for (let i = 1; i < last && at >= 0; i++) at = matchFirst(segments[i], this.needles[i], text, at, end);
     if (at < 0) return false;
     const tail = segments[last];
     if (tail.length === 1) return endsWith(text, at, end, tail[0], 0, tail[0].length);
@@ -57,10 +60,11 @@ function matchHere(segment: Segment, text: Uint8Array, start: number, end: numbe
 }
 
 /** Where the first match of a segment ends, or -1. */
-function matchFirst(segment: Segment, text: Uint8Array, start: number, end: number): number {
+function matchFirst(segment: Segment, needle: Needle, text: Uint8Array, start: number, end: number): number {
   for (let from = start; ; ) {
-    const found = findBytes(text, from, end, segment[0], 0, segment[0].length);
+    const found = needle.find(text, from, end);
     if (found < 0) return -1;
+    if (segment.length === 1) return found + needle.bytes.length;
     const after = matchHere(segment, text, found, end);
     if (after >= 0 || found === end) return after;
     from = characterOffset(text, found, end, 1);

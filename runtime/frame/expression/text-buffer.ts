@@ -4,6 +4,8 @@ import { RunError } from "../../errors.js";
 
 const MAX_BYTES = 2 ** 31 - 1;
 const encoder = new TextEncoder();
+const UPPER_CASE = new Uint8Array(256).map((_, byte) => (byte >= 0x61 && byte <= 0x7a ? byte - 0x20 : byte));
+const LOWER_CASE = new Uint8Array(256).map((_, byte) => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte));
 
 /** Reused memory for the text that a function makes. */
 export class TextBuffer {
@@ -46,12 +48,12 @@ export class TextBuffer {
   appendInCase(source: Uint8Array, start: number, end: number, upper: boolean): void {
     const at = this.extend(end - start);
     const bytes = this.bytes;
-    const firstLetter = upper ? 0x61 : 0x41;
+    const cased = upper ? UPPER_CASE : LOWER_CASE;
     let seen = 0;
     for (let from = start, to = at; from < end; from++, to++) {
       const byte = source[from];
       seen |= byte;
-      bytes[to] = byte ^ (Number((byte - firstLetter) >>> 0 < 26) << 5);
+      bytes[to] = cased[byte];
     }
     if (seen < 0x80) return;
     this.length = at;

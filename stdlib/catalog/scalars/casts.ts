@@ -88,6 +88,8 @@ export function emitCast(call: CallExpr, code: RowCode): Operand {
   }
   const value = code.value(x);
   if (from.kind === "bool" && isNumeric(to) && to.kind !== "decimal") return code.pure(call, [x], `${value} ? 1 : 0`);
+  if (to.kind === "string" && (from.kind === "int" || from.kind === "int64"))
+    return code.pure(call, [x], `String(${value})`);
   if (!isNumeric(from) || !isNumeric(to)) return code.checked(call, [x], general(value), failure);
   if (to.kind === "float") return emitToFloat(call, code, x);
   if (from.kind === "float" && to.kind === "int") {

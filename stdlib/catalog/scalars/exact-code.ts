@@ -1,5 +1,6 @@
 // Code for ints, int64s, decimals and timestamps: doubles, until a value passes 2^53.
 import {
+  isBigint,
   literalOperand,
   mayBeBig,
   type Operand,
@@ -91,11 +92,5 @@ export function checkRange(
   if (type.kind === "int")
     return code.failIf(call, args, typed, `!(Math.abs(${value}) <= ${Number.MAX_SAFE_INTEGER})`, failure);
   const outside = `${code.call("withinRange", code.constant("type", type), value)} === undefined`;
-  return code.failIf(
-    call,
-    args,
-    typed,
-    mayBeBig(type) ? `typeof ${value} === "bigint" && ${outside}` : outside,
-    failure,
-  );
+  return code.failIf(call, args, typed, mayBeBig(type) ? `${isBigint(value)} && ${outside}` : outside, failure);
 }

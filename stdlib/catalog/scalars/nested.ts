@@ -112,6 +112,10 @@ function bindContains(site: CallSite): Expr {
 function emitContains(call: CallExpr, code: RowCode): Operand {
   const args = code.evaluateAll(call.args);
   const [x, part] = args;
+  if (x.type.kind !== "list" && part.form === "literal") {
+    const needle = code.state("needle", `new ${code.call("Needle", code.range(part).bytes)}`);
+    return code.guarded(call, args, `${needle}.find(${rangeArguments(code.range(x))}) >= 0`);
+  }
   if (x.type.kind !== "list") {
     return code.guarded(
       call,
