@@ -44,7 +44,7 @@ async function cellsOf(path: string) {
   }
 }
 
-function valueOf(kind: string, cell: string | null) {
+function expectedValue(kind: string, cell: string | null) {
   if (kind === "string" || cell === null) return cell?.replace(/^ +| +$/g, "") ?? null;
   if (["NA", "N/A", "#N/A"].includes(cell)) return null;
   if (kind === "bool") return /^(?:yes|true)$/i.test(cell);
@@ -72,11 +72,11 @@ for (const folder of readdirSync(join(corpus, "real"))) {
         for (const [field, { name: column, type }] of table.schema.entries()) {
           assert.is(type.kind, KINDS[name]?.[column] ?? type.kind, column);
           const values = rows.map((row) =>
-            type.kind === "string" ? valueOf("string", row[column] as string | null) : row[column],
+            type.kind === "string" ? expectedValue("string", row[column] as string | null) : row[column],
           );
           assert.equal(
             values,
-            cells.map((row) => valueOf(type.kind, row[field])),
+            cells.map((row) => expectedValue(type.kind, row[field])),
             column,
           );
         }
