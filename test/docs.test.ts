@@ -1,7 +1,16 @@
 // Runs the examples in the README and in docs/, in order, in a scratch folder for each page.
 //   ```LANG file=NAME   writes a file            ```tdq        runs a program; a ```jsonl block after it is its result
 //   ```tdq error        must fail                ```ts         runs a module; an ```output block after it is what it prints
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -15,7 +24,12 @@ import { formatJson } from "../runtime/values/json.js";
 
 const ROOT = process.cwd();
 const { compile, CompileError, RunError } = await import(pathToFileURL(resolve("dist/index.js")).href);
-const pages = ["README.md", ...readdirSync("docs").filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
+const pages = [
+  "README.md",
+  ...readdirSync("docs")
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 
 function blocksOf(text: string) {
   return [...text.matchAll(/^```(\w*)([^\n]*)\n([\s\S]*?)^```$/gm)].map((match) => ({
@@ -29,7 +43,9 @@ function blocksOf(text: string) {
 async function runProgram(code: string) {
   const { schema, batches } = await compile(code, { file: "example.tdq" }).compute({ onWarning() {} });
   const cellsOf = (batch, row: number) => schema.map(({ type }, c) => valueAt(type, batch.columns[c], row));
-  return batches.flatMap((batch) => Array.from({ length: batch.length }, (_, row) => formatJson(recordOf(schema), cellsOf(batch, row))));
+  return batches.flatMap((batch) =>
+    Array.from({ length: batch.length }, (_, row) => formatJson(recordOf(schema), cellsOf(batch, row))),
+  );
 }
 
 async function runModule(code: string, name: string) {
@@ -54,7 +70,13 @@ async function runBlock({ language, info, code, line }, next) {
   } else if (language === "tdq") {
     const rows = await runProgram(code);
     if (next?.language !== "jsonl" || next.info !== "") return;
-    assert.equal(rows.map((row) => JSON.parse(row)), next.code.split("\n").filter(Boolean).map((row) => JSON.parse(row)));
+    assert.equal(
+      rows.map((row) => JSON.parse(row)),
+      next.code
+        .split("\n")
+        .filter(Boolean)
+        .map((row) => JSON.parse(row)),
+    );
   } else if (language === "ts") {
     const printed = await runModule(code, `example-${line}.mjs`);
     if (next?.language === "output") assert.is(printed.trim(), next.code.trim());
@@ -86,7 +108,8 @@ for (const page of pages) {
 
   test(`the links of ${page} lead somewhere`, () => {
     const prose = text.replace(/^```[\s\S]*?^```$|`[^`\n]*`/gm, "");
-    for (const [, target] of prose.matchAll(/\]\((?!https?:|#)([^)#]+)/g)) assert.ok(existsSync(join(dirname(page), target)), target);
+    for (const [, target] of prose.matchAll(/\]\((?!https?:|#)([^)#]+)/g))
+      assert.ok(existsSync(join(dirname(page), target)), target);
   });
 }
 

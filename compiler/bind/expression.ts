@@ -12,6 +12,7 @@ import type { Closure, Environment } from "./environment.js";
 import { expandFunction } from "./functions.js";
 import type { Scope } from "./scope.js";
 import { bindOver, bindScalarTable, SPECIAL_FORMS } from "./special-forms.js";
+import { readable } from "./table.js";
 
 type SyntaxOf<Kind extends Syntax["kind"]> = Extract<Syntax, { kind: Kind }>;
 
@@ -40,7 +41,9 @@ function bindNode(binder: Binder, syntax: Syntax, env: Environment, scope: Scope
   switch (syntax.kind) {
     case "name": {
       const argument = env.find("parameter", syntax.name);
-      return argument ? bindShared(binder, argument, scope) : scope.column(syntax.name, syntax.span, env);
+      return argument
+        ? bindShared(binder, argument, scope)
+        : readable(scope.column(syntax.name, syntax.span, env), syntax.span);
     }
     case "variable":
       return bindVariable(binder, syntax, env, scope);

@@ -1,3 +1,6 @@
+import type { DataType } from "../../runtime/column/types.js";
+import { RunError, type Span } from "../../runtime/errors.js";
+import type { Expr } from "../plan/expr.js";
 import type { Plan } from "../plan/plan.js";
 import type { Source } from "../plan/source.js";
 
@@ -19,6 +22,24 @@ export abstract class HostTable {
   abstract readonly label: string;
 }
 
-export function scanOf(source: Source, span?: Plan["span"]): Plan {
-  return { kind: "scan", source, schema: source.schema, hints: [], span };
+/** Each unreadable column has a type object of its own, which follows it through renames and joins. */
+const unreadableTypes = new WeakMap<DataType, string>();
+
+export function scanOf(source: Source, span?: Span): Plan {
+  const schema = source.schema.map((field) => {
+    const reason = source.unreadable?.get(field.name);
+    if (reason === undefined) return field;
+    const type = { ...field.type };
+    unreadableTypes.set(type, reason);
+    return { ...field, type };
+  });
+  return { kind: "scan", source, schema, hints: [], span };
+}
+
+/** Refuses a column that its source can't read, before any rule takes it for nulls. */
+export function readable(expr: Expr, span: Span | undefined): Expr {
+  const reason = unreadableTypes.get(expr.type);
+  if (reason === undefined || expr.kind !== "column") return expr;
+  const message = `the column \`${expr.name}\` can't be read: ${reason}`;
+  throw new RunError("unreadable-column", message, { span, hint: "leave it out with `select` or `drop`" });
 }

@@ -26,14 +26,19 @@ export function fuseStages(outputs: readonly Stage[]): Stage[] {
     const inputs = stage.inputs.map((input) => ({ ...input, stage: fused.get(input.stage.key) as Stage }));
     const absorbs = inputs.map((input, slot) => {
       const size = input.stage.parts?.length ?? 1;
-      const fits =
-        readers.get(stage.inputs[slot].stage.key) === 1 && operators + size <= MAX_OPERATORS && canFuse(stage, input);
+      const isOnlyReader = readers.get(stage.inputs[slot].stage.key) === 1;
+      const fits = (isOnlyReader || isFree(input.stage)) && operators + size <= MAX_OPERATORS && canFuse(stage, input);
       if (fits) operators += size;
       return fits;
     });
     fused.set(stage.key, absorbs.includes(true) ? absorb({ ...stage, inputs }, absorbs) : { ...stage, inputs });
   }
   return outputs.map((output) => fused.get(output.key) as Stage);
+}
+
+/** Picking columns out of stored pages costs nothing, so each reader does it rather than share a copy. */
+function isFree({ root, parts }: Stage): boolean {
+  return root?.operator === "pickColumns" && !parts;
 }
 
 function canFuse(reader: Stage, { stage, pattern }: StageInput): boolean {

@@ -31,7 +31,7 @@ export class ColumnGatherer {
     const valid = this.gatherValidity(column.valid, rows, count, padded);
     switch (column.layout) {
       case "number":
-        return this.gatherNumbers(column, rows, count, valid);
+        return this.gatherNumbers(column, rows, count, valid, padded);
       case "text":
         return this.gatherText(column, rows, count, valid);
       case "list":
@@ -59,11 +59,18 @@ export class ColumnGatherer {
     return valid;
   }
 
-  private gatherNumbers(column: NumberColumn, rows: Int32Array, count: number, valid: Uint8Array | null): Column {
+  private gatherNumbers(
+    column: NumberColumn,
+    rows: Int32Array,
+    count: number,
+    valid: Uint8Array | null,
+    padded: boolean,
+  ): Column {
     this.values = grown(this.values, count);
     const values = this.values;
     const source = column.values;
-    for (let i = 0; i < count; i++) values[i] = rows[i] < 0 ? 0 : source[rows[i]];
+    if (padded) for (let i = 0; i < count; i++) values[i] = rows[i] < 0 ? 0 : source[rows[i]];
+    else pickNumbers(source, rows, count, values);
     if (column.excess === null) return numberColumn(count, valid, values);
     this.excess = grown(this.excess, 2 * count);
     const excess = this.excess;
@@ -96,6 +103,30 @@ export class ColumnGatherer {
     }
     return listColumn(count, valid, starts, ends, column.items);
   }
+}
+
+/** Reads eight values before it writes any, so that their cache misses overlap. */
+function pickNumbers(source: Float64Array, rows: Int32Array, count: number, target: Float64Array): void {
+  let i = 0;
+  for (; i + 8 <= count; i += 8) {
+    const a = source[rows[i]];
+    const b = source[rows[i + 1]];
+    const c = source[rows[i + 2]];
+    const d = source[rows[i + 3]];
+    const e = source[rows[i + 4]];
+    const f = source[rows[i + 5]];
+    const g = source[rows[i + 6]];
+    const h = source[rows[i + 7]];
+    target[i] = a;
+    target[i + 1] = b;
+    target[i + 2] = c;
+    target[i + 3] = d;
+    target[i + 4] = e;
+    target[i + 5] = f;
+    target[i + 6] = g;
+    target[i + 7] = h;
+  }
+  for (; i < count; i++) target[i] = source[rows[i]];
 }
 
 /** A `ColumnGatherer` for each column of a batch. */

@@ -1,6 +1,7 @@
 import { valueAt } from "../../runtime/column/cells.js";
 import type { Batch } from "../../runtime/column/column.js";
 import type { DataType, Schema } from "../../runtime/column/types.js";
+import { encodeArrow } from "../../runtime/formats/arrow/convert.js";
 import { toJs } from "../../runtime/values/js.js";
 
 /** Rows in this process's memory, stored by column. It never changes. */
@@ -33,6 +34,11 @@ export class Table<Row> {
   toColumns(): { [Name in keyof Row]: Row[Name][] } {
     const columns = this.schema.map(({ name, type }, position) => [name, this.valuesOf(position, type)]);
     return Object.fromEntries(columns);
+  }
+
+  /** The rows as an Arrow IPC stream, with every type exact. apache-arrow's `tableFromIPC` reads it. */
+  toArrow(): Uint8Array {
+    return encodeArrow(this.schema, this.batches);
   }
 
   private valuesOf(position: number, type: DataType): unknown[] {

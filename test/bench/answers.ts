@@ -6,15 +6,21 @@ const NUMERIC = /INT|DOUBLE|FLOAT|DECIMAL/;
 
 export async function digestOf(path: string, { keyCount, ordered }: Query): Promise<number[]> {
   const described = (await duckdb.runAndReadAll(`DESCRIBE FROM '${path}'`)).getRows();
-  const cells = described.map(([, type], i) => (NUMERIC.test(String(type)) ? `c${i}::DOUBLE` : `(hash(c${i}::VARCHAR) % 1009)::DOUBLE`));
+  const cells = described.map(([, type], i) =>
+    NUMERIC.test(String(type)) ? `c${i}::DOUBLE` : `(hash(c${i}::VARCHAR) % 1009)::DOUBLE`,
+  );
   const weight = keyCount === 0 ? "1" : `(1 + hash(${cells.slice(0, keyCount)}) % 101)`;
   const sums = cells.map((cell) => `sum(if(isnan(${cell}), 0, ${cell}) * ${weight})`);
   const order = ordered ? [`sum((position % 1013) * ${weight})::DOUBLE`] : [];
   const rows = `SELECT *, row_number() OVER () AS position FROM '${path}' t(${cells.map((_, i) => `c${i}`)})`;
-  const [digest] = (await duckdb.runAndReadAll(`SELECT ${["count(*)::DOUBLE", ...sums, ...order]} FROM (${rows})`)).getRows();
+  const [digest] = (
+    await duckdb.runAndReadAll(`SELECT ${["count(*)::DOUBLE", ...sums, ...order]} FROM (${rows})`)
+  ).getRows();
   return digest.map(Number);
 }
 
 export function agree(a: number[], b: number[], { tolerance = 1e-9 }: Query) {
-  return a.length === b.length && a[0] === b[0] && a.every((sum, i) => Math.abs(sum - b[i]) <= tolerance * Math.abs(sum));
+  return (
+    a.length === b.length && a[0] === b[0] && a.every((sum, i) => Math.abs(sum - b[i]) <= tolerance * Math.abs(sum))
+  );
 }

@@ -16,7 +16,9 @@ export interface TableFile {
 export const DATA = process.env.TDQ_BENCH_DATA ?? join(tmpdir(), "tdq-bench");
 mkdirSync(DATA, { recursive: true });
 
-export const duckdb = await (await DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false" })).connect();
+export const duckdb = await (
+  await DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false" })
+).connect();
 
 async function table(name: string, format: Format, sql: string): Promise<TableFile> {
   const path = join(DATA, `${name}.${format}`);
@@ -34,8 +36,10 @@ const value = (stream: string) => `round(${random(stream)} * 100, 6)`;
 
 /** db-benchmark's groupby table. */
 export function groupbyTable(rows: number, variant: Variant, format: Format) {
-  const sparse = (name: string, sql: string) => (variant === "nulls" ? `if(${random(`no ${name}`)} < 0.05, NULL, ${sql})` : sql);
-  const whole = (name: string, count: number, power = 1) => `(1 + floor(pow(${random(name)}, ${power}) * ${count}))::INTEGER`;
+  const sparse = (name: string, sql: string) =>
+    variant === "nulls" ? `if(${random(`no ${name}`)} < 0.05, NULL, ${sql})` : sql;
+  const whole = (name: string, count: number, power = 1) =>
+    `(1 + floor(pow(${random(name)}, ${power}) * ${count}))::INTEGER`;
   const key = (name: string, count: number) => whole(name, count, variant === "skew" ? 8 : 1);
   const columns = {
     id1: `printf('id%03d', ${key("id1", 100)})`,
@@ -56,7 +60,8 @@ export function groupbyTable(rows: number, variant: Variant, format: Format) {
 /** db-benchmark's join tables: the right keys are unique, and hold 90% of the left ones. */
 export async function joinTables(rows: number, variant: Variant) {
   const sizes = [Math.max(10, rows / 1e6), rows / 1e3, rows];
-  const drawn = (level: number) => `floor(pow(${random(`id${level}`)}, ${variant === "skew" ? 8 : 1}) * ${sizes[level]})`;
+  const drawn = (level: number) =>
+    `floor(pow(${random(`id${level}`)}, ${variant === "skew" ? 8 : 1}) * ${sizes[level]})`;
   const make = (name: string, count: number, keys: string[], column: string) => {
     const numbers = keys.map((sql, level) => `(${sql})::INTEGER AS id${level + 1}`);
     const texts = keys.map((_, level) => `'id' || id${level + 1} AS id${level + 4}`);
@@ -65,7 +70,9 @@ export async function joinTables(rows: number, variant: Variant) {
     return table(`join-${name}-${rows}-${variant}`, "parquet", sql);
   };
   const unique = (level: number) => `if(i % 10 = 9, i + ${sizes[level]}, i)`;
-  const left = [drawn(0), drawn(1), "i"].map((sql, level) => (variant === "nulls" ? `if(${random(`no ${level}`)} < 0.05, NULL, ${sql})` : sql));
+  const left = [drawn(0), drawn(1), "i"].map((sql, level) =>
+    variant === "nulls" ? `if(${random(`no ${level}`)} < 0.05, NULL, ${sql})` : sql,
+  );
   return {
     x: await make("x", rows, left, "v1"),
     small: await make("small", sizes[0], [unique(0)], "v2"),

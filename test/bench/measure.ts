@@ -27,7 +27,11 @@ const SLOW_SECONDS = 6;
 
 function commandOf(engine: Engine) {
   if (engine === "dask") return [process.env.TDQ_DASK_PYTHON ?? "python3", "test/bench/engines/dask_engine.py"];
-  return [process.execPath, ...(engine === "arquero" ? ["--max-old-space-size=8000"] : []), `test/bench/engines/${engine}.mjs`];
+  return [
+    process.execPath,
+    ...(engine === "arquero" ? ["--max-old-space-size=8000"] : []),
+    `test/bench/engines/${engine}.mjs`,
+  ];
 }
 
 function launch(engine: Engine, job: { threads: number }) {
@@ -39,16 +43,32 @@ function launch(engine: Engine, job: { threads: number }) {
   const { status, stdout, stderr, error } = spawnSync(command, [...args, path], { encoding: "utf8", env });
   const wall = (performance.now() - started) / 1000;
   rmSync(path);
-  if (status !== 0) throw new Error(`${engine} failed; to leave a peer out, list the others in --peers\n${error ?? stderr}`);
-  return { wall, timings: stdout.trim().split("\n").map((line): Timing => JSON.parse(line)) };
+  if (status !== 0)
+    throw new Error(`${engine} failed; to leave a peer out, list the others in --peers\n${error ?? stderr}`);
+  return {
+    wall,
+    timings: stdout
+      .trim()
+      .split("\n")
+      .map((line): Timing => JSON.parse(line)),
+  };
 }
 
 function answerPathOf(engine: Engine, query: Query) {
-  return join(DATA, `answer-${process.pid}-${query.name}.${query.writes ?? (engine === "arquero" ? "csv" : "parquet")}`);
+  return join(
+    DATA,
+    `answer-${process.pid}-${query.name}.${query.writes ?? (engine === "arquero" ? "csv" : "parquet")}`,
+  );
 }
 
 /** The first run saves its answer and warms the caches. It counts only for a slow process, where that is lost in the noise. */
-function time(engine: Engine, workload: Workload, tables: Record<string, TableFile>, queries: Query[], settings: Settings) {
+function time(
+  engine: Engine,
+  workload: Workload,
+  tables: Record<string, TableFile>,
+  queries: Query[],
+  settings: Settings,
+) {
   const job = { threads: settings.threads, inMemory: workload.mode === "memory", tables };
   const saving = queries.map((query) => {
     const path = answerPathOf(engine, query);
@@ -61,8 +81,13 @@ function time(engine: Engine, workload: Workload, tables: Record<string, TableFi
   return queries.map((query, i) => {
     const first = launch(engine, { ...job, queries: [saving[i]], runs: 1 });
     const isSlow = engine !== "tdq" && first.wall > SLOW_SECONDS;
-    const runs = isSlow ? [first] : Array.from({ length: settings.runs }, () => launch(engine, { ...job, queries: [query], runs: 1 }));
-    return { seconds: runs.map((run) => run.wall), peakBytes: Math.max(...runs.map((run) => run.timings[0].peakBytes)) };
+    const runs = isSlow
+      ? [first]
+      : Array.from({ length: settings.runs }, () => launch(engine, { ...job, queries: [query], runs: 1 }));
+    return {
+      seconds: runs.map((run) => run.wall),
+      peakBytes: Math.max(...runs.map((run) => run.timings[0].peakBytes)),
+    };
   });
 }
 
@@ -80,7 +105,9 @@ export async function measure(workload: Workload, settings: Settings): Promise<M
       rmSync(path);
       expected[i] ??= digest;
       if (!agree(expected[i], digest, queries[i])) {
-        throw new Error(`${workload.name} ${queries[i].name}: tdq's answer sums to ${expected[i]}, but ${engine}'s to ${digest}`);
+        throw new Error(
+          `${workload.name} ${queries[i].name}: tdq's answer sums to ${expected[i]}, but ${engine}'s to ${digest}`,
+        );
       }
       measured[i].timings[engine] = timing;
     }
@@ -90,7 +117,10 @@ export async function measure(workload: Workload, settings: Settings): Promise<M
 
 /** A three-row pipeline, whole process, beside `node -e 0`. */
 export function measureStartUp(): { tdq: number[]; node: number[] } {
-  const commands = { tdq: ["dist/tdq.js", "run", "-e", "from rows([{a: 1}, {a: 2}, {a: 3}]) | filter(a > 1) | agg(n = sum(a))"], node: ["-e", "0"] };
+  const commands = {
+    tdq: ["dist/tdq.js", "run", "-e", "from rows([{a: 1}, {a: 2}, {a: 3}]) | filter(a > 1) | agg(n = sum(a))"],
+    node: ["-e", "0"],
+  };
   const seconds = { tdq: [], node: [] };
   for (let run = 0; run < 21; run++) {
     for (const [name, args] of Object.entries(commands)) {

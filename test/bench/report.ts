@@ -18,7 +18,9 @@ export function peersIn(measured: Measured) {
 
 /** tdq's time over that of the fastest of these peers, for each query. */
 function ratios(measured: Measured, peers: Engine[]) {
-  return measured.map(({ timings }) => median(timings.tdq.seconds) / Math.min(...peers.map((peer) => median(timings[peer].seconds))));
+  return measured.map(
+    ({ timings }) => median(timings.tdq.seconds) / Math.min(...peers.map((peer) => median(timings[peer].seconds))),
+  );
 }
 
 export function meanRatio(measured: Measured, peers: Engine[]) {
@@ -33,12 +35,23 @@ export function tableOf(measured: Measured) {
   const rows = [
     ["", "tdq", ...peers.flatMap((peer) => [peer, "ratio"])],
     ["---", "---:", ...peers.flatMap(() => ["---:", "---:"])],
-    ...measured.map(({ query, timings }, i) => [query, cell(timings.tdq), ...peers.flatMap((peer) => [cell(timings[peer]), ratios(measured, [peer])[i].toFixed(2)])]),
-    ["peak memory; geometric mean", peak("tdq"), ...peers.flatMap((peer) => [peak(peer), `**${meanRatio(measured, [peer]).toFixed(2)}**`])],
+    ...measured.map(({ query, timings }, i) => [
+      query,
+      cell(timings.tdq),
+      ...peers.flatMap((peer) => [cell(timings[peer]), ratios(measured, [peer])[i].toFixed(2)]),
+    ]),
+    [
+      "peak memory; geometric mean",
+      peak("tdq"),
+      ...peers.flatMap((peer) => [peak(peer), `**${meanRatio(measured, [peer]).toFixed(2)}**`]),
+    ],
   ];
   const lines = rows.map((cells) => `| ${cells.join(" | ")} |`);
   if (peers.includes("duckdb") && peers.includes("polars")) {
-    lines.push("", `Over the faster of DuckDB and Polars: **${meanRatio(measured, ["duckdb", "polars"]).toFixed(2)}**.`);
+    lines.push(
+      "",
+      `Over the faster of DuckDB and Polars: **${meanRatio(measured, ["duckdb", "polars"]).toFixed(2)}**.`,
+    );
   }
   return lines.join("\n");
 }

@@ -41,18 +41,25 @@ if (settings.peers.some((peer) => peer === "polars" || peer === "arquero") && !e
   execSync("npm ci", { cwd: "test/bench", stdio: ["ignore", 2, 2] });
 }
 
-console.log(`${cpus()[0].model}, ${formatSize(totalmem())}; Node ${process.versions.node}; ${settings.threads} threads;`);
-console.log(`${settings.rows.toLocaleString("en-US")} rows, ${settings.variant}; medians of ${settings.runs} runs, ± half their range.`);
+console.log(
+  `${cpus()[0].model}, ${formatSize(totalmem())}; Node ${process.versions.node}; ${settings.threads} threads;`,
+);
+console.log(
+  `${settings.rows.toLocaleString("en-US")} rows, ${settings.variant}; medians of ${settings.runs} runs, ± half their range.`,
+);
 if (isChosen("start-up")) {
   const { tdq, node } = measureStartUp();
   const ratio = (median(tdq) / median(node)).toFixed(2);
-  console.log(`\n### Start-up\n\nA three-row pipeline takes ${formatSeconds(tdq)}, and \`node -e 0\` ${formatSeconds(node)}: **${ratio}** times.`);
+  console.log(
+    `\n### Start-up\n\nA three-row pipeline takes ${formatSeconds(tdq)}, and \`node -e 0\` ${formatSeconds(node)}: **${ratio}** times.`,
+  );
 }
 const bars = [];
 for (const workload of WORKLOADS.filter(({ name }) => isChosen(name))) {
   const measured = await measure(workload, settings);
   if (measured.length === 0) continue;
   console.log(`\n### ${workload.title[0].toUpperCase()}${workload.title.slice(1)}\n\n${tableOf(measured)}`);
-  if (peersIn(measured).includes("duckdb")) bars.push({ title: workload.title, ratio: meanRatio(measured, ["duckdb"]) });
+  if (peersIn(measured).includes("duckdb"))
+    bars.push({ title: workload.title, ratio: meanRatio(measured, ["duckdb"]) });
 }
 if (values.chart) writeFileSync(values.chart, chartOf(bars));

@@ -15,7 +15,9 @@ await serve(async ({ threads, inMemory }) => {
     async run({ tdq, params, output }) {
       const frame = compile(tdq, { tables, params });
       const write = (rows, format, path) =>
-        compile(`from rows | write(${format}(${JSON.stringify(path)}), mode: "overwrite")`, { tables: { rows } }).compute(options);
+        compile(`from rows | write(${format}(${JSON.stringify(path)}), mode: "overwrite")`, {
+          tables: { rows },
+        }).compute(options);
       if (output) return write(frame, output.format, output.path);
       if (!inMemory) return frame.compute(options).then(() => ({ save: (path) => write(frame, "parquet", path) }));
       const answer = await frame.persist(options);

@@ -18,9 +18,29 @@ function simple(name: string, groupby: NonNullable<Query["groupby"]>): Query {
 const BASIC = [
   simple("q1", { keys: ["id1"], aggregates: [["sum", "v1"]] }),
   simple("q2", { keys: ["id1", "id2"], aggregates: [["sum", "v1"]] }),
-  simple("q3", { keys: ["id3"], aggregates: [["sum", "v1"], ["mean", "v3"]] }),
-  simple("q4", { keys: ["id4"], aggregates: [["mean", "v1"], ["mean", "v2"], ["mean", "v3"]] }),
-  simple("q5", { keys: ["id6"], aggregates: [["sum", "v1"], ["sum", "v2"], ["sum", "v3"]] }),
+  simple("q3", {
+    keys: ["id3"],
+    aggregates: [
+      ["sum", "v1"],
+      ["mean", "v3"],
+    ],
+  }),
+  simple("q4", {
+    keys: ["id4"],
+    aggregates: [
+      ["mean", "v1"],
+      ["mean", "v2"],
+      ["mean", "v3"],
+    ],
+  }),
+  simple("q5", {
+    keys: ["id6"],
+    aggregates: [
+      ["sum", "v1"],
+      ["sum", "v2"],
+      ["sum", "v3"],
+    ],
+  }),
 ];
 
 const FILTERED = simple("filtered", { keys: ["id2"], aggregates: [["sum", "v3"]], above: { column: "v2", value: 12 } });

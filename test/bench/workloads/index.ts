@@ -47,15 +47,20 @@ const TPCH_TABLES = ["lineitem", "orders", "customer", "part", "partsupp", "supp
 /** Ten million rows stand for scale 1. */
 async function tpch({ rows }) {
   const folder = join(DATA, `tpch-${rows / 1e7}`);
-  if (!existsSync(join(folder, "queries.json"))) {
-    execFileSync(process.env.TDQ_TPCH_PYTHON ?? "python3", ["test/tpch/make_data.py", folder, String(rows / 1e7)], { stdio: "inherit" });
+  if (!existsSync(join(folder, "q22.sql"))) {
+    execFileSync(process.env.TDQ_TPCH_PYTHON ?? "python3", ["test/tpch/make_data.py", String(rows / 1e7), folder], {
+      stdio: "inherit",
+    });
   }
-  const texts: string[] = JSON.parse(readFileSync(join(folder, "queries.json"), "utf8"));
-  const queries = texts.map((sql, i): Query => {
+  const queries = Array.from({ length: 22 }, (_, i): Query => {
     const name = `q${String(i + 1).padStart(2, "0")}`;
+    const sql = readFileSync(join(folder, `${name}.sql`), "utf8").replace(/;\s*$/, "");
     return { name, sql, keyCount: 0, tdq: readFileSync(`examples/tpch/${name}.tdq`, "utf8"), params: { data: folder } };
   });
-  const files = TPCH_TABLES.map((name): [string, TableFile] => [name, { format: "parquet", path: join(folder, `${name}.parquet`) }]);
+  const files = TPCH_TABLES.map((name): [string, TableFile] => [
+    name,
+    { format: "parquet", path: join(folder, `${name}.parquet`) },
+  ]);
   return { tables: Object.fromEntries(files), queries };
 }
 
@@ -82,7 +87,13 @@ export const WORKLOADS: Workload[] = [
     peers: ["duckdb"],
     prepare: async ({ rows, variant }) => ({ tables: await joinTables(rows, variant), queries: JOINS }),
   },
-  { name: "sort-memory", title: "sorting in memory", mode: "memory", peers: ["duckdb"], prepare: onGroupbyTable("parquet", SORTS) },
+  {
+    name: "sort-memory",
+    title: "sorting in memory",
+    mode: "memory",
+    peers: ["duckdb"],
+    prepare: onGroupbyTable("parquet", SORTS),
+  },
   { name: "tpch", title: "TPC-H from Parquet", mode: "files", peers: ["duckdb"], prepare: tpch },
   {
     name: "reference",
@@ -92,5 +103,11 @@ export const WORKLOADS: Workload[] = [
     prepare: async () => ({ tables: {}, queries: [REFERENCE] }),
   },
   ...FORMATS.map(reading),
-  { name: "write", title: "writing from memory", mode: "memory", peers: ["duckdb"], prepare: onGroupbyTable("parquet", WRITES) },
+  {
+    name: "write",
+    title: "writing from memory",
+    mode: "memory",
+    peers: ["duckdb"],
+    prepare: onGroupbyTable("parquet", WRITES),
+  },
 ];
