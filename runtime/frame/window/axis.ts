@@ -15,12 +15,12 @@ export class Axis {
   private readonly calendar: Duration | undefined;
   private readonly length: Exact;
 
-  /** `step` is a duration for dates, timestamps and durations, and otherwise of the key's type. */
+  /** `step` is a duration for dates and timestamps, and otherwise of the key's type. */
   constructor(type: DataType, step: Value) {
     const duration = Array.isArray(step) ? (step as unknown as Duration) : undefined;
     this.isFloat = type.kind === "float";
     this.isDate = type.kind === "date";
-    this.calendar = type.kind !== "duration" && duration?.[0] ? duration : undefined;
+    this.calendar = duration?.[0] ? duration : undefined;
     this.length = duration ? durationLength(duration) : ((step ?? 0) as Exact);
   }
 

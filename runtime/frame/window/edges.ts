@@ -91,5 +91,5 @@ class Reach {
 function widened(range: Value): Value {
   if (!Array.isArray(range)) return range;
   const [months, days, micros] = range;
-  return [0, days + months * (months > 0 ? 31 : 28), micros];
+  return [0, days + 31 * months, micros];
 }

@@ -85,11 +85,11 @@ class GapFiller {
     if (this.times.length > 0) yield* this.flush(batch);
   }
 
-  /** Gives the row's time, unless it is null or not finite. */
+  /** Gives the row's time, unless it is null. */
   private enter(batch: Batch, row: number, mark: number): Exact | undefined {
     const time = batch.columns[this.timeColumn] as NumberColumn;
     if (mark === NEW_GROUP) this.anchor = undefined;
-    if (isNull(time, row) || !Number.isFinite(time.values[row])) return undefined;
+    if (isNull(time, row)) return undefined;
     const point = this.axis.pointAt(time, row);
     if (this.anchor === undefined) [this.anchor, this.due, this.steps] = [point, point, 0];
     return point;
