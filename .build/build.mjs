@@ -1,52 +1,98 @@
 // Builds dist/: the command, the library, the worker and, unless --no-types is given, the declarations.
+//
+// A short run spends most of its time compiling tdq itself, and Node 20 can cache compiled code only for scripts.
+// So the command and the library are one script, core.js, with V8's code cache beside it. See loader.cjs.
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
-/** Each becomes dist/<name>.js. */
-const ENTRY_POINTS = {
-  tdq: "stdlib/cli/tdq.ts",
+/** Each becomes dist/<name>.js, and dist/<name>.bundler.js for the `module` condition. */
+const LIBRARIES = {
   index: "stdlib/index.ts",
-  worker: "runtime/local/worker.ts",
 };
+const COMMAND = "stdlib/cli/tdq.ts";
+const WORKER = "runtime/local/worker.ts";
 
-/** What every run loads. Node takes several times longer over their many small files. All others load on use. */
-const BUNDLED = [
-  "chevrotain",
-  "commander",
-  "fastest-levenshtein",
-  "get-east-asian-width",
-  "graphology",
-  "graphology-dag",
-  "msgpackr",
-];
+/** Too large to bundle, or they find files of their own. Load one with import(), unless it has a CommonJS form. */
+const EXTERNAL = ["@bokuweb/zstd-wasm", "@viz-js/viz", "esbuild", "ts-morph", "tsx", "vscode-languageserver"];
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-
-rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: ENTRY_POINTS,
-  outdir: "dist",
+const { peerDependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
+const shared = {
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node20",
-  // Chunks lie beside the entry points, so that any of them finds worker.js from its own URL.
-  chunkNames: "[name]-[hash]",
-  external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
-  // Bundled CommonJS packages require Node's own modules.
-  banner: {
-    js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
-  },
+  external: [...EXTERNAL, ...Object.keys(peerDependencies)],
   logLevel: "warning",
-});
+};
 
-if (!process.argv.includes("--no-types")) {
+function buildWorker() {
+  return build({
+    ...shared,
+    entryPoints: { worker: WORKER },
+    outdir: "dist",
+    format: "esm",
+    splitting: true,
+    chunkNames: "worker-[hash]",
+    // Bundled CommonJS packages require Node's own modules.
+    banner: {
+      js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+    },
+  });
+}
+
+/** core.js exports one function. Given what a script lacks of a module, it returns a function for each entry point that loads it. */
+async function buildCore() {
+  const entries = Object.entries({ ...LIBRARIES, tdq: COMMAND });
+  const contents = entries.map(([name, path]) => `entries.${name} = () => require("./${path}");`).join("\n");
+  const { outputFiles } = await build({
+    ...shared,
+    stdin: { contents, resolveDir: "." },
+    format: "cjs",
+    write: false,
+    define: { "import.meta.url": "tdqHost.url" },
+    supported: { "dynamic-import": false },
+  });
+  const body = outputFiles[0].text
+    // Cached code can't use import(), so the host does it. This is the form that esbuild lowers it to.
+    .replaceAll("Promise.resolve().then(() => __toESM(require(", "Promise.resolve().then(() => tdqHost.import(String(")
+    // ASCII needs no decoding.
+    .replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const prelude = '"use strict";\nconst { require } = tdqHost;\nconst entries = {};';
+  writeFileSync("dist/core.js", `export default (function (tdqHost) {\n${prelude}\n${body}return entries;\n});\n`);
+}
+
+async function writeEntryPoints() {
+  copyFileSync(".build/loader.cjs", "dist/loader.cjs");
+  const { core } = await import("../dist/loader.cjs");
+  const makeRequire = 'import { createRequire } from "node:module";\nconst require = createRequire(import.meta.url);\n';
+  const host = "{ url: import.meta.url, import: (specifier) => import(specifier), require }";
+  writeFileSync("dist/tdq.js", `#!/usr/bin/env node\n${makeRequire}require("./loader.cjs").core.tdq();\n`, {
+    mode: 0o755,
+  });
+  for (const name of Object.keys(LIBRARIES)) {
+    const names = `export const { ${Object.keys(core[name]()).join(", ")} }`;
+    writeFileSync(`dist/${name}.js`, `${makeRequire}${names} = require("./loader.cjs").core.${name}();\n`);
+    writeFileSync(`dist/${name}.bundler.js`, `import { core } from "./bundler.js";\n${names} = core.${name}();\n`);
+  }
+  // A bundler can follow only a plain import.
+  writeFileSync(
+    "dist/bundler.js",
+    `import start from "./core.js";\n${makeRequire}export const core = start(${host});\n`,
+  );
+}
+
+function writeDeclarations() {
   const compiler = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
   execFileSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" });
 }
+
+rmSync("dist", { recursive: true, force: true });
+await buildWorker();
+await buildCore();
+await writeEntryPoints();
+execFileSync(process.execPath, [".build/warm-up.mjs"], { stdio: ["ignore", "ignore", "inherit"] });
+if (!process.argv.includes("--no-types")) writeDeclarations();

@@ -15,7 +15,8 @@ let graphemes: Intl.Segmenter | undefined;
 
 /** How many terminal cells printable text takes. */
 export function displayWidth(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
+  // Latin letters, and the rule and ellipsis that tables are drawn with.
+  if (/^[ -~\u00af-\u02ff─…]*$/.test(text)) return text.length;
   graphemes ??= new Intl.Segmenter();
   let width = 0;
   for (const { segment } of graphemes.segment(text)) {

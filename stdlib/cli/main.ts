@@ -58,7 +58,7 @@ function commandLine(args: readonly string[], context: Context): Command {
   const runCommand = withProgramFlags(tdq.command("run"))
     .description("run a program, and print the rows of its last pipeline")
     .argument("[file]", FILE)
-    .addOption(choice("--format <format>", "how rows are printed", ["table", "json", "jsonl"]).default("table"))
+    .addOption(choice("--format <format>", "how rows are printed", ["table", "csv", "json", "jsonl"]).default("table"))
     .option("--quiet", "show no progress and no warnings")
     .option("--watch", "run again whenever the program or its input files change")
     .action(async (file, flags) =>
@@ -91,9 +91,9 @@ function commandLine(args: readonly string[], context: Context): Command {
 
   tdq
     .command("schema")
-    .description("print the columns and types of a data file")
+    .description("print the columns and types of a data file, as a source to paste into a program")
     .argument("<data>", "a file, folder, glob or address")
-    .addOption(choice("--as <format>", "by default from the extension", ["csv", "jsonl", "json", "parquet", "arrow"]))
+    .addOption(choice("--as <format>", "by default it is detected", ["csv", "jsonl", "json", "parquet", "arrow"]))
     .action(async (data, flags) => (await import("./commands/schema.js")).schema(data, flags, context));
 
   tdq

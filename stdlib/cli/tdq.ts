@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { main } from "./main.js";
 
 const interruption = new AbortController();
@@ -21,7 +20,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   stop(error.code === "EPIPE" ? 0 : 1);
 });
 
-const exitCode = await main(process.argv.slice(2), {
+void main(process.argv.slice(2), {
   stdout: process.stdout,
   // Node makes this stream on first use, which most runs never need.
   get stderr() {
@@ -29,5 +28,6 @@ const exitCode = await main(process.argv.slice(2), {
   },
   env: process.env,
   signal: interruption.signal,
+}).then((exitCode) => {
+  process.exitCode ??= exitCode;
 });
-process.exitCode ??= exitCode;

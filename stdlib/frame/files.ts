@@ -9,22 +9,43 @@ interface FileOptions {
   readonly partitionSize?: string | number;
   /** Adds a `filename` column. */
   readonly filename?: boolean;
-  /** A JSON Lines file for the rows that misfit a declared type, which otherwise fail the run. */
-  readonly rejects?: string;
   /** For `write`: columns that become `key=value` folders. */
   readonly partitionBy?: string | readonly string[];
-  /** For `write`. */
-  readonly compression?: string;
 }
 
-interface CsvOptions extends FileOptions {
+interface TextOptions extends FileOptions {
+  readonly encoding?: string;
+  /** A JSON Lines file for the rows that misfit a declared type, which otherwise fail the run. */
+  readonly rejects?: string;
+  /** For `write`. */
+  readonly compression?: "none" | "gzip" | "zstd";
+}
+
+interface ParquetOptions extends FileOptions {
+  /** For `write`. */
+  readonly compression?: "snappy" | "zstd" | "gzip" | "lz4" | "brotli" | "none";
+  /** For `write`: the most rows in a row group. */
+  readonly rowGroupSize?: number;
+}
+
+interface ArrowOptions extends FileOptions {
+  /** For `write`. */
+  readonly compression?: "none" | "lz4" | "zstd";
+}
+
+interface CsvOptions extends TextOptions {
   readonly separator?: string;
+  readonly quote?: string;
   readonly header?: boolean;
   /** Lines to skip before the header. */
   readonly skip?: number;
+  /** Drops the spaces around fields. */
+  readonly trim?: boolean;
+  readonly emptyRows?: "keep" | "skip";
+  /** For `write`: makes the file safe and readable in a spreadsheet. */
+  readonly spreadsheet?: boolean;
   /** The texts that mean null. */
   readonly nulls?: string | readonly string[];
-  readonly encoding?: string;
   /** The decimal mark. */
   readonly decimal?: "." | ",";
   /** A strftime pattern, such as `%d/%m/%Y`. */
@@ -49,18 +70,18 @@ function fileFrame<Row>(format: string, path: unknown, options: object | undefin
 /** Delimited text. Its separator, header, encoding and types are detected unless given. */
 export const csv: FileFormat<CsvOptions> = (path, options) => fileFrame("csv", path, options);
 /** One JSON object a line. */
-export const jsonl: FileFormat<FileOptions> = (path, options) => fileFrame("jsonl", path, options);
+export const jsonl: FileFormat<TextOptions> = (path, options) => fileFrame("jsonl", path, options);
 /** A JSON array of objects. */
-export const json: FileFormat<FileOptions> = (path, options) => fileFrame("json", path, options);
+export const json: FileFormat<TextOptions> = (path, options) => fileFrame("json", path, options);
 /** Apache Parquet. */
-export const parquet: FileFormat<FileOptions> = (path, options) => fileFrame("parquet", path, options);
+export const parquet: FileFormat<ParquetOptions> = (path, options) => fileFrame("parquet", path, options);
 /** Arrow IPC, as a file or a stream. */
-export const arrow: FileFormat<FileOptions> = (path, options) => fileFrame("arrow", path, options);
+export const arrow: FileFormat<ArrowOptions> = (path, options) => fileFrame("arrow", path, options);
 
 /** Lines of text, without their line ends. */
 export function text<Row = { line: string }>(
   path: string | readonly string[],
-  options?: FileOptions & { readonly encoding?: string },
+  options?: TextOptions,
 ): Frame<NoInfer<Row>> {
   return fileFrame("text", path, options);
 }

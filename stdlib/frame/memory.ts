@@ -1,13 +1,17 @@
+import { CompileError } from "../../compiler/diagnostics.js";
 import { builderFor } from "../../runtime/column/builder/index.js";
 import type { Batch, Column } from "../../runtime/column/column.js";
-import { type Field, formatType } from "../../runtime/column/types.js";
+import { type Field, formatType, sameSchema } from "../../runtime/column/types.js";
+import { RunError } from "../../runtime/errors.js";
 import { fromJs } from "../../runtime/values/js.js";
+import { IterableTable } from "../client/iterable-table.js";
 import { MemoryTable } from "../client/supplied-tables.js";
 import { countOption } from "../client/usage.js";
 import { describe, misuse } from "./expression/literals.js";
 import { Frame } from "./frame.js";
 import { inferType, namesIn, propertyOf } from "./infer-type.js";
 import { readSchema } from "./schema.js";
+import { Table } from "./table.js";
 import type { RowOf, SchemaSpec } from "./value-types.js";
 import type { Extended } from "./verbs/row-types.js";
 
@@ -27,14 +31,9 @@ export function fromRows<Row extends object, const Schema extends SchemaSpec = R
   rows: Iterable<Row>,
   options: MemoryOptions<Schema> = {},
 ): Frame<Extended<{ -readonly [Name in keyof Row]-?: Stored<Row[Name]> }, RowOf<Schema>>> {
-  if (!(Symbol.iterator in Object(rows)))
-    throw misuse(`expected rows, not ${describe(rows)}`, "pass an array of objects");
-  const all = Array.from(rows);
-  const odd = all.findIndex((row) => typeof row !== "object" || row === null || Array.isArray(row));
-  if (odd >= 0) throw misuse(`row ${odd} is ${describe(all[odd])}`, "each row must be an object");
+  const all = checkedRows(rows);
   const names = new Set([...namesIn(all), ...Object.keys(options.schema ?? {})]);
-  const columnOf = (name: string): unknown[] => all.map((row) => propertyOf(row, name));
-  return memoryFrame(new Map([...names].map((name) => [name, columnOf(name)])), options);
+  return memoryFrame(new Map([...names].map((name) => [name, columnOf(all, name)])), options);
 }
 
 /** A frame of these arrays or typed arrays, which are copied. */
@@ -46,6 +45,51 @@ export function fromColumns<
   options: MemoryOptions<Schema> = {},
 ): Frame<Extended<{ -readonly [Name in keyof Arrays]: Stored<Arrays[Name][number]> }, RowOf<Schema>>> {
   return memoryFrame(new Map(Object.entries<ArrayLike<unknown>>(columns)), options);
+}
+
+/**
+ * A frame of rows that come from the program itself, as arrays of objects or as tables. Each run calls `open` again,
+ * and takes only as fast as it can work. Properties outside the schema are ignored.
+ */
+export function fromAsyncIterable<const Schema extends SchemaSpec>(
+  open: () => AsyncIterable<Iterable<object> | Table<unknown>> | Iterable<Iterable<object> | Table<unknown>>,
+  options: { readonly schema: Schema },
+): Frame<RowOf<Schema>> {
+  if (typeof open !== "function") throw misuse("expected a function", "pass `() => batches`, so that it can run again");
+  const schema = readSchema(options?.schema ?? {});
+  if (schema.length === 0) throw misuse("there are no columns", "name them with `schema`");
+  async function* batches(): AsyncGenerator<readonly Batch[]> {
+    for await (const item of open()) {
+      if (item instanceof Table && sameSchema(item.schema, schema)) yield item.batches;
+      else yield batchOfRows(schema, item instanceof Table ? item.toRows() : item);
+    }
+  }
+  return new Frame({ kind: "host", host: new IterableTable(schema, batches) });
+}
+
+/** A misfit that is found during a run is bad data, and no fault of the program. */
+function batchOfRows(schema: readonly Field[], rows: Iterable<unknown>): Batch[] {
+  try {
+    const all = checkedRows(rows);
+    const columns = schema.map((field) => copyColumn(field, columnOf(all, field.name), 0, all.length));
+    return all.length === 0 ? [] : [{ length: all.length, columns }];
+  } catch (error) {
+    if (!(error instanceof CompileError)) throw error;
+    throw new RunError("bad-value", error.diagnostics[0].message, { hint: error.diagnostics[0].hint });
+  }
+}
+
+function checkedRows(rows: Iterable<unknown>): object[] {
+  if (!(Symbol.iterator in Object(rows)))
+    throw misuse(`expected rows, not ${describe(rows)}`, "pass an array of objects");
+  const all = Array.from(rows);
+  const odd = all.findIndex((row) => typeof row !== "object" || row === null || Array.isArray(row));
+  if (odd >= 0) throw misuse(`row ${odd} is ${describe(all[odd])}`, "each row must be an object");
+  return all as object[];
+}
+
+function columnOf(rows: readonly object[], name: string): unknown[] {
+  return rows.map((row) => propertyOf(row, name));
 }
 
 function memoryFrame<Row>(

@@ -1,44 +1,37 @@
-import { readdirSync, statSync } from "node:fs";
+import type { FileFormat } from "../../../compiler/catalog/source.js";
 import { printable } from "../../../compiler/syntax/printable.js";
-import { formatName, formatType } from "../../../runtime/column/types.js";
-import { arrow, csv, json, jsonl, parquet } from "../../frame/files.js";
+import { formatName, formatType, STRING } from "../../../runtime/column/types.js";
+import { readRange } from "../../../runtime/storage/index.js";
+import { listFiles } from "../../../runtime/storage/listing.js";
+import { catalog } from "../../catalog/catalog.js";
+import { detectedOptions, formatOfFile } from "../../catalog/formats/text/describe.js";
 import type { Context } from "../main.js";
-import { print, usageError } from "../terminal.js";
+import { print } from "../terminal.js";
 
-type Format = "csv" | "jsonl" | "json" | "parquet" | "arrow";
-
-const READERS = { csv, jsonl, json, parquet, arrow };
-
-const EXTENSIONS: Readonly<Record<Format, string>> = {
-  csv: "csv|tsv|psv|txt",
-  jsonl: "jsonl|ndjson",
-  json: "json",
-  parquet: "parquet|parq|pq",
-  arrow: "arrows?|feather|ipc",
-};
-
-/** Prints a schema as a program spells it, ready for `schema:`. */
-export async function schema(path: string, flags: { readonly as?: Format }, context: Context): Promise<void> {
-  const format = flags.as ?? formatOf(path) ?? formatInFolder(path);
-  if (!format) throw usageError(`can't tell the format of ${path}`, "name it, as in --as csv");
-  const { schema, warnings } = await READERS[format](path).check({ signal: context.terminal.signal });
-  for (const warning of warnings) context.reporter.report({ ...warning, span: undefined });
-  const fields = schema.map(({ name, type }) => `  ${printable(`${formatName(name)}: ${formatType(type)}`)},\n`);
-  await print(context.terminal, `{\n${fields.join("")}}\n`);
+/** Prints a source call that spells out all that was detected, ready to paste into a program. */
+export async function schema(
+  path: string,
+  flags: { readonly as?: string },
+  { terminal, reporter }: Context,
+): Promise<void> {
+  const format = flags.as ?? (await binaryFormatOf(path)) ?? (await formatOfFile(path));
+  const reader = catalog.formats.get(format) as FileFormat;
+  const source = await reader.inspect({ format, paths: [path], options: {} }, { signal: terminal.signal });
+  for (const warning of source.warnings ?? []) reporter.report(warning);
+  // No program can spell the type of a column whose sample held no value.
+  const fields = source.schema.map(
+    ({ name, type }) => `    ${formatName(name)}: ${formatType(type.kind === "null" ? STRING : type)},`,
+  );
+  const options = detectedOptions(source).map(([name, value]) => `  ${name}: ${value},`);
+  const lines = [`${format}(`, `  ${JSON.stringify(path)},`, ...options, "  schema: {", ...fields, "  },", ")"];
+  await print(terminal, `${lines.map(printable).join("\n")}\n`);
 }
 
-function formatOf(path: string): Format | undefined {
-  const matches = (format: Format): boolean =>
-    new RegExp(`\\.(${EXTENSIONS[format]})(\\.(gz|zst))?(\\?.*)?$`, "i").test(path);
-  return (Object.keys(EXTENSIONS) as Format[]).find(matches);
-}
-
-function formatInFolder(path: string): Format | undefined {
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return undefined;
-  const names = readdirSync(path, { recursive: true, encoding: "utf8" });
-  return names
-    .filter((name) => !/(^|[\\/])[._]/.test(name))
-    .sort()
-    .map(formatOf)
-    .find(Boolean);
+/** Parquet and Arrow, by how the first file starts. An Arrow stream starts with a marker of all ones. */
+async function binaryFormatOf(path: string): Promise<string | undefined> {
+  const extensions = [".parquet", ".arrow", ".arrows", ".feather", ".csv", ".tsv", ".jsonl", ".ndjson", ".json"];
+  const [file] = (await listFiles([path], { extensions })).files;
+  const start = file ? Buffer.from(await readRange(file, 0, 6)).toString("latin1") : "";
+  if (start.startsWith("PAR1")) return "parquet";
+  return start === "ARROW1" || start.startsWith("\xff\xff\xff\xff") ? "arrow" : undefined;
 }

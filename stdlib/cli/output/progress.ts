@@ -6,17 +6,21 @@ const BAR_CELLS = 30;
 
 /** One line on standard error, if that is a terminal. A short run never shows it. */
 export class ProgressBar {
-  private readonly started = performance.now();
-  private nextDraw = this.started + QUIET_START_MS;
+  private readonly started: number;
+  private nextDraw: number;
   private isShown = false;
 
   constructor(
     private readonly terminal: Terminal,
     private readonly isWanted: boolean,
-  ) {}
+    private readonly clock: () => number = Date.now,
+  ) {
+    this.started = clock();
+    this.nextDraw = this.started + QUIET_START_MS;
+  }
 
   show({ done, total }: { readonly done: number; readonly total: number }): void {
-    const now = performance.now();
+    const now = this.clock();
     if (!this.isWanted || now < this.nextDraw || total === 0) return;
     const { stderr, env } = this.terminal;
     if (!stderr.isTTY || env.TERM === "dumb") return;

@@ -3,13 +3,14 @@ import { valueAt } from "../../../runtime/column/cells.js";
 import type { Batch } from "../../../runtime/column/column.js";
 import type { Schema } from "../../../runtime/column/types.js";
 import type { Value } from "../../../runtime/column/value.js";
-import { formatJson } from "../../../runtime/values/json.js";
+import { encodeRows } from "../../../runtime/formats/text/encode.js";
+import type { RowEncoder } from "../../../runtime/formats/text/output.js";
 import type { Table } from "../../frame/table.js";
 import { print, type Terminal, usesColor } from "../terminal.js";
 import type { ProgressBar } from "./progress.js";
 import { TableLayout } from "./table.js";
 
-export type RowFormat = "table" | "json" | "jsonl";
+export type RowFormat = "table" | "csv" | "json" | "jsonl";
 
 type Printer = (
   schema: Schema,
@@ -22,7 +23,7 @@ const SCREEN_ROWS = 100;
 /** How many rows are aligned together. */
 const ALIGNED_ROWS = 1000;
 
-const PRINTERS: Readonly<Record<RowFormat, Printer>> = { table: asTable, json: asJson, jsonl: asJsonLines };
+const PRINTERS: Readonly<Record<RowFormat, Printer>> = { table: asTable, csv: asCsv, json: asJson, jsonl: asJsonLines };
 
 /** Prints rows as they come. The run waits while the reader is behind. A result without columns prints nothing. */
 export async function printRows(
@@ -73,13 +74,14 @@ async function* asTable(
   yield total > limit ? `… ${limit} of ${count}; --format csv prints all\n` : `${count}\n`;
 }
 
-async function* asJsonLines(schema: Schema, batches: AsyncIterable<Batch>): AsyncGenerator<string> {
-  for await (const { length, columns } of batches) {
-    const rowAt = (row: number): Value[] => schema.map(({ type }, i) => valueAt(type, columns[i], row));
-    yield Array.from({ length }, (_, row) => `${formatJson({ kind: "record", fields: schema }, rowAt(row))}\n`).join(
-      "",
-    );
-  }
+async function* asCsv(schema: Schema, batches: AsyncIterable<Batch>): AsyncGenerator<Uint8Array> {
+  const encoder = (await import("../../../runtime/formats/csv/encode.js")).csvEncoder(schema);
+  yield encoder.head;
+  yield* encoded(encoder, batches);
+}
+
+async function* asJsonLines(schema: Schema, batches: AsyncIterable<Batch>): AsyncGenerator<Buffer> {
+  yield* encoded((await import("../../../runtime/formats/json/encode.js")).jsonLinesEncoder(schema), batches);
 }
 
 async function* asJson(schema: Schema, batches: AsyncIterable<Batch>): AsyncGenerator<string> {
@@ -89,4 +91,9 @@ async function* asJson(schema: Schema, batches: AsyncIterable<Batch>): AsyncGene
     isEmpty = false;
   }
   yield isEmpty ? "[]\n" : "\n]\n";
+}
+
+/** Copies each chunk, as a stream may hold it for longer than the encoder does. */
+async function* encoded(encoder: RowEncoder, batches: AsyncIterable<Batch>): AsyncGenerator<Buffer> {
+  for await (const chunk of encodeRows(encoder, batches)) yield Buffer.from(chunk);
 }
