@@ -6,7 +6,10 @@ import { compareValues } from "../../runtime/column/compare.js";
 import { type DataType, decimalOf, FLOAT, formatType, INT, INT64, STRING } from "../../runtime/column/types.js";
 import { compareNumbers, toExact, type Value } from "../../runtime/column/value.js";
 import { selectInMemory, selectInPasses } from "../../runtime/frame/aggregate/selection.js";
+import type { TaskReport } from "../../runtime/graph/backend.js";
+import { LocalBackend } from "../../runtime/local/backend.js";
 import { aggregateFunctions } from "../../stdlib/catalog/aggregates/index.js";
+import { Client } from "../../stdlib/client/client.js";
 import { Query } from "../../stdlib/client/query.js";
 import { MemoryTable } from "../../stdlib/client/supplied-tables.js";
 import { assertRows, explainOf, failureOf, optionsOf, queryOf, rowsOf, type TestOptions } from "../support/queries.js";
@@ -131,9 +134,10 @@ test("aggregates of numbers match their models in every shape of plan", async ()
 
 test("no rows give no groups, or one row of empty results", async () => {
   for (const shape of SHAPES) await checkModels({ ...OF_ANY_TYPE, ...OF_NUMBERS }, INT, [], shape);
-  await assertRows("from range(3) | agg(a = sum(null), b = count(null), c = min(null), d = nunique(null))", [
-    [null, 0, null, 0],
-  ]);
+  await assertRows(
+    "from range(3) | groupby(k = null) | agg(a = sum(null), b = count(null), c = min(null), d = nunique(null))",
+    [[null, null, 0, null, 0]],
+  );
 });
 
 test("many groups and a hot key give the same results in a tiny budget", async () => {
@@ -154,6 +158,26 @@ test("quantiles and distinct counts of one huge group work past the budget", asy
     assert.equal(await rowsOf(`${source} | agg(${calls})`, options), [[49_999.5, 24_999.75, 100_000]]);
     assert.equal(await rowsOf(`${source} | groupby(k) | agg(${calls})`, options), [[0, 49_999.5, 24_999.75, 100_000]]);
   }
+});
+
+test("groups that outgrow the budget go to disk, and the others don't", async () => {
+  const spilledBy = async (key: string, call: string) => {
+    const backend = new LocalBackend({ threads: 1, inlineBytes: Infinity, ...TINY });
+    const submit = backend.submit.bind(backend);
+    let bytes = 0;
+    const onTask = (report: TaskReport) => {
+      bytes += report.spilledBytes;
+    };
+    backend.submit = (graph, options) => submit(graph, { ...options, onTask });
+    await rowsOf(`from range(40_000, partitions: 1) | groupby(k = ${key}) | agg(a = ${call})`, {
+      client: Client.over(backend),
+    });
+    await backend.close();
+    return bytes;
+  };
+  assert.is(await spilledBy("i % 10", "sum(i)"), 0);
+  assert.ok((await spilledBy("i % 20_000", "sum(i)")) > 0);
+  assert.ok((await spilledBy("i - i", "median(i)")) > 0);
 });
 
 test("rows that pass a chunk ungrouped are still counted once, in order", async () => {
