@@ -30,6 +30,8 @@ export async function runDifferential(options: DifferentialOptions): Promise<Out
   const { count, seed, clientFor = inlineClient, shrinkSeconds = 30 } = options;
   const database = await DuckDBInstance.create(":memory:", { threads: "1" });
   const connection = await database.connect();
+  // The plainest plan makes the best oracle, and its optimizer refuses some comparisons of records.
+  await connection.run("PRAGMA disable_optimizer");
   const outcome: Outcome = { compared: 0, withRows: 0, selfCompared: 0 };
   let deadline = Number.POSITIVE_INFINITY;
 
