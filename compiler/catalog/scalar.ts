@@ -12,6 +12,8 @@ export interface ScalarFunction extends FunctionDefinition {
   readonly lazy?: boolean;
   /** Checks and converts the arguments, and gives the typed call. */
   bind(call: CallSite): Expr;
+  /** The same call as nested ones of at most `most` arguments, so that each generated function stays small. */
+  split?(call: CallExpr, most: number): CallExpr;
   /** Writes the code for one row. Absent when `bind` always gives calls of other functions. */
   emit?(call: CallExpr, code: RowCode): Operand;
 }

@@ -158,6 +158,21 @@ test("2,000 outputs, and a sum 2,000 deep", () => {
   assert.equal(results.flat(), [...numbers.map((n) => 5 + n), 5 + 1999 * 1000]);
 });
 
+test("calls with very many arguments", () => {
+  const many = (write: (n: number) => string) => Array.from({ length: 1100 }, (_, n) => write(n));
+  const { schema, exprs } = bindExprs(
+    "{x: int}",
+    `case(${many((n) => `x <= ${n}, x * ${n}`)}, else: -1)`,
+    many((n) => `x == ${2 * n}`).join(" or "),
+    `greatest(${many((n) => `x % ${n}`)})`,
+  );
+  assert.equal(projectorOf(schema, exprs)(batchOf(schema, [0, 1099, 2198, null])), [
+    [0, 1099 * 1099, -1, -1],
+    [true, false, true, null],
+    [0, 549, 732, null],
+  ]);
+});
+
 test("only what can fail says so", () => {
   const schema = "{n: int, w: int64, f: float, d: decimal(15, 2), big: decimal(38, 0), s: string, t: date}";
   const safe = [

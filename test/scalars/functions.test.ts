@@ -1,7 +1,22 @@
+import { readFileSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { failureOf } from "../support/queries.js";
-import { assertValues } from "./support.js";
+import { documented, PAGE, referencePage } from "./reference.js";
+import { assertValues, columnsOf } from "./support.js";
+
+test("the reference page is current", () => {
+  assert.ok(readFileSync(PAGE, "utf8") === referencePage(), "run `npx tsx test/scalars/reference.ts`");
+});
+
+test("each function has an example that gives its result", async () => {
+  for (const { name, kind, example } of documented) {
+    assert.ok(example, `${name} has no example`);
+    const program = kind === "scalar" ? `from range(1) | select(result = ${example.code})` : example.code;
+    const [{ cells }] = await columnsOf(program);
+    assert.equal(cells, [example.result], example.code);
+  }
+});
 
 test("integers are exact past 2^53, and an int is never -0", () =>
   assertValues(`
@@ -170,6 +185,8 @@ test("dates and timestamps cover their whole range", () =>
     «date("2024-02-28")» + 2 => "2024-03-01" :: date
     «timestamp("2024-01-02T03:00Z")» - «date("2024-01-01")» => "P1DT3H"
     «date("2024-01-01")» < «timestamp("2024-01-01T00:00:00.000001Z")» => true
+    total_seconds(«timestamp("2024-01-02T00:00:00.5Z")» - «date("2024-01-01")») => 86400.5
+    total_seconds(«timestamp("0001-01-01")» - «timestamp("2001-01-01")») => -63113904000
     «duration("1d")» == «duration("24h")» => true
     «duration("1h")» * 3 - duration("PT0.5S") => "PT2H59M59.5S"
     duration(«"-1y2mo 1w"») => "P-1Y-2M-7D"

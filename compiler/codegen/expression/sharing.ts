@@ -35,6 +35,7 @@ export function scalarFunction(catalog: Catalog, name: string): ScalarFunction {
 export class Sharing {
   readonly roots: readonly Expr[];
   private readonly merged = new Map<Expr, Expr>();
+  private readonly splits = new Map<Expr, CallExpr>();
   private readonly byKey = new Map<string, Expr>();
   private readonly facts = new Map<Expr, Facts>();
   private readonly pieces = new Set<Expr>();
@@ -100,13 +101,21 @@ export class Sharing {
     const pending = [root];
     while (pending.length > 0) {
       const expr = pending[pending.length - 1];
-      const waiting = expr.kind === "call" ? expr.args.filter((arg) => !this.merged.has(arg)) : [];
+      const node = this.withFewArguments(expr);
+      const waiting = node.kind === "call" ? node.args.filter((arg) => !this.merged.has(arg)) : [];
       for (const arg of waiting.reverse()) pending.push(arg);
       if (waiting.length > 0) continue;
       pending.pop();
-      if (!this.merged.has(expr)) this.merged.set(expr, this.intern(expr));
+      if (!this.merged.has(expr)) this.merged.set(expr, this.intern(node));
     }
     return this.merged.get(root) as Expr;
+  }
+
+  private withFewArguments(expr: Expr): Expr {
+    if (expr.kind !== "call" || expr.args.length <= MAX_CALLS) return expr;
+    const split = this.splits.get(expr) ?? scalarFunction(this.catalog, expr.name).split?.(expr, MAX_CALLS) ?? expr;
+    this.splits.set(expr, split);
+    return split;
   }
 
   private intern(expr: Expr): Expr {

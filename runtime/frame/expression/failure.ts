@@ -16,6 +16,8 @@ export interface FailureSite extends Failure {
 }
 
 export function failure({ code, message, hint, types, span }: FailureSite, ...values: Value[]): RunError {
-  const filled = message.replace(/\{(\d)\}/g, (_, i: string) => describeValue(types[Number(i)], values[Number(i)]));
+  const filled = message.replace(/\{(\d)\}/g, (written, i: string) =>
+    Number(i) < values.length ? describeValue(types[Number(i)], values[Number(i)]) : written,
+  );
   return new RunError(code, filled, { hint, span });
 }

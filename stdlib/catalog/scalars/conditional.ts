@@ -4,7 +4,7 @@ import type { RowCode } from "../../../compiler/codegen/expression/row-code.js";
 import { type CallExpr, type Expr, literal } from "../../../compiler/plan/expr.js";
 import { BOOL, NULL } from "../../../runtime/column/types.js";
 import { type Comparison, comparisonCode, comparisonOf } from "./comparison.js";
-import { argumentOf, callOf, type Definition, inCategory, unified } from "./define.js";
+import { argumentOf, callOf, type Definition, inCategory, regroup, unified } from "./define.js";
 
 const ANY_NUMBER = Number.POSITIVE_INFINITY;
 
@@ -26,6 +26,17 @@ function emitBranches(call: CallExpr, code: RowCode): Operand {
   });
 }
 
+/** The later branches become the `else:` of the earlier ones. */
+function splitBranches(call: CallExpr, most: number): CallExpr {
+  const { args } = call;
+  const size = 2 * Math.floor((most - 1) / 2);
+  let rest = args[args.length - 1];
+  for (let end = args.length - 1; end > 0; end -= size) {
+    rest = { ...call, args: [...args.slice(Math.max(0, end - size), end), rest] };
+  }
+  return rest as CallExpr;
+}
+
 function bindAlike(site: CallSite): Expr {
   const args = unified(site, site.args, `the values in \`${site.name}\``);
   return args.length === 1 ? args[0] : callOf(site, args[0].type, args);
@@ -39,6 +50,7 @@ function extreme(name: string, beats: Comparison, example: Definition["example"]
     example,
     arity: [1, ANY_NUMBER],
     bind: bindAlike,
+    split: regroup,
     emit(call, code) {
       const [first, ...others] = code.evaluateAll(call.args);
       const value = code.define(name, code.value(first), "let");
@@ -84,6 +96,7 @@ export const conditionalFunctions = inCategory("Conditional", [
       }
       return bindBranches(site, length / 2, site.options.get("else"));
     },
+    split: splitBranches,
     emit: emitBranches,
   },
   {
@@ -94,6 +107,7 @@ export const conditionalFunctions = inCategory("Conditional", [
     example: ["null ?? 2 ?? 3", "2"],
     arity: [1, ANY_NUMBER],
     bind: bindAlike,
+    split: regroup,
     emit: (call, code) =>
       code.choose(call, (give) => {
         for (const arg of call.args.slice(0, -1)) {

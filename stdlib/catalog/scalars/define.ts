@@ -111,3 +111,11 @@ export function unified(site: CallSite, exprs: readonly Expr[], what: string): E
   const type = requireCommonType(site, exprs, what);
   return exprs.map((expr) => convert(expr, type, site.span));
 }
+
+/** The `split` of an associative function. */
+export function regroup(call: CallExpr, most: number): CallExpr {
+  if (call.args.length <= most) return call;
+  const groups: Expr[] = [];
+  for (let i = 0; i < call.args.length; i += most) groups.push({ ...call, args: call.args.slice(i, i + most) });
+  return regroup({ ...call, args: groups }, most);
+}

@@ -14,7 +14,15 @@ import { layoutOf } from "../../../runtime/column/column.js";
 import { BOOL, listOf } from "../../../runtime/column/types.js";
 import type { Value } from "../../../runtime/column/value.js";
 import { comparisonOf } from "./comparison.js";
-import { argumentsOf, callOf, type Definition, inCategory, refuseArgument, requireCommonType } from "./define.js";
+import {
+  argumentsOf,
+  callOf,
+  type Definition,
+  inCategory,
+  refuseArgument,
+  regroup,
+  requireCommonType,
+} from "./define.js";
 
 /** `and` is settled by a false term, and `or` by a true one. */
 function connective(name: string, settledBy: boolean, summary: string, example: Definition["example"]): Definition {
@@ -22,6 +30,7 @@ function connective(name: string, settledBy: boolean, summary: string, example: 
     name,
     operator: true,
     lazy: true,
+    split: regroup,
     signature: `a ${name} b`,
     summary,
     example,

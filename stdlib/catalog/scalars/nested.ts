@@ -21,7 +21,7 @@ import {
   type RecordType,
   STRING,
 } from "../../../runtime/column/types.js";
-import { argumentOf, callOf, constantText, inCategory, refuseArgument, unified } from "./define.js";
+import { argumentOf, callOf, constantText, inCategory, refuseArgument, regroup, unified } from "./define.js";
 import { valueAndList } from "./logic.js";
 
 /** The first argument, which is a string, bytes or a list. */
@@ -239,6 +239,7 @@ export const sequenceFunctions = inCategory("Text and lists", [
     example: ['concat("row ", 7, null)', '"row 7"'],
     arity: [1, Number.POSITIVE_INFINITY],
     bind: bindConcat,
+    split: regroup,
     emit: emitConcat,
   },
   {

@@ -20,7 +20,7 @@ import {
   inCategory,
   numberArgument,
 } from "./define.js";
-import { checkRange, overflow } from "./exact-code.js";
+import { checkRange, exactOperation, onDoubles, overflow } from "./exact-code.js";
 import { localDay, localTime, timeArgument, zoneCode, zoneSetting } from "./zones.js";
 
 const MOMENT = 'timestamp("2024-08-15T09:30:45Z")';
@@ -151,6 +151,20 @@ function toEpoch(unit: "ms" | "us", summary: string, result: string): Definition
   };
 }
 
+function emitTotalSeconds(call: CallExpr, code: RowCode): Operand {
+  const [arg] = call.args;
+  if (arg.kind !== "call" || arg.name !== "sub" || arg.args[0].type.kind !== "timestamp") {
+    const duration = code.evaluate(arg);
+    return code.guarded(call, [duration], code.call("totalSeconds", code.value(duration)));
+  }
+  // The time between two timestamps needn't become a duration first.
+  const [later, earlier] = code.evaluateAll(arg.args);
+  const micros = exactOperation(code, INT64, later, "-", earlier);
+  const value = code.value(micros);
+  const slow = code.call("decimalToFloat", value, 6);
+  return code.pure(call, [micros], onDoubles(code, [micros], `${value} / ${MICROS_PER_SECOND}`, slow));
+}
+
 export const timeFunctions = inCategory("Time", [
   calendarPart("year", "yearOf", "The year of a date or timestamp.", 2024),
   calendarPart("quarter", "quarterOf", "The quarter, from 1 to 4.", 3),
@@ -221,10 +235,7 @@ export const timeFunctions = inCategory("Time", [
     example: ['total_seconds(duration("1m 500ms"))', "60.5"],
     arity: [1, 1],
     bind: (site) => callOf(site, FLOAT, argumentsOf(site, DURATION)),
-    emit(call, code) {
-      const duration = code.evaluate(call.args[0]);
-      return code.guarded(call, [duration], code.call("totalSeconds", code.value(duration)));
-    },
+    emit: emitTotalSeconds,
   },
   toEpoch("ms", "The whole milliseconds since the start of 1970 in UTC.", "86400000"),
   toEpoch("us", "The microseconds since the start of 1970 in UTC, as an int64.", "86400000000"),
