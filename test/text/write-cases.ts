@@ -35,6 +35,49 @@ test("numbers are read as JavaScript rounds them", () => {
   }
 });
 
+test("columns of numbers are read as JavaScript rounds them", async () => {
+  const random = seeded(5);
+  const digits = (count: number) => Array.from({ length: count }, () => random.below(10)).join("");
+  const whole = (most: number) => `${random.pick(["", "", "-"])}${BigInt(digits(1 + random.below(most)))}`;
+  const rows = Array.from({ length: 6000 }, (_, i) => [
+    whole(15),
+    `${whole(i % 2 ? 3 : 17)}.${digits(1 + random.below(20))}`,
+  ]);
+  rows.push(["-0", "4503599627370496.5"], ["9007199254740991", "4503599627370497.5"], ["0", "-0"]);
+  put("numbers.csv", `i,x\n${rows.map(([i, x], row) => (row % 9 ? `${i},${x}` : `"${i}","${x}"`)).join("\n")}`);
+  const found = await rowsOf('from csv("numbers.csv")');
+  for (const [row, [i, x]] of rows.entries()) {
+    if (!Object.is(found[row][0], Number(i) + 0) || !Object.is(found[row][1], Number(x)))
+      assert.unreachable(`${i},${x}`);
+  }
+});
+
+test("fields are found wherever quotes, separators and line ends fall", async () => {
+  const random = seeded(Number(process.env.TDQ_SEED ?? 6));
+  const text = (pieces: string[]) => Array.from({ length: random.below(6) }, () => random.pick(pieces)).join("");
+  const field = (): [string, string | null] => {
+    const inner = text(['"', ",", "\n", "\r", "\r\n", " ", "é", "a long piece of text"]);
+    const quoted = `"${inner.replaceAll('"', '""')}"`;
+    const bare = `x${text(random.below(20) ? ["y", "more text"] : ['"', "y"])}`;
+    const padded = random.below(20) ? quoted : ` ${quoted}\t`;
+    return random.pick<[string, string | null]>([
+      [quoted, inner],
+      [padded, inner],
+      [bare, bare],
+      ["", null],
+    ]);
+  };
+  const rows = Array.from({ length: 3000 }, () => [field(), field(), field()]);
+  const lines = rows.map(
+    (row) => row.map(([spelled]) => spelled).join(",") + random.pick(["\n", "\r\n", "\r", "\n\n"]),
+  );
+  put("fields.csv", `a,b,c\n${lines.join("")}`);
+  const expected = JSON.stringify(rows.map((row) => row.map(([, value]) => value)));
+  for (const partitionSize of [undefined, 9000]) {
+    assert.ok(JSON.stringify(await rowsOf('from csv("fields.csv")', { partitionSize })) === expected);
+  }
+});
+
 test("numbers and times are written as `formatValue` spells them", () => {
   const random = seeded(2);
   const whole = (most: number) =>

@@ -21,12 +21,7 @@ export interface CsvColumn extends Verdict {
 /** Null in a column of anything but text. The empty word stands for `""`, or for `" "`. */
 export const NULL_WORDS: ReadonlySet<string> = new Set(["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "\\N"]);
 
-/** The code of the decimal mark that a column's plain numbers can be trusted to have, or -1. */
-export function fastMark({ mark }: CsvColumn, { markGivenPoints }: Spelling): number {
-  return (mark ?? (markGivenPoints === "." ? "." : undefined))?.charCodeAt(0) ?? -1;
-}
-
-/** Reads any cell from its text: the slow way, which the generated scanner leaves its odd cells to. */
+/** Reads any cell from its text: the slow way, which decides all that the faster ones decline. */
 export class CellReader {
   private readonly nulls: ReadonlySet<string>;
   private readonly nullWords: ReadonlySet<string>;

@@ -73,7 +73,7 @@ export class FieldCursor {
   }
 }
 
-/** A row as strings, for samples and for rows that the generated scanner declines. */
+/** A row as strings, for samples and for rows that may be bad. */
 export interface SplitRow {
   /** Null for a field that is empty and has no quotes. */
   readonly cells: readonly (string | null)[];

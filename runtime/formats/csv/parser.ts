@@ -1,14 +1,13 @@
-import { BATCH_ROWS, type Batch, layoutOf } from "../../column/column.js";
-import { type GeneratedCode, link } from "../../kernel/generated.js";
+import { BATCH_ROWS, type Batch } from "../../column/column.js";
 import type { Fault } from "../text/faults.js";
 import type { RowParser } from "../text/scan.js";
-import { NumberSlots, type Slots, TextSlots, ValueSlots } from "../text/slots.js";
 import type { TextWindow } from "../text/window.js";
 import { CellReader, type CsvColumn } from "./cells.js";
+import { ColumnReader } from "./column-reader.js";
 import type { Spelling } from "./evidence.js";
-import { isBlankLine, type SplitRow, type Syntax, splitRow } from "./fields.js";
-import { OddFields } from "./odd-fields.js";
+import { FieldCursor, isBlankLine, type SplitRow, type Syntax, splitRow } from "./fields.js";
 import { misfit, shapeProblem } from "./problems.js";
+import { run } from "./run.js";
 
 /** How the rows of some files map to the columns that are read. */
 export interface CsvLayout {
@@ -17,8 +16,6 @@ export interface CsvLayout {
   readonly width: number;
   /** For each column, its field, or -1 if these files lack it. */
   readonly fields: readonly number[];
-  /** Gives a `Scanner`. */
-  readonly scanner: GeneratedCode;
 }
 
 export interface CsvReading {
@@ -30,78 +27,92 @@ export interface CsvReading {
   readonly skipsEmptyRows: boolean;
 }
 
-/** Reads rows from `row` on until the batch is full, the window ends or a row is odd, and gives the new length. */
-type Scanner = (window: TextWindow, row: number) => number;
+const MIN_RUN_ROWS = 8;
+/** Text and the positions of its fields stay in the processor's cache. */
+const RUN_BYTES = 64 << 10;
 
-/** The method of `OddFields` that reads a column. */
-export function oddReaderOf({ type, doubt }: CsvColumn): "text" | "value" | "other" {
-  if (type.kind === "string" && !doubt) return "text";
-  return layoutOf(type) === "number" ? "value" : "other";
-}
-
-function undoubleQuotes(quote: number, bytes: Buffer, start: number, end: number): number {
-  let to = start;
-  for (let at = start; at < end; at += bytes[at] === quote ? 2 : 1) bytes[to++] = bytes[at];
-  return to;
-}
-
+/** Reads runs of sound rows a column at a time. The row that ends a run is looked at by itself. */
 export class CsvParser implements RowParser {
   readonly cutsAtLines = true;
   fault: Fault | undefined;
   private readonly cells: CellReader;
-  private readonly slots: readonly Slots[];
-  private readonly odd: OddFields;
-  private readonly scan: Scanner;
-  /** The columns that the files have, in the order of their fields. */
-  private readonly present: readonly number[];
+  private readonly cursor: FieldCursor;
+  private readonly readers: readonly ColumnReader[];
+  /** Those that the file has, in the order of their fields. */
+  private readonly present: readonly ColumnReader[];
+  /** Runs are short after a bad row, since the work on the rows after the next bad one is lost. */
+  private runRows = BATCH_ROWS;
+  private rowBytes = 64;
 
   constructor(
     private readonly reading: CsvReading,
     private readonly layout: CsvLayout,
   ) {
     const { spelling, columns } = reading;
-    const { syntax, fields } = layout;
     this.cells = new CellReader(spelling);
-    this.slots = columns.map(({ type }) => {
-      if (type.kind === "string") return new TextSlots((...text) => undoubleQuotes(syntax.quote, ...text));
-      return layoutOf(type) === "number" ? new NumberSlots() : new ValueSlots(type);
-    });
-    this.odd = new OddFields(syntax, spelling, this.cells, columns, this.slots);
-    this.scan = link<Scanner>(layout.scanner, { slots: this.slots, odd: this.odd });
-    this.present = [...fields.keys()].filter((column) => fields[column] >= 0).sort((a, b) => fields[a] - fields[b]);
-    for (const [column, field] of fields.entries()) {
-      if (field < 0) for (let row = 0; row < BATCH_ROWS; row++) this.slots[column].setNull(row);
+    this.cursor = new FieldCursor(layout.syntax);
+    this.readers = columns.map(
+      (column, i) => new ColumnReader(column, layout.fields[i], spelling, this.cells, this.cursor),
+    );
+    this.present = this.readers.filter(({ field }) => field >= 0).sort((a, b) => a.field - b.field);
+    for (const { field, slots } of this.readers) {
+      if (field < 0) for (let row = 0; row < BATCH_ROWS; row++) slots.setNull(row);
     }
   }
 
   fill(window: TextWindow): number {
-    this.odd.limit = window.limit;
-    this.clear(0, BATCH_ROWS);
+    for (const { slots } of this.present) slots.reset();
     let row = 0;
-    for (;;) {
-      if (window.valid) row = this.scan(window, row);
-      if (row === BATCH_ROWS || window.at >= window.limit) return row;
-      this.clear(row, row + 1);
-      const split = splitRow(this.odd.cursor, window.bytes, window.at, window.limit);
+    while (row < BATCH_ROWS && window.at < window.limit) {
+      const count = window.valid ? this.readRun(window, row) : 0;
+      row += count;
+      if (count > 0 || window.at >= window.limit) continue;
+      const split = splitRow(this.cursor, window.bytes, window.at, window.limit);
       if (!split) {
         if (window.last) this.fault = { kind: "open-quote" };
-        return row;
+        break;
       }
+      this.rowBytes = Math.max(this.rowBytes, split.next - split.start);
       if (!this.isSkipped(split, window)) {
         this.fault = this.check(split, window);
-        if (this.fault) return row;
-        this.store(window.bytes, split, row++);
+        if (this.fault) break;
+        for (const [reader, at] of this.fieldStarts(window, split)) reader.readField(window, at, row);
+        row++;
       }
       window.at = split.next;
     }
+    return row;
   }
 
   batch({ bytes }: TextWindow, length: number): Batch {
-    return { length, columns: this.reading.output.map((column) => this.slots[column].column(length, bytes)) };
+    return { length, columns: this.reading.output.map((column) => this.readers[column].slots.column(length, bytes)) };
   }
 
-  private clear(start: number, end: number): void {
-    for (const column of this.present) this.slots[column].reset(start, end);
+  private readRun(window: TextWindow, first: number): number {
+    const { bytes, at, limit } = window;
+    const most = Math.min(this.runRows, BATCH_ROWS - first);
+    const reach = Math.max(Math.min(RUN_BYTES, (most + 4) * this.rowBytes), MIN_RUN_ROWS * this.rowBytes);
+    const found = run.find(bytes, at, Math.min(limit, at + reach), most, this.layout.width, this.layout.syntax);
+    let count = this.reading.skipsEmptyRows ? this.rowsBeforeEmpty(window, found) : found;
+    for (const reader of this.present) if (count > 0) count = reader.readRun(window, first, count);
+    if (count < found) for (const { slots } of this.present) slots.reset(first + count, first + found);
+    window.at = run.rowStart(count);
+    if (count > 0) this.rowBytes = Math.ceil((window.at - at) / count);
+    this.runRows = count < found || found === 0 ? MIN_RUN_ROWS : Math.min(BATCH_ROWS, 2 * this.runRows);
+    return count;
+  }
+
+  private rowsBeforeEmpty({ bytes, limit }: TextWindow, rows: number): number {
+    const { cursor } = this;
+    for (let row = 0; row < rows; row++) {
+      let isEmpty = true;
+      for (let field = 0, at = run.rowStart(row); isEmpty && field < this.layout.width; field++) {
+        at = cursor.next(bytes, at, limit) + 1;
+        isEmpty = cursor.start === cursor.end;
+      }
+      if (isEmpty) return row;
+    }
+    return rows;
   }
 
   private isSkipped(split: SplitRow, { bytes }: TextWindow): boolean {
@@ -116,12 +127,9 @@ export class CsvParser implements RowParser {
     const problem = shapeProblem(split, this.layout.width);
     if (problem) return { kind: "bad", problem, at: start, end, next };
     let fault: Fault | undefined;
-    for (const position of this.present) {
-      const column = this.reading.columns[position];
-      const field = this.layout.fields[position];
+    for (const [{ column, field }, at] of this.fieldStarts(window, split)) {
       if (this.cells.read(column, cells[field]) !== undefined) continue;
       if (column.evidence === undefined) {
-        const at = this.skipFields(window.bytes, start, field);
         return { kind: "bad", problem: misfit(this.cells, column, cells[field] ?? ""), at, end, next };
       }
       fault = { kind: "unlike-sample", end };
@@ -129,19 +137,12 @@ export class CsvParser implements RowParser {
     return fault;
   }
 
-  private store(bytes: Buffer, { start }: SplitRow, row: number): void {
+  private fieldStarts({ bytes, limit }: TextWindow, { start }: SplitRow): [ColumnReader, number][] {
     let at = start;
     let field = 0;
-    for (const column of this.present) {
-      at = this.skipFields(bytes, at, this.layout.fields[column] - field);
-      at = this.odd[oddReaderOf(this.reading.columns[column])](bytes, at, column, row) + 1;
-      field = this.layout.fields[column] + 1;
-    }
-  }
-
-  private skipFields(bytes: Buffer, from: number, count: number): number {
-    let at = from;
-    for (let field = 0; field < count; field++) at = this.odd.skip(bytes, at) + 1;
-    return at;
+    return this.present.map((reader) => {
+      for (; field < reader.field; field++) at = this.cursor.next(bytes, at, limit) + 1;
+      return [reader, at];
+    });
   }
 }

@@ -1,4 +1,3 @@
-import { generateScanner } from "../../../../compiler/codegen/csv/scanner.js";
 import type { LowerContext } from "../../../../compiler/lower/context.js";
 import { type Flow, makeFlow } from "../../../../compiler/lower/flow.js";
 import { listed, type StageInput, treeOf } from "../../../../compiler/lower/stage.js";
@@ -51,7 +50,7 @@ export function lower(scan: Scan, context: LowerContext): Flow {
   });
 }
 
-/** Files with the same fields in the same order share a scanner. */
+/** Files with the same fields in the same order share a layout. */
 function layoutsOf(files: readonly CsvFile[], reading: CsvReading): { layouts: CsvLayout[]; layoutOfFile: number[] } {
   const layouts: CsvLayout[] = [];
   const known = new Map<string, number>();
@@ -60,9 +59,7 @@ function layoutsOf(files: readonly CsvFile[], reading: CsvReading): { layouts: C
     const fields = reading.columns.map(({ name }) => fieldOf.get(name) ?? -1);
     const width = Math.max(1, names.length);
     const key = JSON.stringify([syntax, width, fields]);
-    const layout =
-      known.get(key) ??
-      layouts.push({ syntax, width, fields, scanner: generateScanner(reading, syntax, width, fields) }) - 1;
+    const layout = known.get(key) ?? layouts.push({ syntax, width, fields }) - 1;
     known.set(key, layout);
     return layout;
   });
