@@ -6,6 +6,8 @@ import { KeyTable } from "../keys/key-table.js";
 import { Holding } from "../order/holding.js";
 import type { GroupedSpec } from "./runs.js";
 
+const ONE_GROUP = new Int32Array(BATCH_ROWS);
+
 /** The first key after those of the group has the number layout. The rows need not be sorted. */
 export interface PruneSpec extends GroupedSpec {
   readonly limit: number;
@@ -30,11 +32,9 @@ export async function* pruneGroups(
   let leaders = new Leaders(spec.limit, descending);
   try {
     for await (const batch of input) {
-      const groups = table.insert(
-        by.map((key) => batch.columns[key]),
-        batch.length,
-      );
-      leaders.resize(table.size);
+      const keys = by.map((key) => batch.columns[key]);
+      const groups = keys.length === 0 ? ONE_GROUP : table.insert(keys, batch.length);
+      leaders.resize(Math.max(table.size, 1));
       const count = leaders.admit(batch.columns[column] as NumberColumn, groups, rows);
       if (count > 0) yield gatherer.gather(batch, rows, count);
       if (holding.allows(table.byteLength + leaders.byteLength)) continue;
