@@ -3,17 +3,12 @@ import { copyBytes, grown } from "../arrays.js";
 import { type TextColumn, textColumn } from "../column.js";
 import type { Value } from "../value.js";
 import { ColumnBuilder, type Section } from "./base.js";
+import { copyLocated, locateRows } from "./text-copy.js";
 
 /** Larger dictionaries are copied row by row, since each builder of a shuffle would need a map of their size. */
 const MAX_KEPT_DICTIONARY = 4096;
 const MAX_BYTES = 2 ** 31 - 1;
-const WORD = 4;
-const SHORT_TEXT = 96;
 const encoder = new TextEncoder();
-
-function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
 
 /** Lays entries end to end. Rows of a small dictionary share their entries, and stay coded. */
 export class TextBuilder extends ColumnBuilder<TextColumn> {
@@ -55,29 +50,9 @@ export class TextBuilder extends ColumnBuilder<TextColumn> {
     else this.copyPlain(column, rows, count);
   }
 
-  private copyPlain({ bytes: source, starts, ends, codes, valid }: TextColumn, rows: Int32Array, count: number): void {
-    let total = 0;
-    for (let i = 0; i < count; i++) {
-      const entry = codes === null ? rows[i] : codes[rows[i]];
-      if (valid === null || valid[rows[i]] !== 0) total += ends[entry] - starts[entry];
-    }
-    let used = this.reserve(count, total + WORD);
-    const { bytes, offsets } = this;
-    const from = viewOf(source);
-    const to = viewOf(bytes);
-    for (let i = 0, at = this.entries + 1; i < count; i++, at++) {
-      if (valid === null || valid[rows[i]] !== 0) {
-        const entry = codes === null ? rows[i] : codes[rows[i]];
-        const start = starts[entry];
-        const length = ends[entry] - start;
-        // Short text goes by whole words; the next entry overwrites what runs past its end.
-        if (length > SHORT_TEXT || start + length + WORD > source.length)
-          copyBytes(source, start, start + length, bytes, used);
-        else for (let k = 0; k < length; k += WORD) to.setInt32(used + k, from.getInt32(start + k, true), true);
-        used += length;
-      }
-      offsets[at] = used;
-    }
+  private copyPlain(column: TextColumn, rows: Int32Array, count: number): void {
+    this.reserve(count, locateRows(column, rows, count));
+    copyLocated(column.bytes, count, this.bytes, this.offsets, this.entries);
     this.entries += count;
     this.codeNewEntries(count);
   }
