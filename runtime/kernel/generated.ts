@@ -9,17 +9,41 @@ export interface GeneratedCode {
 
 type Factory = (support: object, constants: readonly unknown[]) => unknown;
 
+const MAX_CACHED_SOURCES = 256;
+const MAX_CACHED_CHARACTERS = 2 << 20;
+
 const factories = new WeakMap<GeneratedCode, Factory>();
+/** Lets a repeated query keep its optimized code. The least recently used comes first. */
+const recent = new Map<string, Factory>();
+let recentCharacters = 0;
 let compiled = 0;
 
-/** Runs generated code and gives what it returns. This is the only place where tdq evaluates code of its own. */
+/**
+ * Runs generated code and gives what it returns. This is the only place where tdq evaluates code of its own.
+ * Equal sources share V8's type feedback, so code that calls a function among its constants needs a source of its own.
+ */
 export function link<Result>(code: GeneratedCode, support: object): Result {
   let factory = factories.get(code);
   if (!factory) {
-    // V8 shares type feedback between equal sources, which slows kernels that differ only in their constants.
-    const source = `"use strict";\n${code.source}\n//# sourceURL=tdq-kernel-${compiled++}.js`;
-    factory = new Function("support", "constants", source) as Factory;
+    factory = factoryOf(code.source);
     factories.set(code, factory);
   }
   return factory(support, code.constants) as Result;
+}
+
+function factoryOf(source: string): Factory {
+  let factory = recent.get(source);
+  if (factory) recent.delete(source);
+  else {
+    const body = `"use strict";\n${source}\n//# sourceURL=tdq-kernel-${compiled++}.js`;
+    factory = new Function("support", "constants", body) as Factory;
+    recentCharacters += source.length;
+  }
+  recent.set(source, factory);
+  for (const oldest of recent.keys()) {
+    if (recent.size <= MAX_CACHED_SOURCES && recentCharacters <= MAX_CACHED_CHARACTERS) break;
+    recent.delete(oldest);
+    recentCharacters -= oldest.length;
+  }
+  return factory;
 }
