@@ -1,5 +1,15 @@
 /** Pages in files. Checksums stay in memory, so a page that comes back is the very page that was written. */
-import { closeSync, mkdirSync, openSync, readSync, rmSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  rmSync,
+  type Stats,
+  writeSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { RunError } from "../../errors.js";
@@ -41,6 +51,10 @@ export function outputPath(folder: string, run: number): string {
 
 export function filePrefix(run: number): string {
   return `run${run}.`;
+}
+
+export function isOwnFolder(stats: Stats): boolean {
+  return stats.isDirectory() && stats.uid === (process.geteuid?.() ?? stats.uid);
 }
 
 function errorCode(error: unknown): unknown {
@@ -96,14 +110,14 @@ export class Disk {
   ) {}
 
   create(path: string): number {
-    try {
-      return openSync(path, "wx+", 0o600);
-    } catch (error) {
-      if (errorCode(error) !== "ENOENT" || Atomics.load(this.folder.closed, 0) !== 0) throw error;
+    const folder = this.folder.path;
+    if (!existsSync(folder) && Atomics.load(this.folder.closed, 0) === 0) {
+      this.beforeCreate();
+      mkdirSync(dirname(folder), { recursive: true });
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
     }
-    this.beforeCreate();
-    mkdirSync(dirname(this.folder.path), { recursive: true });
-    mkdirSync(this.folder.path, { recursive: true, mode: 0o700 });
+    // The folder comes and goes under one name, which another user could take in between.
+    if (!isOwnFolder(lstatSync(folder))) throw new Error(`${folder} is not a folder that this user made`);
     return openSync(path, "wx+", 0o600);
   }
 

@@ -3,7 +3,7 @@ import { lstat, readdir, rm } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join, resolve } from "node:path";
 import { crc32 } from "node:zlib";
-import { type FolderAddress, filePrefix, outputPath } from "./disk.js";
+import { type FolderAddress, filePrefix, isOwnFolder, outputPath } from "./disk.js";
 import { onExit } from "./exit.js";
 
 /** Names the processes whose ids mean the same as ours, as a disk may be shared between machines and containers. */
@@ -34,8 +34,7 @@ async function removeAbandoned(parent: string, prefix: string): Promise<void> {
     if (!pid || isRunning(Number(pid))) continue;
     const path = join(parent, name);
     const stats = await lstat(path).catch(ignore);
-    const isOurs = stats?.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid);
-    if (isOurs) await rm(path, { recursive: true, force: true }).catch(ignore);
+    if (stats && isOwnFolder(stats)) await rm(path, { recursive: true, force: true }).catch(ignore);
   }
 }
 

@@ -25,7 +25,8 @@ function bootstrap(entry: URL): string {
 }
 
 export function spawnThread(entry: URL, name: string, setup: ThreadSetup): Worker {
-  const maxYoungGenerationSizeMb = Math.min(48, Math.max(6, Math.floor(setup.garbageBytes / 2e6)));
+  // V8's default of 48 MB for young objects is too much of a small limit.
+  const maxYoungGenerationSizeMb = Math.min(48, Math.max(12, Math.floor(setup.garbageBytes / 2e6)));
   return new Worker(bootstrap(entry), {
     eval: true,
     name,
