@@ -17,6 +17,7 @@ import * as assert from "uvu/assert";
 import { RunError, type Span } from "../../runtime/errors.js";
 import type { TaskFuture, TaskReport } from "../../runtime/graph/backend.js";
 import type { TaskGraph } from "../../runtime/graph/task.js";
+import { link } from "../../runtime/kernel/generated.js";
 import { LocalBackend, type LocalOptions } from "../../runtime/local/backend.js";
 import { planMemory } from "../../runtime/local/limits.js";
 import { bundle, scratchFolder, TEST_WORKER } from "./support/bundle.js";
@@ -286,6 +287,15 @@ test("runs many queries at once on one client, and keeps nothing of them", async
   for (const round of range(4)) await Promise.all(range(100).map((index) => query(100 * round + index)));
   await assertEmpty(backend);
   await until(() => process.listenerCount("SIGINT") === listeners);
+});
+
+test("reuses generated code that has the same source, each time with its own constants", () => {
+  const source = "return [constants[0], new Error().stack.match(/tdq-kernel-\\d+/)[0]];";
+  const linked = (constant: number): [number, string] => link({ source, constants: [constant] }, {});
+  const [, script] = linked(1);
+  assert.equal(linked(2), [2, script]);
+  for (const other of range(300)) link({ source: `return ${other};`, constants: [] }, {});
+  assert.is.not(linked(3)[1], script);
 });
 
 test("closing cancels what is pending, and refuses more", async () => {
