@@ -37,7 +37,7 @@ export function summable(scope: Scope, rows: number): Term {
   return { ...smallNumber(scope, ["int"]), bound: SMALL * rows };
 }
 
-export function aggregate(scope: Scope, rows: number): Aggregate {
+export function aggregate(scope: Scope, rows: number, inWindow = false): Aggregate {
   const { choices } = scope;
   const any = (): Term => expression(scope, someKind(scope), 1);
   const count: Partial<Term> = { kind: "int", bound: rows, scale: 0 };
@@ -81,6 +81,16 @@ export function aggregate(scope: Scope, rows: number): Aggregate {
       return simple(all ? "all" : "any", x, {}, `bool_${all ? "and" : "or"}(${x.sql})`);
     },
     () => ordered(choices.pick(["first", "last"]), any()),
+    () => {
+      const [x, by, name] = [
+        expression(scope, "int", 1),
+        expression(scope, "int", 1),
+        choices.pick(["arg_min", "arg_max"]),
+      ];
+      const key = `CASE WHEN ${by.sql} IS NOT NULL THEN [${by.sql}, ${name === "arg_min" ? "o" : "-o"}] END`;
+      const call = simple(name, x, {}, `${name}(coalesce(${x.sql}, 0), ${key})`);
+      return inWindow ? simple("min", x) : { ...call, args: [`${x.tdq} ?? 0`, by.tdq], readsOrder: true };
+    },
     // A list in each row of a large window would take quadratic room.
     () => (rows > 1000 ? simple("max", any()) : ordered("list", expression(scope, "int", 1), { kind: "list" })),
   ])();
@@ -128,7 +138,7 @@ export function windowTerm(scope: Scope, rows: number): Term {
   };
   const running = (x: Term, tdq: string, sql: string): Term =>
     over(term(x.kind, tdq, `${sql} OVER (${stable} ROWS UNBOUNDED PRECEDING)`, x.bound, x.scale), order);
-  const framed = (window: string): Term => aggregateTerm(scope, aggregate(scope, rows), ` OVER (${window})`);
+  const framed = (window: string): Term => aggregateTerm(scope, aggregate(scope, rows, true), ` OVER (${window})`);
   return choices.pick<() => Term>([
     () => over(term("int", "row_number()", `row_number() OVER (${stable})`, rows), order),
     () => {
@@ -156,11 +166,23 @@ export function windowTerm(scope: Scope, rows: number): Term {
       return over(framed(`${stable} ROWS ${width - 1} PRECEDING`), order, `, rows: ${width}`);
     },
     () => {
-      const [key, width, call] = [smallNumber(scope, ["int"]), choices.pick([2, 1, 10]), aggregate(scope, rows)];
+      const [key, width, call] = [smallNumber(scope, ["int"]), choices.pick([2, 1, 10]), aggregate(scope, rows, true)];
       const window = ` OVER (${partition} ORDER BY ${key.sql} NULLS LAST RANGE ${width - 1} PRECEDING)`;
       // SQL has no way to order the ties of a range frame.
       const unordered = call.readsOrder ? simple("max", key) : call;
       return over(aggregateTerm(scope, unordered, window), [key], `, range: ${width}`);
     },
   ])();
+}
+
+/** A call of `over` whose result doesn't depend on the order of the rows. */
+export function groupTotal(scope: Scope, rows: number): Term {
+  const by = scope.choices.some(scope.columns, 2).map((key) => key.tdq);
+  const call = aggregate(scope, rows, true);
+  const total = aggregateTerm(
+    scope,
+    call.readsOrder ? simple("max", scope.columns[0]) : call,
+    ` OVER (PARTITION BY ${by})`,
+  );
+  return { ...total, tdq: `over(${total.tdq}, by: [${by.join(", ")}])` };
 }

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { type Item, Pipeline, Program } from "./pipeline.js";
 import { sourceOf, tableChoices } from "./tables.js";
 import { Choices, type Term, term } from "./terms.js";
-import { VERBS } from "./verbs.js";
+import { VERBS } from "./verbs/index.js";
 
 export interface Settings {
   readonly optimize: boolean;
@@ -12,13 +12,23 @@ export interface Settings {
   readonly taskBytes: number | undefined;
 }
 
+/** Stands for a scratch folder in a run's programs. */
+export const FOLDER = "<folder>";
+
+interface Run {
+  /** Writes the files that `program` reads, if it reads any. */
+  readonly setup: string;
+  readonly program: string;
+  readonly settings: Settings;
+}
+
 export interface Case {
   readonly columns: readonly Term[];
   readonly ordered: boolean;
   /** Absent if a verb has no counterpart in SQL. */
   readonly sql: string | undefined;
   /** The same pipeline, over the same rows in different partitions. The first is optimized, and the second isn't. */
-  readonly runs: readonly { readonly program: string; readonly settings: Settings }[];
+  readonly runs: readonly Run[];
 }
 
 const cuts = fc.array(fc.noBias(fc.nat(100)), { maxLength: 6 });
@@ -27,6 +37,8 @@ const numbers = fc.array(fc.noBias(fc.nat(9999)), { minLength: 80, maxLength: 80
 const layouts = fc.record({
   a: cuts,
   b: cuts,
+  // Files bring dictionaries, and statistics that the optimizer can skip data by.
+  format: fc.constantFrom(undefined, undefined, undefined, undefined, undefined, "parquet", "parquet", "arrow"),
   shuffle: fc.constantFrom("auto", "tasks", "p2p"),
   partitionSize: fc.constantFrom(undefined, 4096, 512, 64),
   taskBytes: fc.constantFrom(undefined, undefined, 65_536, 2048),
@@ -65,10 +77,14 @@ export const cases: fc.Arbitrary<Case> = fc
       sql: program.hasOracle
         ? `WITH ${queries}\nSELECT ${outputs} FROM ${table}${ordered ? " ORDER BY o" : ""}`
         : undefined,
-      runs: runs.map(({ shuffle, partitionSize, taskBytes, ...layout }, i) => {
+      runs: runs.map(({ format, shuffle, partitionSize, taskBytes, ...layout }, i) => {
         const used = (["a", "b"] as const).filter((name) => new RegExp(`from ${name}\\b`).test(tdq));
-        const tables = used.map((name) => `let ${name} = from ${program.sources[name].tdq(layout[name])}\n`);
-        return { program: tables.join("") + tdq, settings: { optimize: i === 0, shuffle, partitionSize, taskBytes } };
+        const rows = (name: "a" | "b"): string => program.sources[name].tdq(layout[name]);
+        const files = (name: string): string => `${format}("${FOLDER}/${name}/")`;
+        const writes = used.map((name) => `from ${rows(name)} | write(${files(name)}, mode: "overwrite")\n`);
+        const tables = used.map((name) => `let ${name} = from ${format ? files(name) : rows(name)}\n`);
+        const settings = { optimize: i === 0, shuffle, partitionSize, taskBytes };
+        return { setup: format ? writes.join("") : "", program: tables.join("") + tdq, settings };
       }),
     };
   });

@@ -1,5 +1,5 @@
 // Random expressions of each kind. None fails: where one could overflow, it is inside `try`.
-import { SAMPLES } from "./tables.js";
+import { type Cell, SAMPLES } from "./tables.js";
 import { type Choices, KINDS, type Kind, MAX_DECIMAL, MAX_INT, MAX_SCALE, sqlType, type Term, term } from "./terms.js";
 
 export interface Scope {
@@ -46,8 +46,6 @@ function oneOf(operands: readonly Term[], write: (...codes: string[]) => Cell): 
   return term(kind, tdq, sql, Math.max(...operands.map((operand) => operand.bound)), scale);
 }
 
-type Cell = [tdq: string, sql: string];
-
 function branching(kind: Kind): Recipe[] {
   return [
     (of) => {
@@ -87,6 +85,7 @@ export function asFloat(x: Term): Term {
 }
 
 const NUMBERS: readonly Kind[] = ["int", "int64", "decimal", "float"];
+const TIMES: readonly Kind[] = ["date", "timestamp"];
 
 /** The SQL of two terms as the type that tdq widens them to. */
 export function widenedSql(a: Term, b: Term): [string, string] {
@@ -96,10 +95,14 @@ export function widenedSql(a: Term, b: Term): [string, string] {
   return kinds.includes("decimal") ? [`${a.sql}::${type}`, `${b.sql}::${type}`] : [a.sql, b.sql];
 }
 
+/** The kinds that compare with this one, itself included. */
+export function kindsMeeting(kind: Kind): readonly Kind[] {
+  return [NUMBERS, TIMES].find((kinds) => kinds.includes(kind)) ?? [kind];
+}
+
 const comparison: Recipe = (of, choices, anyKind) => {
   const kind = anyKind();
-  const others = [NUMBERS, ["date", "timestamp"] as const].find((kinds: readonly Kind[]) => kinds.includes(kind));
-  const [a, b] = [of(kind), of(others && choices.oneIn(3) ? choices.pick<Kind>(others) : kind)];
+  const [a, b] = [of(kind), of(choices.oneIn(3) ? choices.pick(kindsMeeting(kind)) : kind)];
   const [left, right] = widenedSql(a, b);
   const operator = choices.pick(["==", "!=", "<", "<=", ">", ">=", "same"]);
   if (operator === "same") return term("bool", `same(${a.tdq}, ${b.tdq})`, `${left} IS NOT DISTINCT FROM ${right}`);
@@ -183,7 +186,6 @@ const division: Recipe = (of, choices) => {
   return term("float", `(${a.tdq} / nullif(${b.tdq}, 0))`, `${asFloat(a).sql} / nullif(${asFloat(b).sql}, 0)`);
 };
 
-const TIMES = ["date", "timestamp"] as const;
 const truncations = (kind: Kind, units: string): Recipe[] =>
   units.split(" ").map((unit) => template(kind, [kind], `trunc($0, "${unit}")`, `date_trunc('${unit}', $0)`));
 

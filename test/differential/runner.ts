@@ -1,8 +1,11 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import fc from "fast-check";
 import type { Client } from "../../stdlib/client/client.js";
 import { inlineClient, rowsOf } from "../support/queries.js";
-import { type Case, cases } from "./cases.js";
+import { type Case, cases, FOLDER } from "./cases.js";
 import { difference, type Rows, showRows } from "./compare.js";
 
 export interface DifferentialOptions {
@@ -33,21 +36,25 @@ export async function runDifferential(options: DifferentialOptions): Promise<Out
   // The plainest plan makes the best oracle, and its optimizer refuses some comparisons of records.
   await connection.run("PRAGMA disable_optimizer");
   const outcome: Outcome = { compared: 0, withRows: 0, selfCompared: 0 };
+  const folder = mkdtempSync(join(tmpdir(), "tdq-differential-"));
+  const inFolder = (program: string): string => program.replaceAll(FOLDER, JSON.stringify(folder).slice(1, -1));
   let deadline = Number.POSITIVE_INFINITY;
 
   async function problemWith(example: Case): Promise<string | undefined> {
     const { sql, runs } = example;
     let expected: Rows | undefined;
-    for (const { program, settings } of runs) {
+    for (const { setup, program, settings } of runs) {
       const report = (problem: string): string =>
-        `${problem}\n${JSON.stringify(settings)}\n${program}\n\n${sql ?? runs[0].program}`;
+        `${problem}\n${JSON.stringify(settings)}\n${setup}${program}\n\n${sql ?? runs[0].program}`;
       try {
         if (sql !== undefined) expected ??= (await connection.runAndReadAll(sql)).getRowsJS();
       } catch (error) {
         return report(`DuckDB failed: ${error}`);
       }
       try {
-        const actual = await rowsOf(program, { ...settings, client: clientFor(settings.taskBytes) });
+        const client = clientFor(settings.taskBytes);
+        if (setup) await rowsOf(inFolder(setup), { client });
+        const actual = await rowsOf(inFolder(program), { ...settings, client });
         expected ??= actual;
         const problem = difference(example, expected, actual);
         if (problem) return report(`${problem}\nexpected:\n${showRows(expected)}\nactual:\n${showRows(actual)}`);
@@ -76,6 +83,7 @@ export async function runDifferential(options: DifferentialOptions): Promise<Out
   } finally {
     connection.closeSync();
     database.closeSync();
+    rmSync(folder, { recursive: true, force: true });
   }
   return outcome;
 }

@@ -75,3 +75,8 @@ export class Choices {
     return Array.from({ length: 1 + this.below(most) }, make);
   }
 }
+
+/** A column that holds what either term gives. */
+export function merged(name: string, a: Term, b: Term): Term {
+  return { ...named(name, a), bound: Math.max(a.bound, b.bound), scale: Math.max(a.scale, b.scale) };
+}
