@@ -16,7 +16,7 @@ import { factored, impliedAcrossKeys, impliedByOr, includesTerm, termsHolding } 
 import { readsOnly, sidesOfEquality, withKeys } from "./joins/keys.js";
 import { rejectsNulls } from "./joins/null-rejection.js";
 
-export interface PushedTerms {
+interface PushedTerms {
   readonly join: Join;
   /** For filters on `join.left`, on `join.right`, and above `join`. */
   readonly left: Expr[];

@@ -136,6 +136,24 @@ test("a term that can fail meets no rows that the join would have dropped", asyn
   await assertRows(`from ${extremes} | join(rows([{k: 1, y: 2}]), on: k) | filter(x + 1 == y)`, [[1, 1, 2]]);
 });
 
+test("a key that is computed from a filter matches nothing where it would fail", async () => {
+  const widest = `decimal("${"9".repeat(38)}", 38, 0)`;
+  const cases = [
+    ["int64(2)", "int64(-9223372036854775807) - 1", "-x"],
+    ["2", "9007199254740991", "x * x - 1"],
+    ["decimal(2, 38, 0)", widest, "x * x + x"],
+    ["2.0", "1e300", "int(x)"],
+    ['"2"', '"two"', "float(x) + float(int64(x))"],
+    ['"2024-01-31"', '"soon"', "date(x)"],
+    ['duration("1d")', 'duration("900000y")', 'timestamp("2024-01-31") + x'],
+  ];
+  for (const [fine, failing, key] of cases) {
+    const right = `from rows([{j: 1, x: ${fine}}]) | select(j, y = ${key})`;
+    const program = `from rows([{k: 1, x: ${fine}}, {k: 2, x: ${failing}}]) | join(${right}, on: k == j)`;
+    assert.equal(await rowsOf(`${program} | filter(${key} == y) | select(k)`), [[1]], key);
+  }
+});
+
 test("a filter on a float key isn't copied to an equal key that it can tell apart", async () => {
   await assertRows("from rows([{a: 0.0}]) | join(rows([{b: -0.0}]), on: a == b) | filter(1 / a > 0) | select(a)", [
     [0],
@@ -152,11 +170,12 @@ test("`scalar` is a table's one cell, null for no rows, and an error for several
   }
 });
 
-const sized = (rows: string, name: string) => `from range(${rows}, partitions: 8) | select(i = i * 2, ${name} = i)`;
+const sized = (rows: string, name: string, offset = 0) =>
+  `from range(${rows}, partitions: 8) | select(i = i * 2, ${name} = i + ${offset})`;
 const physical = (program: string) => explainOf(program, { stage: "physical", taskBytes: 64e6 });
 
 test("explain says how the sides meet, and why", async () => {
-  const [small, large, otherLarge] = [sized("1000", "s"), sized("10_000_000", "x"), sized("10_000_000", "y")];
+  const [small, large, otherLarge] = [sized("1000", "s"), sized("10_000_000", "x"), sized("10_000_000", "y", 1)];
   const hashed = (table: string) => `${table} | repartition(partitions: 32, by: i)`;
   const cases: [string, RegExp][] = [
     [`${small} | join(${large}, on: i)`, /the left side \(about 16 kB\) is broadcast/],

@@ -16,7 +16,7 @@ export interface JoinTree {
   readonly keyCount?: number;
 }
 
-export interface Condition {
+interface Condition {
   readonly expr: Expr;
   readonly tables: TableSet;
 }

@@ -3,7 +3,7 @@ import { ColumnGatherer } from "../../column/gather.js";
 import type { ColumnSource } from "./spec.js";
 
 /** Some rows of one side. */
-export interface Pick {
+export interface PickedRows {
   readonly batch: Batch;
   /** Null for all of the batch's rows, in order. */
   readonly rows: Int32Array | null;
@@ -19,7 +19,7 @@ export class Assembler {
     this.gatherers = sources.map(() => new ColumnGatherer());
   }
 
-  assemble(length: number, probe: Pick, build: Pick): Batch {
+  assemble(length: number, probe: PickedRows, build: PickedRows): Batch {
     const columns = this.sources.map(({ role, position }, i) => {
       const { batch, rows, padded } = role === "probe" ? probe : build;
       const column = batch.columns[position];

@@ -1,7 +1,7 @@
 import { BatchBuilder } from "../../column/builder/index.js";
 import { BATCH_ROWS, type Batch } from "../../column/column.js";
 import { makeSelector } from "../expression/evaluate.js";
-import { Assembler, type Pick } from "./assemble.js";
+import { Assembler, type PickedRows } from "./assemble.js";
 import { Matches } from "./matches.js";
 import { columnsAt, type JoinSpec, type SideSpec } from "./spec.js";
 import type { JoinTable } from "./table.js";
@@ -34,7 +34,7 @@ function listAlone({ alone }: SideSpec, marks: Uint8Array, start: number, end: n
   return count;
 }
 
-function nullsOf({ types }: SideSpec): Pick {
+function nullsOf({ types }: SideSpec): PickedRows {
   return { batch: new BatchBuilder(types).view(), rows: NO_ROWS, padded: true };
 }
 
@@ -48,7 +48,7 @@ export class Prober {
   private readonly matches = new Matches();
   private readonly output: Assembler;
   private readonly residual?: { readonly input: Assembler; readonly select: ReturnType<typeof makeSelector> };
-  private readonly buildNulls: Pick;
+  private readonly buildNulls: PickedRows;
 
   constructor(
     private readonly spec: JoinSpec,
