@@ -11,7 +11,7 @@ export { Frame } from "./frame/frame.js";
 export * from "./frame/functions/index.js";
 export { generate, normal, randint, range, rows, uniform } from "./frame/generated.js";
 export type { GroupedFrame } from "./frame/grouped.js";
-export { fromAsyncIterable, fromColumns, fromRows } from "./frame/memory.js";
+export { fromArrow, fromAsyncIterable, fromColumns, fromRows } from "./frame/memory.js";
 export { compile, load, type ProgramOptions } from "./frame/program.js";
 export { Table } from "./frame/table.js";
 export type { DateOnly, Decimal, Duration, RowOf, SchemaSpec, TypeSpec, UnknownRow } from "./frame/value-types.js";

@@ -31,6 +31,8 @@ interface ParquetOptions extends FileOptions {
 interface ArrowOptions extends FileOptions {
   /** For `write`. */
   readonly compression?: "none" | "lz4" | "zstd";
+  /** For `write`: the stream format instead of the file format. */
+  readonly stream?: boolean;
 }
 
 interface CsvOptions extends TextOptions {

@@ -1,18 +1,21 @@
+import { LIMITS } from "../../compiler/bind/binder.js";
 import { CompileError } from "../../compiler/diagnostics.js";
 import { builderFor } from "../../runtime/column/builder/index.js";
 import type { Batch, Column } from "../../runtime/column/column.js";
+import { sliceBatch } from "../../runtime/column/slice.js";
 import { type Field, formatType, sameSchema } from "../../runtime/column/types.js";
 import { RunError } from "../../runtime/errors.js";
+import { type ArrowInput, decodeArrow } from "../../runtime/formats/arrow/convert.js";
 import { fromJs } from "../../runtime/values/js.js";
 import { IterableTable } from "../client/iterable-table.js";
-import { MemoryTable } from "../client/supplied-tables.js";
-import { countOption } from "../client/usage.js";
+import { MemoryTable, rowsIn } from "../client/supplied-tables.js";
+import { badOption, countOption } from "../client/usage.js";
 import { describe, misuse } from "./expression/literals.js";
 import { Frame } from "./frame.js";
 import { inferType, namesIn, propertyOf } from "./infer-type.js";
 import { readSchema } from "./schema.js";
 import { Table } from "./table.js";
-import type { RowOf, SchemaSpec } from "./value-types.js";
+import type { RowOf, SchemaSpec, UnknownRow } from "./value-types.js";
 import type { Extended } from "./verbs/row-types.js";
 
 interface MemoryOptions<Schema> {
@@ -45,6 +48,24 @@ export function fromColumns<
   options: MemoryOptions<Schema> = {},
 ): Frame<Extended<{ -readonly [Name in keyof Arrays]: Stored<Arrays[Name][number]> }, RowOf<Schema>>> {
   return memoryFrame(new Map(Object.entries<ArrayLike<unknown>>(columns)), options);
+}
+
+/** A frame of Arrow IPC bytes, or of an apache-arrow `Table` or `RecordBatch`, which is copied. */
+export function fromArrow<Row = UnknownRow>(
+  input: ArrowInput,
+  options: { readonly partitions?: number } = {},
+): Frame<NoInfer<Row>> {
+  const { schema, batches } = decodeArrow(input);
+  const edges = partitionEdges(rowsIn(batches), options.partitions);
+  const partitions = edges.slice(1).map((end, p) => {
+    let offset = 0;
+    return batches.flatMap((batch) => {
+      const [from, to] = [Math.max(0, edges[p] - offset), Math.min(batch.length, end - offset)];
+      offset += batch.length;
+      return from < to ? sliceBatch(batch, from, to) : [];
+    });
+  });
+  return new Frame({ kind: "host", host: new MemoryTable(schema, partitions) });
 }
 
 /**
@@ -102,13 +123,20 @@ function memoryFrame<Row>(
   if (unknown !== undefined) throw misuse(`the schema names \`${unknown}\`, which is no column`, "remove it");
   const schema = [...columns].map(([name, values]) => ({ name, type: declared.get(name) ?? inferType(name, values) }));
   const arrays = [...columns.values()];
-  const count = countOption("partitions", options.partitions, 1) ?? Math.max(1, Math.ceil(length / ROWS_PER_PARTITION));
-  const partitions = Array.from({ length: count }, (_, p): Batch[] => {
-    const [start, end] = [p, p + 1].map((edge) => Math.ceil((edge * length) / count));
+  const edges = partitionEdges(length, options.partitions);
+  const partitions = edges.slice(1).map((end, p): Batch[] => {
+    const start = edges[p];
     if (start === end) return [];
     return [{ length: end - start, columns: schema.map((field, i) => copyColumn(field, arrays[i], start, end)) }];
   });
   return new Frame({ kind: "host", host: new MemoryTable(schema, partitions) });
+}
+
+/** Where each partition starts, and where the last one ends. */
+function partitionEdges(length: number, wanted: number | undefined): number[] {
+  const count = countOption("partitions", wanted, 1) ?? Math.max(1, Math.ceil(length / ROWS_PER_PARTITION));
+  if (count > LIMITS.partitions) throw badOption("partitions", `at most ${LIMITS.partitions}`, count);
+  return Array.from({ length: count + 1 }, (_, edge) => Math.ceil((edge * length) / count));
 }
 
 function lengthOf(columns: ReadonlyMap<string, ArrayLike<unknown>>): number {

@@ -42,10 +42,7 @@ export function expressionOf<Value>(syntax: Syntax): Expr<Value> {
 
 /** Makes a function, and the method of the same name. `Signature` comes from the annotation on the result. */
 export function define<Signature>(method: string, build: (...args: unknown[]) => Syntax): Signature {
-  const call = (...args: unknown[]): Expr => {
-    while (args.length > 1 && args.at(-1) === undefined) args.pop();
-    return expressionOf(build(...args));
-  };
+  const call = (...args: unknown[]): Expr => expressionOf(build(...args));
   Object.defineProperty(Expression.prototype, method, {
     value(this: Expression, ...args: unknown[]): Expr {
       return call(this, ...args);
@@ -58,21 +55,22 @@ function camelCase(name: string): string {
   return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 }
 
+/** A call. Undefined stands for an omitted argument, where no other follows. */
+export function callWith(name: string, args: readonly unknown[], options?: object): Syntax {
+  const given = args.slice(0, Math.max(1, args.findLastIndex((arg) => arg !== undefined) + 1));
+  return callOf(name, [...given.map((arg) => positional(toSyntax(arg))), ...optionArguments(options)]);
+}
+
 /** A function of the language, by its name there. */
 export function plain<Signature>(name: string, method: string = camelCase(name)): Signature {
-  return define(method, (...args) =>
-    callOf(
-      name,
-      args.map((arg) => positional(toSyntax(arg))),
-    ),
-  );
+  return define(method, (...args) => callWith(name, args));
 }
 
 /** A function of the language for which a last object is options, and not a record. */
 export function withOptions<Signature>(name: string, method: string = camelCase(name)): Signature {
   return define(method, (...args) => {
-    const options = isPlainObject(args.at(-1)) ? optionArguments(args.pop() as object) : [];
-    return callOf(name, [...args.map((arg) => positional(toSyntax(arg))), ...options]);
+    const options = args.at(-1);
+    return isPlainObject(options) ? callWith(name, args.slice(0, -1), options) : callWith(name, args);
   });
 }
 

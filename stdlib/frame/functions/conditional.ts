@@ -1,6 +1,5 @@
-import { callOf, optionArguments, positional } from "../expression/calls.js";
-import { define, operator, plain } from "../expression/define.js";
-import { isPlainObject, toSyntax } from "../expression/literals.js";
+import { callWith, define, operator, plain } from "../expression/define.js";
+import { isPlainObject } from "../expression/literals.js";
 import type { Alike, AnyInput, Common, Expr, Input, KindOf, NullOf } from "../expression/types.js";
 
 type Condition = Input<boolean>;
@@ -62,8 +61,10 @@ export const ifElse: IfElse = plain("if", "ifElse");
 /** `caseWhen(c1, v1, c2, v2, { else: v })`: the value after the first true condition. */
 export const caseWhen: CaseWhen = define("caseWhen", (...args) => {
   // An object in a value's place is a record.
-  const options = args.length % 2 === 1 && isPlainObject(args.at(-1)) ? optionArguments(args.pop() as object) : [];
-  return callOf("case", [...args.map((arg) => positional(toSyntax(arg))), ...options]);
+  const last = args.at(-1);
+  return args.length % 2 === 1 && isPlainObject(last)
+    ? callWith("case", args.slice(0, -1), last)
+    : callWith("case", args);
 });
 /** The first argument that is not null. */
 export const coalesce: Choosing = operator("coalesce");

@@ -2,15 +2,23 @@ import type { AnyInput, Columns, Descending, Input, ItemOf, OfKind, ValueOf } fr
 
 export type ColumnName<Row> = keyof Row & string;
 
+interface Entry<Name, Value> {
+  readonly name: Name;
+  readonly value: Value;
+}
+
+type Known<Row> = { [Name in keyof Row as string extends Name ? never : Name]-?: Entry<Name, Row[Name]> };
+
+type EntriesOf<Row> = Known<Row>[keyof Known<Row>] | (string extends keyof Row ? Entry<string, unknown> : never);
+
 /**
- * A row type as one plain object. Reading every column's type here makes TypeScript work it out now, one step deep;
- * left lazy, a long chain of verbs ends in "instantiation is excessively deep".
+ * A row type as one plain object, rebuilt from its entries so that it no longer refers to the row before it.
+ * Otherwise each verb nests deeper, and a long chain ends in "instantiation is excessively deep".
  */
-export type Settled<Row> = { [Name in keyof Row]: Row[Name] } extends infer Flat
-  ? [Flat[keyof Flat]] extends [unknown]
-    ? Flat
-    : never
-  : never;
+export type Settled<Row> =
+  EntriesOf<Row> extends infer Entries extends Entry<PropertyKey, unknown>
+    ? { [Column in Entries as Column["name"]]: Column["value"] }
+    : never;
 
 /** Unlike `Omit`, this keeps the known columns of a row that also has unknown ones. */
 export type Without<Row, Names> = { [Name in keyof Row as Name extends Names ? never : Name]: Row[Name] };
