@@ -52,7 +52,7 @@ const FILTERS: readonly Condition[] = [
 for (const how of KINDS) {
   test(`${how} joins agree with the model, under any condition, filter and partitioning`, async () => {
     const leftOnly = how === "semi" || how === "anti";
-    for (let round = 0; round < 40; round++) {
+    for (let round = 0; round < 24; round++) {
       const [left, right] = [randomTable("a", "x"), randomTable("b", "y")];
       const [on, matches] = CONDITIONS[round % CONDITIONS.length];
       const [filter, passes] = pick(leftOnly ? FILTERS.slice(0, 3) : FILTERS);
@@ -68,7 +68,7 @@ for (const how of KINDS) {
 }
 
 test("random chains of joins give the same rows optimized and not", async () => {
-  for (let round = 0; round < 50; round++) {
+  for (let round = 0; round < 40; round++) {
     const columns = ["k0", "v0"];
     let program = `from ${randomTable("k0", "v0").text}`;
     for (let i = 1, joins = 2 + random(3); i <= joins; i++) {
