@@ -1,4 +1,3 @@
-import { copyBytes } from "../../column/arrays.js";
 import { exactAt } from "../../column/cells.js";
 import {
   type Batch,
@@ -10,7 +9,7 @@ import {
 } from "../../column/column.js";
 import type { DataType, Field, Schema } from "../../column/types.js";
 import { RunError } from "../../errors.js";
-import { ByteBuffer, bytesOf, packBits } from "../binary/bytes.js";
+import { ByteBuffer, bytesOf, copyWords, packBits, viewOf } from "../binary/bytes.js";
 import { appendIntegers } from "../binary/integers.js";
 import type { Compress } from "../blocks/codecs.js";
 import { storeTypes, TYPES_KEY } from "../stored-types.js";
@@ -137,9 +136,10 @@ export class RecordEncoder {
         return body.append(bytes.subarray(starts[0], starts[0] + offsets[length]));
       }
       const at = body.extend(offsets[length]);
+      const source = viewOf(bytes);
       for (let row = 0; row < length; row++) {
         const start = starts[codes === null ? row : codes[row]];
-        copyBytes(bytes, start, start + offsets[row + 1] - offsets[row], body.bytes, at + offsets[row]);
+        copyWords(source, start, offsets[row + 1] - offsets[row], body.view, at + offsets[row]);
       }
     });
   }

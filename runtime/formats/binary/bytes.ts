@@ -68,3 +68,16 @@ export function formatUuid(bytes: Uint8Array): string {
     .toString("hex")
     .replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
+
+/** Above this, a call into the engine's own copy pays for the views that it needs. */
+const LONG_COPY = 256;
+
+/** Copies short runs several times faster than a loop over bytes. */
+export function copyWords(source: DataView, from: number, count: number, target: DataView, to: number): void {
+  if (count > LONG_COPY) bytesOf(target).set(bytesOf(source).subarray(from, from + count), to);
+  else if (count < 4) for (let i = 0; i < count; i++) target.setUint8(to + i, source.getUint8(from + i));
+  else {
+    for (let i = 0; i < count - 4; i += 4) target.setInt32(to + i, source.getInt32(from + i, true), true);
+    target.setInt32(to + count - 4, source.getInt32(from + count - 4, true), true);
+  }
+}

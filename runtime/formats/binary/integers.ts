@@ -23,8 +23,9 @@ export function appendIntegers(column: NumberColumn, width: number, output: Byte
 
 function put64(values: Float64Array, count: number, view: DataView, at: number): void {
   for (let i = 0, to = at; i < count; i++, to += 8) {
-    view.setInt32(to, values[i], true);
-    view.setInt32(to + 4, Math.floor(values[i] / WORD), true);
+    const low = values[i] | 0;
+    view.setInt32(to, low, true);
+    view.setInt32(to + 4, low === values[i] ? low >> 31 : Math.floor(values[i] / WORD), true);
   }
 }
 

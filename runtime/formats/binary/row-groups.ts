@@ -9,6 +9,9 @@ const MIN_GROUP_BYTES = 1 << 20;
 /** A builder can hold twice what it uses. */
 const OVERHEAD = 2;
 
+/** Growing a builder costs as much as filling it, so the next task of a write takes over the last one's. */
+const idleBuilders = new WeakMap<Schema, WeakRef<BatchBuilder>>();
+
 /** Collects batches into groups of `maxRows` rows, or of fewer when they are wide or memory is short. */
 export async function* inRowGroups(
   schema: Schema,
@@ -16,7 +19,8 @@ export async function* inRowGroups(
   maxRows: number,
   { memory }: TaskContext,
 ): AsyncGenerator<Batch> {
-  const builder = new BatchBuilder(schema.map(({ type }) => type));
+  const builder = idleBuilders.get(schema)?.deref() ?? new BatchBuilder(schema.map(({ type }) => type));
+  idleBuilders.delete(schema);
   let allowed = MIN_GROUP_BYTES;
   const hasRoom = (): boolean => {
     while (
@@ -40,6 +44,8 @@ export async function* inRowGroups(
       }
     }
     if (builder.length > 0) yield builder.view();
+    builder.clear();
+    idleBuilders.set(schema, new WeakRef(builder));
   } finally {
     memory.release(OVERHEAD * (allowed - MIN_GROUP_BYTES));
   }

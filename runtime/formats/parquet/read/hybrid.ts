@@ -2,17 +2,18 @@ import { viewOf } from "../../binary/bytes.js";
 
 /** The widest value that a 32-bit word holds at any bit offset. */
 const WORD_WIDTH = 25;
+const SHORT_RUN = 4;
 
 export function widthFor(largest: number): number {
   return 32 - Math.clz32(largest);
 }
 
-/** Up to 32 bits from any bit offset, as an unsigned number. Bytes past the end count as 0. */
+/** Up to 32 bits from any bit offset, as an unsigned number. */
 export function bitsAt(bytes: Uint8Array, bit: number, width: number): number {
   const at = Math.floor(bit / 8);
   const shift = bit & 7;
-  const word = bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
-  const bits = shift === 0 ? word : (word >>> shift) | (bytes[at + 4] << (32 - shift));
+  let bits = width === 0 ? 0 : bytes[at] >> shift;
+  for (let filled = 8 - shift, next = at + 1; filled < width; filled += 8) bits |= bytes[next++] << filled;
   return width === 32 ? bits >>> 0 : (bits & ((1 << width) - 1)) >>> 0;
 }
 
@@ -29,8 +30,26 @@ function unpackWords(
 ): number {
   const mask = (1 << width) - 1;
   let margins = 0;
-  for (let i = from, bit = shift; i < to; i++, bit = (bit + width) | 0) {
-    const value = (view.getInt32((at + (bit >> 3)) | 0, true) >>> (bit & 7)) & mask;
+  let i = from;
+  let bit = shift;
+  // A load costs more than all else here, so narrow values come four or two to a word.
+  for (; 4 * width <= WORD_WIDTH && i + 4 <= to; i += 4, bit = (bit + 4 * width) | 0) {
+    const word = view.getInt32((at + (bit >> 3)) | 0, true) >> (bit & 7);
+    target[i] = word & mask;
+    target[i + 1] = (word >> width) & mask;
+    target[i + 2] = (word >> (2 * width)) & mask;
+    target[i + 3] = (word >> (3 * width)) & mask;
+    margins |= (largest - (word & mask)) | (largest - ((word >> width) & mask));
+    margins |= (largest - ((word >> (2 * width)) & mask)) | (largest - ((word >> (3 * width)) & mask));
+  }
+  for (; 2 * width <= WORD_WIDTH && i + 2 <= to; i += 2, bit = (bit + 2 * width) | 0) {
+    const word = view.getInt32((at + (bit >> 3)) | 0, true) >> (bit & 7);
+    target[i] = word & mask;
+    target[i + 1] = (word >> width) & mask;
+    margins |= (largest - (word & mask)) | (largest - ((word >> width) & mask));
+  }
+  for (; i < to; i++, bit = (bit + width) | 0) {
+    const value = (view.getInt32((at + (bit >> 3)) | 0, true) >> (bit & 7)) & mask;
     margins |= largest - value;
     target[i] = value;
   }
@@ -67,7 +86,11 @@ export class HybridDecoder {
 
   read(target: Int32Array, count: number): void {
     for (let done = 0; done < count; ) {
-      if (this.left === 0) this.startRun();
+      if (this.left === 0) {
+        done = this.readShortRuns(target, done, count);
+        if (done === count) return;
+        this.startRun();
+      }
       const end = Math.min(count, done + this.left);
       const { repeated } = this;
       if (repeated < 0) this.unpack(target, done, end);
@@ -75,6 +98,27 @@ export class HybridDecoder {
       this.left -= end - done;
       done = end;
     }
+  }
+
+  /** Some writers never pack, and give nearly every value a run of its own. This takes such runs without ado. */
+  private readShortRuns(target: Int32Array, from: number, to: number): number {
+    const { view, width, largest } = this;
+    const valueBytes = (width + 7) >> 3;
+    const mask = (1 << (8 * valueBytes)) - 1;
+    const lastWord = valueBytes < 4 ? view.byteLength - 4 : -1;
+    let { at } = this;
+    let done = from;
+    for (; at <= lastWord && done + SHORT_RUN <= to; at += 1 + valueBytes) {
+      const word = view.getInt32(at, true);
+      const length = (word & 0xff) >> 1;
+      const value = (word >> 8) & mask;
+      if ((word & 1) !== 0 || length > SHORT_RUN || value > largest) break;
+      // Writing too many is harmless, and spares a branch that can't be predicted.
+      target[done] = target[done + 1] = target[done + 2] = target[done + 3] = value;
+      done += length;
+    }
+    this.at = at;
+    return done;
   }
 
   private startRun(): void {
@@ -92,10 +136,11 @@ export class HybridDecoder {
       this.left = 8 * count;
       this.at += count * width;
     } else {
-      this.repeated = bitsAt(bytes, this.bit, 8 * ((width + 7) >> 3));
+      if (8 * (bytes.length - this.at) < width) throw new Error("levels or codes end too soon");
+      this.repeated = 0;
+      for (let shift = 0; shift < width; shift += 8) this.repeated |= bytes[this.at++] << shift;
       this.left = count;
-      this.at += (width + 7) >> 3;
-      if (this.repeated > this.largest || this.at > bytes.length) throw new Error("a level or code is out of range");
+      if (this.repeated < 0 || this.repeated > this.largest) throw new Error("a level or code is out of range");
     }
   }
 

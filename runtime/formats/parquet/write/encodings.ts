@@ -1,5 +1,5 @@
 import type { Column, TextColumn } from "../../../column/column.js";
-import { type ByteBuffer, bytesOf, packBits, viewOf } from "../../binary/bytes.js";
+import { type ByteBuffer, bytesOf, copyWords, packBits, viewOf } from "../../binary/bytes.js";
 import { appendIntegers } from "../../binary/integers.js";
 import { Physical } from "../format.js";
 import type { Leaf } from "./schema.js";
@@ -8,7 +8,6 @@ import type { Leaf } from "./schema.js";
 const GROUP = 8;
 /** Some readers take a packed run's header for one byte. */
 const MAX_PACKED_GROUPS = 63;
-const LONG_COPY = 128;
 
 export function appendPlain({ physical, width }: Leaf, values: Column, output: ByteBuffer): void {
   if (values.layout === "text") appendText(values, output);
@@ -30,8 +29,6 @@ export function textBytes({ length, starts, ends, codes }: TextColumn): number {
 function appendText(column: TextColumn, output: ByteBuffer): void {
   const { length, bytes, starts, ends, codes } = column;
   const size = 4 * length + textBytes(column);
-  // Short values are copied in whole words, which can overshoot.
-  output.reserve(size + 4);
   let at = output.extend(size);
   const [source, { view }] = [viewOf(bytes), output];
   for (let row = 0; row < length; row++) {
@@ -40,9 +37,7 @@ function appendText(column: TextColumn, output: ByteBuffer): void {
     const count = ends[entry] - start;
     view.setInt32(at, count, true);
     at += 4;
-    if (count > LONG_COPY || start + count + 4 > bytes.length)
-      output.bytes.set(bytes.subarray(start, start + count), at);
-    else for (let i = 0; i < count; i += 4) view.setInt32(at + i, source.getInt32(start + i, true), true);
+    copyWords(source, start, count, view, at);
     at += count;
   }
 }
@@ -87,7 +82,8 @@ function appendPacked(values: Int32Array, from: number, to: number, width: numbe
   output.reserve(groups * width + 4);
   let at = output.extend(groups * width);
   const { view } = output;
-  let [word, bits] = [0, 0];
+  let word = 0;
+  let bits = 0;
   for (let i = from; i < to; i++) {
     word |= values[i] << bits;
     bits += width;

@@ -12,7 +12,8 @@ const MAX_END_BYTES = 64;
 function compareText({ bytes, starts, ends, codes }: TextColumn, a: number, b: number): number {
   const left = codes === null ? a : codes[a];
   const right = codes === null ? b : codes[b];
-  let [i, j] = [starts[left], starts[right]];
+  let i = starts[left];
+  let j = starts[right];
   for (; i < ends[left] && j < ends[right]; i++, j++) if (bytes[i] !== bytes[j]) return bytes[i] - bytes[j];
   return ends[left] - i - (ends[right] - j);
 }
@@ -32,7 +33,10 @@ export function isAscending(values: Column): boolean {
   return true;
 }
 
-function extremeRows(column: Column): [least: number, greatest: number] {
+type Extremes = readonly [least: number, greatest: number];
+
+function extremeRows(column: Column): Extremes {
+  if (column.layout === "number" && column.excess === null) return extremeNumbers(column);
   let least = 0;
   let greatest = 0;
   for (let row = 1; row < column.length; row++) {
@@ -40,6 +44,16 @@ function extremeRows(column: Column): [least: number, greatest: number] {
     else if (compareRows(column, row, least) < 0) least = row;
   }
   return [least, greatest];
+}
+
+function extremeNumbers({ length, values }: NumberColumn): Extremes {
+  let min = values[0];
+  let max = min;
+  for (let row = 1; row < length; row++) {
+    if (values[row] < min) min = values[row];
+    if (values[row] > max) max = values[row];
+  }
+  return [values.indexOf(min), values.indexOf(max)];
 }
 
 function countNans({ length, values }: NumberColumn): number {
