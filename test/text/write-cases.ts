@@ -167,6 +167,29 @@ const SEEDS = {
   json: '[{"a":1,"s":"x\\n\\u00e9"},\n{"a":-2.5e1,"l":[[false]]}]',
 };
 
+test("a mutated row is taken exactly if `JSON.parse` takes it, whether or not it is decoded", async () => {
+  const random = seeded(Number(process.env.TDQ_SEED ?? 7));
+  const body = String.raw`[-1.5e+3, 0, "a longer text \n\u00e9\\", {"k": [true, false, null]}, {}, 12345678901234567890.5]`;
+  const rows = Array.from({ length: 6000 }, (_, id) => {
+    const mutant = [...body];
+    if (id % 6 === 0)
+      mutant.splice(random.below(mutant.length), random.below(2), random.pick([...'",\t \\{}[]:0-+.eu', ""]));
+    return `{"id": ${id}, "body": ${mutant.join("")}}`;
+  });
+  const parsed = rows.flatMap((row) => {
+    try {
+      return [JSON.parse(row)];
+    } catch {
+      return [];
+    }
+  });
+  put("rows.jsonl", rows.join("\n"));
+  const source = 'from jsonl("rows.jsonl", rejects: "bad.jsonl")';
+  const expected = String(parsed.map(({ id }) => id));
+  assert.ok(String(await rowsOf(`${source} | select(id)`)) === expected);
+  assert.ok(String((await rowsOf(source)).map(([id]) => id)) === expected);
+});
+
 test("a mutated file gives an error or rows, the same at every block size", async () => {
   const random = seeded(Number(process.env.TDQ_SEED ?? 4));
   const bytes = [...Buffer.from('",\n\r \\{}[]:0-.e\0'), 0xe9, 0xff];

@@ -1,29 +1,25 @@
 import { BATCH_ROWS } from "../../column/column.js";
+import { instantiate, type Wasm } from "../text/wasm.js";
 import type { Syntax } from "./fields.js";
 import { WASM_BASE64 } from "./rows.wasm.js";
 
-type Address = { readonly value: number };
-
-/** See assembly/rows.ts. */
-interface Exports extends Record<"ROW_STARTS" | "ODD_ROWS" | "VALUES" | "STARTS" | "ENDS" | "TEXT", Address> {
-  readonly memory: { readonly buffer: ArrayBuffer };
-  findRows(length: number, most: number, width: number, separator: number, quote: number): number;
-  fieldStart(row: number, field: number): number;
-  readTexts(field: number, rows: number, shift: number): number;
-  readNumbers(field: number, rows: number, mark: number): number;
-}
-
-declare const WebAssembly: {
-  Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object) => { readonly exports: Exports };
-};
+/** See assembly/rows.ts, which has the same limits. */
+type Exports = Wasm<
+  "ROW_STARTS" | "ODD_ROWS" | "VALUES" | "STARTS" | "ENDS" | "TEXT",
+  {
+    findRows(length: number, most: number, width: number, separator: number, quote: number): number;
+    fieldStart(row: number, field: number): number;
+    readTexts(field: number, rows: number, shift: number): number;
+    readNumbers(field: number, rows: number, mark: number): number;
+  }
+>;
 
 const MAX_BYTES = 1 << 20;
 const ZEROS = 128;
 
 /** Some rows whose fields have been found. There is one on each thread, so it is used up without awaiting anything. */
 class Run {
-  private readonly wasm = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(WASM_BASE64, "base64"))).exports;
+  private readonly wasm = instantiate<Exports>(WASM_BASE64);
   private readonly text = new Uint8Array(this.wasm.memory.buffer, this.wasm.TEXT.value);
   private readonly rowStarts = this.integers(this.wasm.ROW_STARTS);
   private readonly oddRows = this.integers(this.wasm.ODD_ROWS);
@@ -60,7 +56,7 @@ class Run {
     return this.oddRows.subarray(0, this.wasm.readNumbers(field, rows, mark));
   }
 
-  private integers({ value }: Address): Int32Array {
+  private integers({ value }: { readonly value: number }): Int32Array {
     return new Int32Array(this.wasm.memory.buffer, value, BATCH_ROWS + 1);
   }
 }

@@ -7,6 +7,8 @@ import type { RowParser } from "../text/scan.js";
 import type { TextWindow } from "../text/window.js";
 import { JsonCursor } from "./cursor.js";
 import { RecordReader, readerFor } from "./nested-readers.js";
+import { RunFinder } from "./run.js";
+import type { ValueReader } from "./scalar-readers.js";
 
 /** How a file holds its rows: one to a line, as the items of an array, or one after another over any lines. */
 export type Framing = "lines" | "array" | "sequence";
@@ -39,6 +41,8 @@ export class JsonParser implements RowParser {
   onRow: ((cursor: JsonCursor, at: number) => void) | undefined;
   private readonly cursor: JsonCursor;
   private readonly record: RecordReader;
+  private readonly readers: readonly ValueReader[];
+  private readonly runs: RunFinder;
   private state: ArrayState | undefined;
 
   /** With `isMidFile`, the text starts at a row. */
@@ -53,6 +57,8 @@ export class JsonParser implements RowParser {
       decoded.has(i) ? readerFor(type, { path: formatName(name), depth: 1, isDeclared: declared[i] }) : undefined,
     );
     this.record = new RecordReader(keys, readers, { path: "", depth: 0, isDeclared: false });
+    this.readers = readers.filter((reader) => reader !== undefined);
+    this.runs = new RunFinder(reading, framing);
     this.cutsAtLines = framing === "lines";
     this.cursor = new JsonCursor(!this.cutsAtLines);
     if (framing === "array") this.state = isMidFile ? "row" : "open";
@@ -65,19 +71,44 @@ export class JsonParser implements RowParser {
     cursor.problem = undefined;
     record.reset();
     let row = 0;
-    for (; row < BATCH_ROWS && this.findRow(window); row++) {
-      const start = window.at;
+    while (row < BATCH_ROWS && this.findRow(window)) {
       cursor.isUnlikeSample = false;
+      const count = window.valid && !this.onRow ? this.readRun(window, row) : 0;
+      row += count;
+      if (count > 0) continue;
+      const start = window.at;
       const end = this.endOfRow(window.bytes[start] === OPEN_BRACE ? record.read(cursor, start, row) : -1);
       if (end < 0 || (cursor.isUnlikeSample && !this.onRow) || !window.isUtf8(start, end)) {
         this.fault = this.diagnose(window, end);
         break;
       }
       this.onRow?.(cursor, start);
-      window.at = end;
-      if (this.state) this.state = "comma";
+      this.passRow(window, end);
+      row++;
     }
     return row;
+  }
+
+  /** Decodes the wanted values of rows that are known to be sound JSON, up to one that misfits. */
+  private readRun(window: TextWindow, first: number): number {
+    const { cursor, readers } = this;
+    const { cells, rowEnds } = this.runs;
+    const found = this.runs.find(window, BATCH_ROWS - first);
+    const shift = window.at;
+    let count = 0;
+    for (let cell = 0, fits = true; fits && count < found; count += Number(fits)) {
+      for (let i = 0; fits && i < readers.length; i++, cell++) {
+        if (cells[cell] < 0) readers[i].slots.setNull(first + count);
+        else fits = readers[i].read(cursor, shift + cells[cell], first + count) >= 0 && !cursor.isUnlikeSample;
+      }
+    }
+    if (count > 0) this.passRow(window, shift + rowEnds[count - 1]);
+    return count;
+  }
+
+  private passRow(window: TextWindow, end: number): void {
+    window.at = end;
+    if (this.state) this.state = "comma";
   }
 
   batch({ bytes }: TextWindow, length: number): Batch {
