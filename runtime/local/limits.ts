@@ -7,10 +7,10 @@ const DEFAULT_SHARE = 0.6;
 /** Node, the compiler, the scheduler, and results on their way out. */
 const PROCESS_BYTES = 80 * MB;
 /** A thread's heap and code, and the buffers that its operators don't reserve. */
-const THREAD_BYTES = 32 * MB;
+const THREAD_BYTES = 40 * MB;
 const MIN_TASK_BYTES = 16 * MB;
 const MAX_TASK_BYTES = 512 * MB;
-const MIN_PAGE_BYTES = 6 * MB;
+const MIN_PAGE_BYTES = 8 * MB;
 /** For each byte that a task reserves, allow another for garbage and for what malloc keeps. */
 const TASK_COST = 2;
 /** Of what is left after the process and its threads; the rest is for pages. */

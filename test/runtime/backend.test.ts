@@ -307,9 +307,9 @@ test("closing cancels what is pending, and refuses more", async () => {
 });
 
 test("shares out a limit, and refuses one that is too small with the least that would do", () => {
-  assert.throws(() => planMemory(100e6, 2), /100 MB is too small: the least that would do is 150 MB/);
-  assert.is(planMemory(150e6, 8).threads, 1);
-  for (const limit of [150e6, 300e6, 1e9, 64e9]) {
+  assert.throws(() => planMemory(100e6, 2), /100 MB is too small: the least that would do is 160 MB/);
+  assert.is(planMemory(160e6, 8).threads, 1);
+  for (const limit of [160e6, 300e6, 1e9, 64e9]) {
     const { threads, taskBytes, pageBytes } = planMemory(limit, 16);
     assert.ok(taskBytes >= 16e6 && pageBytes > 0 && threads * taskBytes + pageBytes < limit);
   }
