@@ -31,16 +31,15 @@ function startsStatement(token: IToken, previous: IToken, first: IToken, depth: 
 /** Splits a statement before each verb of its outermost pipeline. */
 export function splitVerbs(tokens: readonly IToken[]): IToken[][] {
   const parts: IToken[][] = [[]];
-  /** For each open bracket, whether a pipeline has started in it. */
-  let open: boolean[] = [];
+  let depth = 0;
+  /** The depth of the outermost inner pipeline that is still open. */
+  let innerAt = Number.POSITIVE_INFINITY;
   for (const token of tokens) {
-    const nesting = T.nestingOf(token);
-    if (nesting > 0) open.push(false);
-    else if (nesting < 0) open.pop();
-    else if (token.tokenType === T.From && open.length > 0) open[open.length - 1] = true;
-    else if (token.tokenType === T.Pipe && !open.includes(true) && parts[0].length > 0) {
+    depth = Math.max(0, depth + T.nestingOf(token));
+    if (depth < innerAt) innerAt = token.tokenType === T.From && depth > 0 ? depth : Number.POSITIVE_INFINITY;
+    if (token.tokenType === T.Pipe && depth < innerAt && parts[0].length > 0) {
       parts.push([]);
-      open = [];
+      depth = 0;
     }
     parts[parts.length - 1].push(token);
   }

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -9,6 +10,7 @@ import { MAX_DEPTH, MAX_NESTING, MAX_PROGRAM_LENGTH } from "../../compiler/synta
 import { parse } from "../../compiler/syntax/parse.js";
 import { renderDiagnostic } from "../../compiler/syntax/render.js";
 import { tokenize } from "../../compiler/syntax/tokenize.js";
+import { RESERVED_WORDS } from "../../runtime/column/types.js";
 import { programs } from "./programs.js";
 
 /** A tree as nested lists, to show its shape. */
@@ -193,7 +195,7 @@ from t
   y = {k: [1, 2]},
 ) # two
 | filter(
-  ${Array(3).fill(`${long} == ${long}`).join("\n    and ")},
+  ${Array(3).fill(`${long} == ${long}`).join("\n  and ")},
 )
 `;
   assert.fixture(formatProgram(messy, "a.tdq"), tidy);
@@ -211,6 +213,34 @@ test("formatting keeps the program and its comments, and is idempotent", () => {
     assert.fixture(formatProgram(formatted, "a.tdq"), formatted);
   };
   fc.assert(fc.property(programs, check), { seed: 2, numRuns: 300 });
+});
+
+test("the TextMate grammar splits text as the lexer does", () => {
+  type Pattern = { name: string; match?: string; begin?: string };
+  const { patterns }: { patterns: Pattern[] } = JSON.parse(
+    readFileSync("docs/editors/vscode/tdq.tmLanguage.json", "utf8"),
+  );
+  const simple = patterns.filter(({ match }) => match);
+  const pattern = new RegExp(simple.map(({ match }) => `(${match})`).join("|"), "gu");
+  const scopesOf = (text: string) =>
+    [...text.matchAll(pattern)].map(
+      (found) => `${found[0]} ${simple[found.slice(1).findIndex(Boolean)].name.slice(0, -4)}`,
+    );
+  for (const word of RESERVED_WORDS) assert.match(scopesOf(word)[0], /^\w+ (keyword|constant)/);
+  assert.equal(scopesOf('f(in: r"#", 価1.not ?? `a``b` | $x <= 1_0e3) # from'), [
+    "f entity.name.function",
+    "in entity.other.attribute-name",
+    'r"#" string.regexp',
+    "価1 variable.other",
+    "not variable.other.property",
+    "?? keyword.operator",
+    "`a``b` variable.other.quoted",
+    "| keyword.control.pipe",
+    "$x variable.parameter",
+    "<= keyword.operator",
+    "1_0e3 constant.numeric",
+    "# from comment.line.number-sign",
+  ]);
 });
 
 test.run();

@@ -98,7 +98,12 @@ class Formatter {
   /** A pipeline stays on one line only if it was written on one. */
   value(pieces: readonly Piece[]): Layout {
     const steps = splitBefore(pieces, T.Pipe);
-    if (steps.length === 1) return this.expression(pieces, 0);
+    if (steps.length === 1)
+      return this.expression(
+        pieces,
+        0,
+        pieces.some((piece) => is(piece, T.Separator)),
+      );
     const wasBroken = steps.some(
       (step, i) => i > 0 && lineBreaksBetween(this.text, (steps[i - 1].at(-1) as Piece).last, step[1].first) > 0,
     );
@@ -107,12 +112,14 @@ class Formatter {
     return group([source, is(pieces[0], T.From) ? rest : indent(rest)], wasBroken);
   }
 
-  private expression(pieces: readonly Piece[], level: number): Layout {
+  /** Further lines are indented under a name or a looser operator, and otherwise align with the first. */
+  private expression(pieces: readonly Piece[], level: number, indents: boolean): Layout {
     if (level === BREAK_BEFORE.length) return this.sequence(pieces);
     const terms = splitBefore(pieces, BREAK_BEFORE[level]);
-    if (terms.length === 1) return this.expression(pieces, level + 1);
-    const [first, ...rest] = terms.map((term) => this.withComments(term, () => this.expression(term, level + 1)));
-    return group([first, indent(rest.map((term) => [SPACE_OR_BREAK, term]))]);
+    if (terms.length === 1) return this.expression(pieces, level + 1, indents);
+    const [first, ...rest] = terms.map((term) => this.withComments(term, () => this.expression(term, level + 1, true)));
+    const lines = rest.map((term) => [SPACE_OR_BREAK, term]);
+    return group([first, indents ? indent(lines) : lines]);
   }
 
   /** Takes the comments at both ends first, so that they don't break the content. */

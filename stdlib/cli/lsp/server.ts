@@ -119,7 +119,7 @@ export async function serve(input: Readable, { stdout, signal }: Terminal): Prom
 }
 
 function fileOf({ uri }: TextDocument): string {
-  return uri.startsWith("file:") ? fileURLToPath(uri) : uri;
+  return uri.startsWith("file:///") ? fileURLToPath(uri) : uri;
 }
 
 function rangeOf(document: TextDocument, span: Pick<Span, "offset" | "length"> = { offset: 0, length: 0 }): Range {
