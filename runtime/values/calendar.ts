@@ -72,7 +72,7 @@ export function isoWeekOf(days: number): number {
   return Math.ceil(dayOfYear(days + 4 - weekdayOf(days)) / 7);
 }
 
-export function daysInMonth(year: number, month: number): number {
+function daysInMonth(year: number, month: number): number {
   if (month !== 2) return month === 4 || month === 6 || month === 9 || month === 11 ? 30 : 31;
   return year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : 28;
 }

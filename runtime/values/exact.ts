@@ -24,7 +24,7 @@ export function multiplyExact(a: Exact, b: Exact): Exact {
   return toExact(BigInt(a) * BigInt(b));
 }
 
-export function negateExact(a: Exact): Exact {
+function negateExact(a: Exact): Exact {
   return typeof a === "number" ? 0 - a : -a;
 }
 

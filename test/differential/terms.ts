@@ -1,6 +1,6 @@
 // An expression written twice, in tdq and in DuckDB's SQL, and the choices that pick one.
 
-export const SQL_TYPES = {
+const SQL_TYPES = {
   bool: "BOOLEAN",
   int: "BIGINT",
   int64: "BIGINT",

@@ -74,7 +74,7 @@ export function castFailure(from: DataType, to: DataType): Failure {
   return { code: "cast-failed", message: `can't cast {0} to ${formatType(to)}`, hint };
 }
 
-export function emitCast(call: CallExpr, code: RowCode): Operand {
+function emitCast(call: CallExpr, code: RowCode): Operand {
   const x = code.evaluate(call.args[0]);
   const [from, to] = [x.type, call.type];
   const failure = castFailure(from, to);
