@@ -108,6 +108,7 @@ reads("thousands commas", 'a,b\n"1,234.5","1,200"\n2,3\n', [
   [1234.5, 1200],
   [2, 3],
 ]);
+reads("decimal commas between commas", 'a,b\n"1,5",x\n', [[1.5, "x"]], { warns: ["guessed-decimal"] });
 reads("three decimals", "a,b\n1.234,x\n", [[1.234, "x"]]);
 reads("an unsettled mark", "a;b\n1.234;x\n", [["1.234", "x"]], { warns: ["ambiguous-numbers"] });
 reads("a declared mark", "a;b\n1.234;x\n", [[1234, "x"]], { options: 'decimal: ","' });

@@ -6,6 +6,7 @@ import { CellReader, type CsvColumn } from "../../../../runtime/formats/csv/cell
 import type { Spelling } from "../../../../runtime/formats/csv/evidence.js";
 import { shapeProblem } from "../../../../runtime/formats/csv/problems.js";
 import type { DecimalMark } from "../../../../runtime/formats/csv/spelled-numbers.js";
+import { COMMA } from "../../../../runtime/formats/text/ascii.js";
 import { shown, type TextFinding } from "../../../../runtime/formats/text/faults.js";
 import { countLineEnds, lineAt } from "../../../../runtime/formats/text/lines.js";
 import { unreadableDirective } from "../../../../runtime/values/strptime.js";
@@ -89,6 +90,15 @@ function missingColumns(request: FileRequest, files: readonly CsvFile[], columns
   return [warning(request, "missing-column", message, "files are matched by the exact names in their headers")];
 }
 
+/** Where commas also separate fields, "1,10" is as likely to be a list as a number. */
+function commaWarnings(request: FileRequest, { files, columns, spelling }: CsvDetail): Diagnostic[] {
+  const file = files.find(({ syntax, names }) => syntax.separator === COMMA && names.length > 0);
+  const column = columns.find(({ mark, evidence }) => mark === "," && evidence !== undefined);
+  if (!file || !column || spelling.decimal !== undefined) return [];
+  const message = `${file.text.stored.name}: the column ${formatName(column.name)} is read as numbers with a decimal comma`;
+  return [warning(request, "guessed-decimal", message, 'set `decimal: ","` if that is right, or `decimal: "."`')];
+}
+
 function sourceOf(set: FileSet, detail: CsvDetail, statistics: Source["statistics"]): Source {
   const { files, columns, isComplete } = detail;
   const texts = files.map(({ text }) => text);
@@ -102,6 +112,7 @@ function sourceOf(set: FileSet, detail: CsvDetail, statistics: Source["statistic
       ...encodingWarnings(set.request, texts),
       ...detail.warnings,
       ...doubtWarnings(set.request, set.files[0].name, columns),
+      ...commaWarnings(set.request, detail),
     ],
   });
 }

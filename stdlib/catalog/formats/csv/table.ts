@@ -71,7 +71,7 @@ export class TableSampler {
     const { options, span } = request;
     this.text = wholeLines(sample.head, sample.isComplete);
     // Excel takes the separator from such a first line.
-    const announced = /^"?sep=([^\w\r\n"])"?[\r\n]/i.exec(this.text.toString("latin1", 0, 10))?.[1];
+    const announced = /^"?sep=([,;|\t:^~])"?[\r\n]/i.exec(this.text.toString("latin1", 0, 10))?.[1];
     this.from = afterLines(this.text, (options.skip as number | undefined) ?? (announced ? 1 : 0));
     this.finder = new TableFinder(this.text, this.from, cells, options.skip === undefined && options.header !== false);
     const quote = options.quote === "" ? -1 : (characterOption("quote", options.quote, span) ?? '"').charCodeAt(0);
