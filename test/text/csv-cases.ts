@@ -292,6 +292,12 @@ test("late: faults and warnings have their true lines", async () => {
   assert.match(said, `late.csv:${before + 4}: the column v is read as text because of "oops"`);
 });
 
+test("late: a quote that never closes", async () => {
+  const { text, before } = buried("early-row-tag,1\n", 'late,"1\n');
+  put("late.csv", `tag,v\n${text}`);
+  await assertFails('from csv("late.csv") | agg(n = count())', [`late.csv:${before + 2}:`, "never closed"], LATE_SIZES);
+});
+
 test("quotes are surveyed only in files that need it", async () => {
   put("t.csv", 'k,v\n1,"a"\n2,b\n');
   assert.not.match(await explainOf('from csv("t.csv")', { partitionSize: 4 }), "survey-quotes");

@@ -117,7 +117,7 @@ export async function rowRange(block: Block, syntax: Syntax, before: readonly Ba
   const lines = await lineRange(block);
   const startsInside = block.from > block.file.start && (await fold(before))[0];
   const start = startsInside ? await nextRowStart(block.file, lines, syntax) : lines.start;
-  if (start === undefined || start >= lines.end) return { start: lines.end, end: lines.end };
+  if (start === undefined || start >= lines.end) return { start: lines.start, end: lines.start };
   if (!(await fold([own]))[Number(startsInside)]) return { start, end: lines.end };
   const rest = { start: lines.end, end: Number.POSITIVE_INFINITY };
   return { start, end: (await nextRowStart(block.file, rest, syntax)) ?? rest.end };
