@@ -13,7 +13,7 @@ export interface Syntax {
 }
 
 /** A quoted field goes on past the bytes at hand. */
-export const UNFINISHED = -1;
+const UNFINISHED = -1;
 
 export function isPadding(byte: number, separator: number): boolean {
   return (byte === SPACE || byte === TAB) && byte !== separator;

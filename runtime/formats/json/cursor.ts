@@ -21,7 +21,7 @@ import type { Problem } from "../text/faults.js";
 import { escapeLength, unescapedText } from "./escapes.js";
 
 export const MAX_DEPTH = 100;
-export const TOO_DEEP = `at most ${MAX_DEPTH} levels of nesting`;
+const TOO_DEEP = `at most ${MAX_DEPTH} levels of nesting`;
 
 /** Python writes the last three. */
 const WORDS = ["null", "true", "false", "NaN", "Infinity", "-Infinity"].map((word) => Buffer.from(word));

@@ -8,7 +8,7 @@ export const WINDOWS_1252 = "windows-1252";
 /** The characters of the bytes 0x80 to 0x9f. Some versions of Node decode them as Latin-1 does, to controls. */
 const WINDOWS_1252_EXTRAS = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
 
-export function asBuffer(bytes: Uint8Array): Buffer {
+function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 

@@ -26,7 +26,7 @@ export interface TextStream {
 
 const CHUNK_BYTES = 256 << 10;
 
-export function isCountedAsStored({ encoding }: TextFile): boolean {
+function isCountedAsStored({ encoding }: TextFile): boolean {
   return encoding === UTF_8 || encoding === WINDOWS_1252;
 }
 

@@ -33,7 +33,7 @@ function filledCells({ cells }: SplitRow): number {
 }
 
 /** The commonest number of fields; of equally common ones, the first met. */
-export function usualWidth(rows: readonly SplitRow[]): number {
+function usualWidth(rows: readonly SplitRow[]): number {
   const counts = new Map<number, number>();
   for (const { cells } of rows) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
   const most = Math.max(...counts.values());

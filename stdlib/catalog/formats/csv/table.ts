@@ -35,7 +35,7 @@ export interface CsvFile {
 
 export interface TableSample {
   readonly file: CsvFile;
-  /** Those of the right shape. The first `headRows` are from the head. */
+  /** Those of the right shape. */
   readonly rows: readonly SplitRow[];
   readonly estimatedRows: number;
   readonly isComplete: boolean;

@@ -58,7 +58,7 @@ export function lowerTextScan(scan: Scan, context: LowerContext, scanner: TextSc
   );
 }
 
-export function rejectsPath({ request, files }: FileSet): string | undefined {
+function rejectsPath({ request, files }: FileSet): string | undefined {
   if (request.options.rejects === undefined) return undefined;
   const name = String(request.options.rejects);
   const path = absolutePath(name);
