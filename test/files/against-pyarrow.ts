@@ -16,7 +16,8 @@ export async function assertLikePyarrow(paths: readonly string[], lacking: reado
       const program = `from ${format}(${JSON.stringify(path)}) | select(${formatName(name)})`;
       const expected = answers[file][column];
       if (expected === null || lacking.some((place) => `${path}:${name}`.endsWith(place))) {
-        assert.match((await failureOf(program)).message, `column ${formatName(name)}`);
+        const { message } = await failureOf(program);
+        assert.match(message.replaceAll("`", ""), `column ${name}`, message);
         continue;
       }
       const table = await tableOf(program);

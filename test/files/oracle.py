@@ -60,7 +60,7 @@ def cell(scalar):
 
 def cells(column):
     try:
-        if pa.types.is_time(column.type):
+        if pa.types.is_time(column.type) or pa.types.is_union(column.type):
             raise Lacking()
         return [cell(scalar) for scalar in column]
     except Lacking:

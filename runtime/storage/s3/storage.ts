@@ -16,6 +16,7 @@ import { copyObject, ObjectWriter } from "./upload.js";
 
 /** The SDK retries a request, but not a body that breaks off. */
 const BODY_ATTEMPTS = 4;
+const FEW_KEYS = 100;
 
 let storage: Promise<FolderStorage> | undefined;
 
@@ -38,8 +39,14 @@ class S3Storage implements FolderStorage {
       });
       if (head?.ContentLength) return { size: head.ContentLength, version: head.ETag ?? "" };
       // Some servers and tools stand an empty object in for a folder.
-      const { Contents } = await client.send(new sdk.ListObjectsV2Command({ Bucket, Prefix: `${Key}/`, MaxKeys: 1 }));
-      if (Contents?.length || head?.ContentType?.includes("directory")) return "folder";
+      if (head?.ContentType?.includes("directory")) return "folder";
+      // A page can be empty although more follow.
+      for await (const page of sdk.paginateListObjectsV2(
+        { client, pageSize: FEW_KEYS },
+        { Bucket, Prefix: `${Key}/` },
+      )) {
+        if (page.Contents?.length) return "folder";
+      }
       return head ? { size: 0, version: head.ETag ?? "" } : undefined;
     });
   }
@@ -96,9 +103,9 @@ class S3Storage implements FolderStorage {
     const Range = `bytes=${position}-${position + target.length - 1}`;
     const query = { ...objectName(file.path), Range, IfMatch: file.version || undefined };
     for (let attempt = 1; ; attempt++) {
-      const { Body } = await client.send(new sdk.GetObjectCommand(query)).catch((error: unknown) => {
-        if (statusOf(error) === 404) throw changedFile(file, "vanished");
-        throw statusOf(error) === 412 || statusOf(error) === 416 ? changedFile(file, "changed") : error;
+      const { Body } = await client.send(new sdk.GetObjectCommand(query)).catch(async (error: unknown) => {
+        if (![404, 412, 416].includes(statusOf(error) ?? 0)) throw error;
+        throw changedFile(file, (await this.stat(file.path)) ? "changed" : "vanished");
       });
       try {
         return await fillFrom(Body as AsyncIterable<Uint8Array>, target);

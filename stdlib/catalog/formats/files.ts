@@ -1,11 +1,14 @@
 // What all file formats share: finding the files, the common options, and the columns that come from their names.
+
+import type { Catalog } from "../../../compiler/catalog/catalog.js";
 import type { FileRequest, InspectContext, OptionKind } from "../../../compiler/catalog/source.js";
+import { evaluateConstant } from "../../../compiler/codegen/expression/index.js";
 import { contentHash } from "../../../compiler/content-hash.js";
 import { nearestName } from "../../../compiler/diagnostics.js";
 import { type Flow, makeFlow, propertiesAfter } from "../../../compiler/lower/flow.js";
 import { blockwise } from "../../../compiler/lower/stage.js";
 import { commonType } from "../../../compiler/plan/coerce.js";
-import { columnRef } from "../../../compiler/plan/expr.js";
+import { columnRef, columnsOf, type Expr, literal, rewriteExpr } from "../../../compiler/plan/expr.js";
 import type { Scan } from "../../../compiler/plan/plan.js";
 import type { ColumnStatistics, Source } from "../../../compiler/plan/source.js";
 import {
@@ -16,13 +19,14 @@ import {
   type Schema,
   STRING,
 } from "../../../runtime/column/types.js";
+import type { Value } from "../../../runtime/column/value.js";
 import { type Diagnostic, RunError } from "../../../runtime/errors.js";
 import { callOperator } from "../../../runtime/kernel/registry.js";
 import { listFiles } from "../../../runtime/storage/listing.js";
 import { publicName } from "../../../runtime/storage/paths.js";
 import type { StoredFile } from "../../../runtime/storage/storage.js";
 import { type FileColumn, folderColumns } from "./folder-columns.js";
-import { boundsOfValue, mayMatch } from "./skipping.js";
+import { type BoundsLookup, boundsOfValue, mayMatch } from "./skipping.js";
 
 export const FILE_OPTIONS: Readonly<Record<string, OptionKind>> = {
   schema: "schema",
@@ -178,15 +182,19 @@ function checkDeclared({ declared, files }: FileSet, schema: Schema): void {
   });
 }
 
-export function planFileScan<Detail>(scan: Scan): FileScan<Detail> {
+/** With the catalog, folders are skipped by any condition on their keys, and not only by comparisons. */
+export function planFileScan<Detail>(scan: Scan, catalog?: Catalog): FileScan<Detail> {
   const { set, format, stored, constants } = (scan.source as FileSource<Detail>).detail;
   const byName = new Map(constants.map((column) => [column.name, column]));
-  const files = [...set.files.keys()].filter((file) =>
-    mayMatch(scan.hints, (name) => {
-      const value = byName.get(name)?.values[file];
-      return value === undefined ? undefined : boundsOfValue(value);
-    }),
-  );
+  const decidable = scan.hints.filter((hint) => [...columnsOf(hint)].every((name) => byName.has(name)));
+  const files = [...set.files.keys()].filter((file) => {
+    const valueIn = (name: string): Value | undefined => byName.get(name)?.values[file];
+    const lookup: BoundsLookup = (name) => (byName.has(name) ? boundsOfValue(valueIn(name) ?? null) : undefined);
+    const filledIn = (expr: Expr): Expr =>
+      expr.kind === "column" ? literal(expr.type, valueIn(expr.name) ?? null) : expr;
+    const holds = (hint: Expr): boolean => !catalog || evaluateConstant(rewriteExpr(hint, filledIn), catalog) === true;
+    return mayMatch(scan.hints, lookup) && decidable.every(holds);
+  });
   return { set, detail: format, columns: scan.schema.filter(({ name }) => findColumn(stored, name) >= 0), files };
 }
 

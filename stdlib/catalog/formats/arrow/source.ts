@@ -60,7 +60,7 @@ export async function inspectArrow(request: FileRequest, context: InspectContext
 
 function lowerScan(scan: Scan, context: LowerContext): Flow {
   checkReadable(scan);
-  const { set, detail, columns, files } = planFileScan<{ readonly files: readonly ArrowFile[] }>(scan);
+  const { set, detail, columns, files } = planFileScan<{ readonly files: readonly ArrowFile[] }>(scan, context.catalog);
   const runs = partitionRuns(
     scan,
     context,

@@ -42,7 +42,10 @@ export async function inspectParquet(request: FileRequest, context: InspectConte
 
 function lowerScan(scan: Scan, context: LowerContext): Flow {
   checkReadable(scan);
-  const { set, detail, columns, files } = planFileScan<{ readonly files: readonly ParquetFile[] }>(scan);
+  const { set, detail, columns, files } = planFileScan<{ readonly files: readonly ParquetFile[] }>(
+    scan,
+    context.catalog,
+  );
   const mayHoldRows = ({ file, info }: Group): boolean =>
     mayMatch(scan.hints, (name) => {
       const field = columns[findColumn(columns, name)];
