@@ -9,22 +9,14 @@ import {
 } from "../../column/column.js";
 import type { DataType, Schema } from "../../column/types.js";
 import { formatJson } from "../../values/json.js";
-import {
-  BACKSLASH,
-  CLOSE_BRACE,
-  CLOSE_BRACKET,
-  COMMA,
-  LF,
-  OPEN_BRACE,
-  OPEN_BRACKET,
-  QUOTE,
-  SPACE,
-} from "../text/ascii.js";
-import { type CellWriter, numberWriter, type Output, type RowEncoder, SCALAR_BYTES } from "../text/output.js";
+import { BACKSLASH, CLOSE_BRACE, CLOSE_BRACKET, COMMA, LF, OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../text/ascii.js";
+import { type CellWriter, numberWriter, type Output, phraseOf, type RowEncoder, SCALAR_BYTES } from "../text/output.js";
 
 const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, byte) =>
   JSON.stringify(String.fromCharCode(byte)).slice(1, -1),
 );
+
+const IS_ESCAPED = Uint8Array.from({ length: 256 }, (_, byte) => Number(ESCAPES[byte]?.length > 1));
 
 function writeString(output: Output, column: Column, row: number): void {
   const { bytes: source, starts, ends, codes } = column as TextColumn;
@@ -38,7 +30,7 @@ function writeString(output: Output, column: Column, row: number): void {
     let at = output.at;
     for (; from < end; from++) {
       const byte = source[from];
-      if (byte < SPACE || byte === QUOTE || byte === BACKSLASH) break;
+      if (IS_ESCAPED[byte] === 1) break;
       bytes[at++] = byte;
     }
     output.at = at;
@@ -54,14 +46,14 @@ function writeNullable(write: CellWriter, output: Output, column: Column, row: n
 }
 
 function objectWriter(fields: Schema, marksWhole: boolean): RowEncoder["write"] {
-  const keys = fields.map(({ name }, i) => Buffer.from(`${i === 0 ? "" : ","}${JSON.stringify(name)}:`));
+  const keys = fields.map(({ name }, i) => phraseOf(`${i === 0 ? "" : ","}${JSON.stringify(name)}:`));
   const writers = fields.map(({ type }) => jsonWriter(type, marksWhole));
   return (output, columns, row) => {
     output.reserve(SCALAR_BYTES);
     output.byte(OPEN_BRACE);
     for (let i = 0; i < keys.length; i++) {
       output.reserve(keys[i].length + SCALAR_BYTES);
-      output.copy(keys[i]);
+      output.phrase(keys[i]);
       writeNullable(writers[i], output, columns[i], row);
     }
     output.byte(CLOSE_BRACE);

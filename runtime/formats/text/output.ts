@@ -16,16 +16,30 @@ const LETTER_Z = 0x5a;
 const FIRST_DAY = -719_528;
 const LAST_DAY = 2_932_896;
 
+/** Text that is written again and again, four bytes at a time. */
+interface Phrase {
+  readonly words: Int32Array;
+  readonly length: number;
+}
+
+export function phraseOf(text: string): Phrase {
+  const length = Buffer.byteLength(text);
+  const padded = Buffer.from(`${text}   `);
+  return { length, words: Int32Array.from({ length: Math.ceil(length / 4) }, (_, i) => padded.readInt32LE(4 * i)) };
+}
+
 /** Bytes being written. Methods but `text` assume that `reserve` made room. */
 export class Output {
   bytes = Buffer.allocUnsafeSlow(64 << 10);
   at = 0;
+  private view = new DataView(this.bytes.buffer);
 
   reserve(count: number): void {
     if (this.at + count <= this.bytes.length) return;
     const larger = Buffer.allocUnsafeSlow(2 * (this.at + count));
     this.bytes.copy(larger, 0, 0, this.at);
     this.bytes = larger;
+    this.view = new DataView(larger.buffer);
   }
 
   /** What has been written, which is good until the next write. */
@@ -42,6 +56,12 @@ export class Output {
   copy(source: Uint8Array, start = 0, end = source.length): void {
     copyBytes(source, start, end, this.bytes, this.at);
     this.at += end - start;
+  }
+
+  phrase({ words, length }: Phrase): void {
+    const { view, at } = this;
+    for (let i = 0; i < words.length; i++) view.setInt32(at + 4 * i, words[i], true);
+    this.at = at + length;
   }
 
   text(text: string): void {
