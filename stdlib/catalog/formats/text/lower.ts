@@ -28,7 +28,7 @@ export interface TextScanner {
 }
 
 export function lowerTextScan(scan: Scan, context: LowerContext, scanner: TextScanner): Flow {
-  const { set, columns, files } = planFileScan(scan);
+  const { set, columns, files } = planFileScan(scan, context.catalog);
   if (files.length === 0) return emptyScan(scan);
   const { source, span } = scan;
   const rejects = rejectsPath(set);
