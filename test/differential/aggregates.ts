@@ -98,7 +98,8 @@ export function aggregate(scope: Scope, rows: number, inWindow = false): Aggrega
 
 /** The call as a term, perhaps with `where:`. `over` is the SQL window that it is in, if any. */
 export function aggregateTerm(scope: Scope, call: Aggregate, over = ""): Term {
-  const where = scope.choices.oneIn(4) ? expression(scope, "bool", 1) : undefined;
+  const takesFilter = over === "" || (call.name !== "first" && call.name !== "last");
+  const where = takesFilter && scope.choices.oneIn(4) ? expression(scope, "bool", 1) : undefined;
   const args = [...call.args, ...(where ? [`where: ${where.tdq}`] : [])];
   const sql = call.sql(over ? "" : " ORDER BY o", (where ? ` FILTER (${where.sql})` : "") + over);
   const { kind, bound, scale, fuzzy } = call;

@@ -75,7 +75,8 @@ export const SAMPLES: readonly ColumnSample[] = [
     ['duration("90m")', "'90 minutes'"],
     ['duration("2d")', "'2 days'"],
     ['duration("1mo")', "'1 month'"],
-    ['duration("40d 1us")', "'40 days 1 microsecond'"],
+    // Under a month, since DuckDB's `least` puts 40 days before one month, although its `<` doesn't.
+    ['duration("20d 1us")', "'20 days 1 microsecond'"],
   ]),
   sample(
     "list",
