@@ -1,0 +1,53 @@
+/** Loads users' modules, TypeScript included, whether or not the process was started with a loader. */
+import Module, { createRequire } from "node:module";
+import { pathToFileURL } from "node:url";
+import { isMainThread } from "node:worker_threads";
+import { RunError } from "../errors.js";
+import type { ModuleReference } from "./shipped.js";
+
+const TYPESCRIPT = /\.([cm]?ts|[jt]sx)(\?.*)?$/;
+
+let hasTypeScript = false;
+
+function enableTypeScript(): void {
+  if (hasTypeScript) return;
+  const require = createRequire(import.meta.url);
+  const canRequire = ".ts" in require.extensions;
+  if (!canRequire) require("tsx/cjs/api").register();
+  // A thread can inherit a loader's flags without its hooks for `import`.
+  if (!canRequire || !isMainThread) require("tsx/esm/api").register();
+  hasTypeScript = true;
+}
+
+/** The `import()` or `require` that code in this file would have. */
+export function loaderOf(loader: ModuleReference["loader"], file: string): (specifier: string) => unknown {
+  if (TYPESCRIPT.test(file)) enableTypeScript();
+  if (loader === "require") return createRequire(file);
+  // Without flags, Node has no other way to import from the place of another file.
+  const module = new Module(file) as Module & { _compile(source: string, file: string): void };
+  module._compile("module.exports = (specifier, options) => import(specifier, options);", `${file}.cjs`);
+  return module.exports;
+}
+
+/** In a box, since a module's exports may have a `then`. */
+export async function loadModule(reference: ModuleReference): Promise<{ readonly exports: unknown }> {
+  const { loader, specifier, from, member } = reference;
+  try {
+    if (TYPESCRIPT.test(specifier)) enableTypeScript();
+    if (loader === "require") return { exports: loaderOf(loader, from ?? process.execPath)(specifier) };
+    const importing = from === undefined ? import(specifier) : loaderOf(loader, from)(specifier);
+    const namespace = (await importing) as Record<string, unknown>;
+    return { exports: member === undefined ? namespace : namespace[member] };
+  } catch (cause) {
+    const reason = cause instanceof Error ? cause.message : String(cause);
+    throw new RunError("module-failed", `${describeModule(reference)} could not be loaded: ${reason}`, { cause });
+  }
+}
+
+export function moduleAt(path: string): ModuleReference {
+  return { loader: "import", specifier: pathToFileURL(path).href };
+}
+
+export function describeModule({ specifier, member }: ModuleReference): string {
+  return member === undefined ? `the module ${specifier}` : "the bundle of your modules";
+}

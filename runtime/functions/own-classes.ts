@@ -1,0 +1,4 @@
+import { RunError } from "../errors.js";
+
+/** The classes of tdq that users' functions may name, without a worker loading the whole library. */
+export const OWN_CLASSES: Readonly<Record<string, object>> = { RunError };

@@ -1,0 +1,47 @@
+/**
+ * Turns a user's function into data. One that a module exports travels as a reference to it; any other, as its text with
+ * copies of the variables that it uses.
+ */
+import { contentHash } from "../../compiler/content-hash.js";
+import type { ModuleReference, Part, ShippedFunction, UserFunction } from "../../runtime/functions/shipped.js";
+import { encode } from "../../runtime/wire/encode.js";
+import { indexLoadedModules } from "./exports.js";
+import { Packer } from "./packer.js";
+
+/**
+ * What a graph with users' code is taken to cost, however few its bytes. Such code can take any time, and in the calling
+ * thread it could be neither cancelled nor run in parallel.
+ */
+export const USER_CODE_BYTES = 1e12;
+
+export function needsThreads(execution: { estimatedBytes: number } | undefined): void {
+  if (execution) execution.estimatedBytes = Math.max(execution.estimatedBytes, USER_CODE_BYTES);
+}
+
+function shipped(name: string, parts: readonly Part[], modules: readonly ModuleReference[]): ShippedFunction {
+  const bytes = encode(parts);
+  return { kind: "shipped-function", id: contentHash([bytes, modules]), name, modules, parts: bytes };
+}
+
+/** Captured variables are read now. What can't travel is refused with a `RunError` that names it. */
+export async function ship(fn: UserFunction): Promise<ShippedFunction> {
+  indexLoadedModules();
+  let packer = new Packer(["library", "package"]);
+  try {
+    await packer.pack(fn);
+  } catch (error) {
+    if (!packer.passedOver) throw error;
+    packer = new Packer(["library", "package", "driver"]);
+    await packer.pack(fn);
+  }
+  return shipped(nameOf(fn), packer.parts, packer.modules);
+}
+
+/** An export of a module that this process need not have loaded. */
+export function shipExport(module: ModuleReference, name: string): ShippedFunction {
+  return shipped(name, [{ kind: "export", module: 0, path: [name] }], [module]);
+}
+
+export function nameOf(fn: UserFunction): string {
+  return (typeof fn.name === "string" && fn.name) || "anonymous";
+}
