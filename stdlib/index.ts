@@ -16,3 +16,8 @@ export { compile, load, type ProgramOptions } from "./frame/program.js";
 export { Table } from "./frame/table.js";
 export type { DateOnly, Decimal, Duration, RowOf, SchemaSpec, TypeSpec, UnknownRow } from "./frame/value-types.js";
 export { column, literal, scalar } from "./frame/values.js";
+export type { ActorOptions } from "./tasks/actors.js";
+export type { Actor, CallOptions } from "./tasks/calls.js";
+export { type Delayed, delayed, type Lazy } from "./tasks/delayed.js";
+export type { Completions, Future } from "./tasks/future.js";
+export { fromDelayed } from "./tasks/to-frame.js";

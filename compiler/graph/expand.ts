@@ -58,7 +58,7 @@ export function expand(wanted: readonly Part[], isHeld: (key: string) => boolean
       kind,
       stage: stage.key,
       partition,
-      kernel: stage.root ? stage.key : null,
+      kernel: stage.root ? (stage.kernel ?? stage.key) : null,
       args,
       inputs,
       annotations,

@@ -39,7 +39,9 @@ export function orderTasks({ dag, outputs, held }: Expansion): Task[] {
 
 /** The graph as a back end takes it. */
 export function toTaskGraph(expansion: Expansion, estimatedBytes: number): TaskGraph {
-  const stages = [...expansion.stages.values()];
-  const kernels = stages.flatMap(({ key, root, output }): Kernel[] => (root ? [{ id: key, root, output }] : []));
-  return { tasks: orderTasks(expansion), kernels, outputs: expansion.outputs, estimatedBytes };
+  const kernels = new Map<string, Kernel>();
+  for (const { key, kernel: id = key, root, output } of expansion.stages.values()) {
+    if (root) kernels.set(id, { id, root, output });
+  }
+  return { tasks: orderTasks(expansion), kernels: [...kernels.values()], outputs: expansion.outputs, estimatedBytes };
 }

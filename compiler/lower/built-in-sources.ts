@@ -84,7 +84,12 @@ export function scannedColumns(whole: Flow, scan: Scan): Flow {
   });
 }
 
-const LOWERINGS: { readonly [Format in keyof BuiltInSources]: Lowering<Format> } = { rows, generate, held };
+const LOWERINGS: { readonly [Format in keyof BuiltInSources]: Lowering<Format> } = {
+  rows,
+  generate,
+  held,
+  staged: scannedColumns,
+};
 
 export function lowerScan(scan: Scan, context: LowerContext): Flow {
   const { format, detail } = scan.source;

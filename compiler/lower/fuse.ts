@@ -70,6 +70,7 @@ function absorb(reader: Stage, absorbs: readonly boolean[]): Stage {
     key: `${name}-${contentHash([absorbs, ...all.map((stage) => stage.key)])}`,
     name,
     parts,
+    kernel: all.every((stage) => stage.kernel) ? contentHash([absorbs, ...all.map(({ kernel }) => kernel)]) : undefined,
     kind: reader.kind === "compute" && absorbed.some((stage) => stage.kind === "unpack") ? "unpack" : reader.kind,
     inputs,
     root: rewire(reader.root as KernelNode, (stream) => streams[stream.slot], 0),

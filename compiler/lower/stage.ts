@@ -39,6 +39,8 @@ export interface Stage {
   /** Absent for `barrier` and `forward` stages, and for held ones. */
   readonly root?: KernelNode;
   readonly output: CodecCall;
+  /** The id of its kernel, if not its key. Stages that differ only in inputs and arguments can share one. */
+  readonly kernel?: string;
   /** `args[a][p]` is argument `a` of partition `p`. */
   readonly args: readonly (readonly unknown[])[];
   /** The keys of partitions that the back end holds already. Such a stage has no tasks. */

@@ -8,6 +8,8 @@ export interface BuiltInSources {
   readonly rows: { readonly partitions: readonly (readonly (readonly Value[])[])[] };
   /** `range` and `generate`. */
   readonly generate: { readonly rows: number; readonly partitions?: number; readonly columns: readonly ColumnRecipe[] };
+  /** Rows that another kind of collection gives, such as a bag. */
+  readonly staged: Flow;
   /** Partitions that the back end holds, or will be given before the run. */
   readonly held: { readonly keys: readonly string[] } & Pick<Flow, "partitionings" | "sortedBy" | "rowCounts">;
 }

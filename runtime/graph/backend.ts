@@ -43,6 +43,8 @@ export interface Capacity {
   readonly threads: number;
   /** What one task may hold in its own tables and buffers. */
   readonly taskBytes: number;
+  /** The names that `workers` annotations can use. */
+  readonly workers?: readonly string[];
 }
 
 /** Runs task graphs: on local threads, or on a Dask cluster. */

@@ -6,6 +6,8 @@ import { expressionOperators } from "../frame/expression/operators.js";
 import { joinOperators } from "../frame/join/operators.js";
 import { orderOperators } from "../frame/order/operators.js";
 import { rowOperators } from "../frame/rows/operators.js";
+import { taskOperators } from "../tasks/operators.js";
+import { valueCodecs } from "../tasks/values.js";
 
 /** Every operator that a kernel can name. */
 export const operators = {
@@ -16,10 +18,11 @@ export const operators = {
   ...orderOperators,
   ...textFormatOperators,
   ...binaryFormatOperators,
+  ...taskOperators,
 };
 
 /** Every way in which a stream is stored as pages. */
-export const codecs = { ...frameCodecs };
+export const codecs = { ...frameCodecs, ...valueCodecs };
 
 export type OperatorName = keyof typeof operators;
 export type CodecName = keyof typeof codecs;

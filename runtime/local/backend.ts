@@ -80,7 +80,8 @@ export class LocalBackend implements Backend {
   }
 
   async capacity(): Promise<Capacity> {
-    return { kind: "local", threads: this.plan.threads, taskBytes: this.plan.taskBytes };
+    const workers = this.scheduler.workers.filter((worker) => !worker.inline).map((worker) => worker.name);
+    return { kind: "local", threads: this.plan.threads, taskBytes: this.plan.taskBytes, workers };
   }
 
   submit(graph: TaskGraph, { annotations, onTask, streamed = false }: SubmitOptions = {}): TaskFuture[] {

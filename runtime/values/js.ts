@@ -68,11 +68,13 @@ function fromDate({ kind }: DataType, js: unknown): Value | undefined {
   return kind === "date" ? Math.floor(js.getTime() / MS_PER_DAY) : multiplyExact(js.getTime(), 1000);
 }
 
+/** A property of a row. A missing one named `constructor` is not the one that every object inherits. */
+export function propertyOf(row: object, name: string): unknown {
+  return name in Object.prototype && !Object.hasOwn(row, name) ? undefined : Reflect.get(row, name);
+}
+
 function fromObject(fields: Schema, object: object): Value | undefined {
-  // A missing field named `constructor` is not the one that every object inherits.
-  const read = (name: string): unknown =>
-    name in Object.prototype && !Object.hasOwn(object, name) ? null : Reflect.get(object, name);
-  return allDefined(fields.map((field) => fromJs(field.type, read(field.name))));
+  return allDefined(fields.map((field) => fromJs(field.type, propertyOf(object, field.name))));
 }
 
 function isSequence(js: unknown): js is ArrayLike<unknown> {

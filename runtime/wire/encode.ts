@@ -4,7 +4,7 @@ import { RunError } from "../errors.js";
 import { errorClassOf, fieldsOfError } from "./errors.js";
 import { BINARY_KINDS, Tag } from "./tags.js";
 
-const MAX_DEPTH = 500;
+export const MAX_DEPTH = 500;
 const MAX_KEPT_BUFFER_BYTES = 1 << 20;
 /** UTF-8 has no lone surrogates, and decoders drop a leading byte-order mark. */
 const NEEDS_UTF16 = /^\uFEFF|\p{Surrogate}/u;

@@ -1,6 +1,12 @@
+import type { UserFunction } from "../../runtime/functions/shipped.js";
 import type { Backend } from "../../runtime/graph/backend.js";
 import { LocalBackend } from "../../runtime/local/backend.js";
-import { countOption, sizeOption } from "./usage.js";
+import { type ActorOptions, Actors } from "../tasks/actors.js";
+import type { Actor, CallOptions } from "../tasks/calls.js";
+import type { Computed } from "../tasks/delayed.js";
+import { Completions, type Future, gather, type Pending } from "../tasks/future.js";
+import { Submitter } from "../tasks/submitter.js";
+import { badOption, countOption, sizeOption } from "./usage.js";
 
 export interface LocalOptions {
   /** The default is one for each core. */
@@ -13,13 +19,18 @@ export interface LocalOptions {
   readonly resources?: Readonly<Record<string, number>>;
 }
 
+type PendingArguments<Args> = NoInfer<{ readonly [Position in keyof Args]: Pending<Args[Position]> }>;
+
 /** A place where computations run. Any number of them can share one. */
 export class Client {
   /** @internal */
   readonly backend: Backend;
+  private readonly submitter = new Submitter(this);
+  private readonly actors: Actors;
 
   private constructor(backend: unknown) {
     this.backend = backend as Backend;
+    this.actors = new Actors(this.backend, this.submitter);
   }
 
   /** Runs on this machine's threads, which start when the first large graph comes. */
@@ -31,6 +42,71 @@ export class Client {
   /** @internal */
   static over(backend: Backend): Client {
     return new Client(backend);
+  }
+
+  /** Starts a call on a worker. Its arguments are copied now, and futures among them stand for their results. */
+  submit<Result>(fn: () => Result): Future<Awaited<Result>>;
+  submit<Args extends unknown[], Result>(
+    fn: (...args: Args) => Result,
+    args: PendingArguments<Args>,
+    options?: CallOptions,
+  ): Future<Awaited<Result>>;
+  submit(fn: UserFunction, args: unknown = [], options: CallOptions = {}): Future<unknown> {
+    if (!Array.isArray(args)) throw badOption("args", "an array", args);
+    return this.submitter.submit(fn, [args], options)[0];
+  }
+
+  /** Starts a call for each item. */
+  map<Item, Result>(
+    fn: (item: Item) => Result,
+    items: Iterable<Future<Item> | Item> | Iterable<NoInfer<Pending<Item>>>,
+    options: CallOptions = {},
+  ): Future<Awaited<Result>>[] {
+    if (!(Symbol.iterator in Object(items))) throw badOption("items", "an array or another iterable", items);
+    return this.submitter.submit(
+      fn,
+      Array.from<unknown, unknown[]>(items, (item) => [item]),
+      options,
+    );
+  }
+
+  /** Replaces each future in an array, object or Map with its result. It rejects as soon as one fails. */
+  gather<const Futures>(futures: Futures): Promise<Computed<Futures>> {
+    return gather(futures) as Promise<Computed<Futures>>;
+  }
+
+  /** Stores a value once, for many calls to take as an argument. */
+  scatter<Value>(value: Value): Future<Value> {
+    return this.submitter.scatter(value);
+  }
+
+  /** For `for await`: each future as it finishes, fails or is cancelled. */
+  asCompleted<Value>(futures: Iterable<Future<Value>>): Completions<Value> {
+    const completions = new Completions<Value>();
+    for (const future of futures) completions.add(future);
+    return completions;
+  }
+
+  /** Cancels each of these. */
+  cancel(futures: Future<unknown> | Iterable<Future<unknown>>): void {
+    for (const future of Symbol.iterator in futures ? [...futures].reverse() : [futures]) future.cancel();
+  }
+
+  /** Makes an object on one worker, with a class or a function. It stays there until it or the client is closed. */
+  actor<State extends object>(make: (new () => State) | (() => State | Promise<State>)): Promise<Actor<State>>;
+  actor<Args extends unknown[], State extends object>(
+    make: (new (...args: Args) => State) | ((...args: Args) => State | Promise<State>),
+    args: PendingArguments<Args>,
+    options?: ActorOptions,
+  ): Promise<Actor<State>>;
+  async actor(make: UserFunction, args: unknown = [], options: ActorOptions = {}): Promise<object> {
+    if (!Array.isArray(args)) throw badOption("args", "an array", args);
+    return this.actors.start(make, args, options);
+  }
+
+  /** Frees an actor, after the calls that were made through this handle. */
+  closeActor(actor: Actor<object>): Promise<void> {
+    return this.actors.close(actor);
   }
 
   /** Cancels what is running, and frees all threads, memory and spill files. */

@@ -2,6 +2,7 @@ import type { DirectedGraph } from "graphology";
 import type { Stage } from "../../compiler/lower/stage.js";
 import type { Syntax } from "../../compiler/syntax/ast.js";
 import type { Page } from "../../runtime/graph/page.js";
+import type { OperatorCall } from "../../runtime/kernel/registry.js";
 import type { Client } from "./client.js";
 import { run, runToEnd, startJob } from "./driver.js";
 import type { ComputeOptions, ExplainOptions } from "./options.js";
@@ -11,6 +12,8 @@ import { badOption } from "./usage.js";
 /** @internal A collection's last stage, and how its partitions become the caller's value. */
 export interface PlannedResult<Result> {
   readonly stage: Stage;
+  /** Does on a worker what `collect` does, so that the collection can be an argument: it yields `[value]`. */
+  readonly assemble?: OperatorCall;
   collect(partitions: readonly AsyncIterable<Page>[]): Promise<Result>;
 }
 

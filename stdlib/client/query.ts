@@ -7,6 +7,7 @@ import type { Schema } from "../../runtime/column/types.js";
 import { type Diagnostic, RunError } from "../../runtime/errors.js";
 import { decodePage } from "../../runtime/frame/pages.js";
 import type { Page } from "../../runtime/graph/page.js";
+import { callOperator } from "../../runtime/kernel/registry.js";
 import { Table } from "../frame/table.js";
 import type { Client } from "./client.js";
 import { Collection, type PlannedResult } from "./collection.js";
@@ -113,6 +114,7 @@ export class Query<Row> extends Collection<Table<Row>> {
     const { stage, schema } = (await planner.frame(this.syntax)).flow;
     return {
       stage,
+      assemble: callOperator("assembleTable", schema),
       async collect(partitions) {
         const batches: Batch[] = [];
         for (const pages of partitions) for await (const page of pages) batches.push(batchOf(schema, page));

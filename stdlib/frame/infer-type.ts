@@ -1,14 +1,10 @@
 import { isDate, isUint8Array } from "node:util/types";
 import { MAX_NESTING } from "../../compiler/syntax/limits.js";
 import * as Types from "../../runtime/column/types.js";
+import { propertyOf } from "../../runtime/values/js.js";
 import { describe, misuse } from "./expression/literals.js";
 
 const NUMBER_KINDS: readonly string[] = ["int", "int64", "float"];
-
-/** A property of a row. A missing one named `constructor` is not the one that every object inherits. */
-export function propertyOf(row: object, name: string): unknown {
-  return name in Object.prototype && !Object.hasOwn(row, name) ? undefined : Reflect.get(row, name);
-}
 
 /** The names of objects' properties, in the order in which they first appear. */
 export function namesIn(rows: readonly object[]): string[] {

@@ -1,0 +1,55 @@
+/** The call of a user's function: what a delayed call and a future both run. */
+import { loadFunction } from "../functions/load.js";
+import type { ShippedFunction } from "../functions/shipped.js";
+import { decode } from "../wire/decode.js";
+import { encode } from "../wire/encode.js";
+import type { ActorAddress } from "./actors/protocol.js";
+import { replaceNested } from "./nested.js";
+import { allValues, type Chunk, type Chunks } from "./values.js";
+
+/** What goes in place of an argument that isn't data: the next value of the task's inputs, a function or an actor. */
+export type Filling = "input" | ShippedFunction | ActorAddress;
+
+/** Arguments with holes in them. */
+export interface Template {
+  readonly bytes: Uint8Array;
+  /** One for each hole. */
+  readonly fillings: readonly Filling[];
+  /** Sets a call apart from all others, unless it is pure. */
+  readonly token?: string;
+}
+
+/** Copies arguments, leaving a hole wherever one of `holes` is. */
+export function encodeArguments(args: readonly unknown[], holes: readonly object[]): Uint8Array {
+  if (holes.length === 0) return encode(args, "arguments");
+  const markers = new Map(holes.map((hole) => [hole, {}]));
+  // The codec keeps sharing, so the markers that follow the arguments are the very objects inside them.
+  return encode([...(replaceNested(args, markers) as unknown[]), ...markers.values()], "arguments");
+}
+
+export async function decodeArguments({ bytes, fillings }: Template, inputs: readonly Chunks[]): Promise<unknown[]> {
+  const args = decode(bytes) as unknown[];
+  if (fillings.length === 0) return args;
+  const markers = args.splice(-fillings.length) as object[];
+  const values = (await allValues(inputs)).values();
+  const replacements = new Map<object, unknown>();
+  for (const [hole, filling] of fillings.entries()) {
+    replacements.set(markers[hole], filling === "input" ? values.next().value : await revive(filling));
+  }
+  return replaceNested(args, replacements) as unknown[];
+}
+
+async function revive(filling: ShippedFunction | ActorAddress): Promise<unknown> {
+  return filling.kind === "actor" ? (await import("./actors/caller.js")).handleOf(filling) : loadFunction(filling);
+}
+
+/** Without a function, it gives its first argument. */
+export async function* callFunction(
+  fn: ShippedFunction | null,
+  inputs: readonly Chunks[],
+  _task: unknown,
+  template: Template,
+): AsyncGenerator<Chunk> {
+  const args = await decodeArguments(template, inputs);
+  yield [fn ? await (await loadFunction(fn))(...args) : args[0]];
+}

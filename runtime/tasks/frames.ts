@@ -1,0 +1,75 @@
+/** Between streams of users' values and streams of rows. */
+import { inspect } from "node:util";
+import { BatchBuilder } from "../column/builder/index.js";
+import { BATCH_ROWS, type Batch, type Batches } from "../column/column.js";
+import { formatName, formatType, type Schema } from "../column/types.js";
+import type { Value } from "../column/value.js";
+import { RunError } from "../errors.js";
+import { Table } from "../frame/table.js";
+import { fromJs, propertyOf } from "../values/js.js";
+import type { Chunk, Chunks } from "./values.js";
+
+const MAX_BATCH_BYTES = 1 << 20;
+
+export interface RowsSpec {
+  readonly schema: Schema;
+  /** What each value is: a row, an array of rows, or the text of the only column. */
+  readonly values: "row" | "rows" | "line";
+}
+
+export function shown(value: unknown): string {
+  return inspect(value, { depth: 1, maxStringLength: 40, maxArrayLength: 3, breakLength: Number.POSITIVE_INFINITY });
+}
+
+function badValue(message: string, hint: string): RunError {
+  return new RunError("bad-value", message, { hint });
+}
+
+function cellsOf(schema: Schema, row: unknown): Value[] {
+  if (typeof row !== "object" || row === null || Array.isArray(row)) {
+    throw badValue(
+      `a row must be an object, but one is ${shown(row)}`,
+      "give an object with a property for each column",
+    );
+  }
+  return schema.map(({ name, type }) => {
+    const cell = fromJs(type, propertyOf(row, name));
+    if (cell !== undefined) return cell;
+    const message = `\`${formatName(name)}\` is of type ${formatType(type)}, but a row holds ${shown(propertyOf(row, name))}`;
+    throw badValue(message, "change the value, or the type in `schema`");
+  });
+}
+
+function lineOf(item: unknown): Value[] {
+  if (typeof item === "string") return [item];
+  throw badValue(`a line must be a string, but one is ${shown(item)}`, "`map` the items to strings first");
+}
+
+function rowsIn(part: unknown): unknown[] {
+  if (Array.isArray(part)) return part;
+  throw badValue(`a partition must be an array of rows, but one is ${shown(part)}`, "return an array of objects");
+}
+
+export async function* valuesToRows({ schema, values }: RowsSpec, [input]: readonly Chunks[]): AsyncGenerator<Batch> {
+  const builder = new BatchBuilder(schema.map((field) => field.type));
+  for await (const chunk of input) {
+    for (const row of values === "rows" ? chunk.flatMap(rowsIn) : chunk) {
+      builder.appendValues(values === "line" ? lineOf(row) : cellsOf(schema, row));
+      if (builder.length < BATCH_ROWS && builder.byteLength < MAX_BATCH_BYTES) continue;
+      yield builder.view();
+      builder.clear();
+    }
+  }
+  if (builder.length > 0) yield builder.view();
+}
+
+/** All of a frame's rows as one value. */
+export async function* assembleTable(schema: Schema, [input]: readonly Batches[]): AsyncGenerator<Chunk> {
+  const batches: Batch[] = [];
+  for await (const batch of input) {
+    const copy = new BatchBuilder(schema.map((field) => field.type));
+    copy.append(batch);
+    batches.push(copy.view());
+  }
+  yield [new Table(schema, batches)];
+}

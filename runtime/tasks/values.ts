@@ -1,0 +1,60 @@
+/** Streams of users' values. A bag's partition holds any number; the output of a call holds exactly one. */
+import type { Page, PageReader, PageWriter } from "../graph/page.js";
+import type { StreamCodec } from "../kernel/operator.js";
+import { decode } from "../wire/decode.js";
+import { encode } from "../wire/encode.js";
+
+/** Some values, at least one. The reader owns the array. */
+export type Chunk = unknown[];
+export type Chunks = AsyncIterable<Chunk>;
+
+export interface ShardedChunk {
+  readonly shard: number;
+  readonly items: Chunk;
+}
+
+export function pageOf(items: readonly unknown[], shard = 0): Page {
+  const bytes = items.length === 1 ? encode(items[0]) : encode(items, "items");
+  return { bytes, byteLength: bytes.length, rows: items.length, shard };
+}
+
+export function chunkOf({ bytes, rows }: Pick<Page, "bytes" | "rows">): Chunk {
+  return rows === 1 ? [decode(bytes)] : (decode(bytes) as Chunk);
+}
+
+export function writeChunk(output: PageWriter, items: readonly unknown[], shard = 0): void {
+  const page = pageOf(items, shard);
+  output.write(page, (target) => target.set(page.bytes));
+}
+
+export async function* readChunks(input: PageReader): AsyncGenerator<Chunk> {
+  for (const [index, { rows }] of input.pages.entries()) yield chunkOf({ bytes: input.read(index), rows });
+}
+
+export async function allValues(inputs: readonly Chunks[]): Promise<unknown[]> {
+  const all: unknown[] = [];
+  for (const input of inputs) for await (const chunk of input) for (const item of chunk) all.push(item);
+  return all;
+}
+
+export async function valuesIn(partitions: readonly AsyncIterable<Page>[]): Promise<unknown[]> {
+  const all: unknown[] = [];
+  for (const pages of partitions) for await (const page of pages) for (const item of chunkOf(page)) all.push(item);
+  return all;
+}
+
+const values: StreamCodec<null, Chunk, Chunk> = {
+  read: (_spec, input) => readChunks(input),
+  async write(_spec, chunks, output) {
+    for await (const chunk of chunks) writeChunk(output, chunk);
+  },
+};
+
+const valueShards: StreamCodec<null, ShardedChunk, Chunk> = {
+  read: values.read,
+  async write(_spec, chunks, output) {
+    for await (const { items, shard } of chunks) writeChunk(output, items, shard);
+  },
+};
+
+export const valueCodecs = { values, valueShards };

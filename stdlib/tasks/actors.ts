@@ -1,0 +1,93 @@
+/** A client's actors. */
+import type { UserFunction } from "../../runtime/functions/shipped.js";
+import type { Backend } from "../../runtime/graph/backend.js";
+import type { Annotations, Task } from "../../runtime/graph/task.js";
+import type { Kernel } from "../../runtime/kernel/kernel.js";
+import { callOperator } from "../../runtime/kernel/registry.js";
+import { askActor, makeHandle, resultOf } from "../../runtime/tasks/actors/caller.js";
+import { type ActorAddress, actorLost } from "../../runtime/tasks/actors/protocol.js";
+import { findNested } from "../../runtime/tasks/nested.js";
+import { valuesIn } from "../../runtime/tasks/values.js";
+import { encode } from "../../runtime/wire/encode.js";
+import { badOption } from "../client/usage.js";
+import { USER_CODE_BYTES } from "../functions/ship.js";
+import { actorAddresses, annotationsOf, type CallOptions } from "./calls.js";
+import { gather, isFuture } from "./future.js";
+import { VALUES } from "./recipe.js";
+import type { Submitter } from "./submitter.js";
+
+export type ActorOptions = Pick<CallOptions, "workers">;
+
+type Send = (request: Uint8Array) => Promise<Uint8Array>;
+
+/** An actor's work goes before tasks that are waiting for a worker. */
+const ACTOR_PRIORITY = 1 << 30;
+
+/** The calls of one handle, each sent when the one before it has been answered. */
+class Line {
+  private last: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly send: Send) {}
+
+  async call(request: unknown[] | null): Promise<unknown> {
+    const copy = findNested(request, isFuture).length === 0 ? encode(request, "call") : undefined;
+    const reply = this.last.then(async () => this.send(copy ?? encode(await gather(request), "call")));
+    this.last = reply.catch(() => {});
+    return resultOf(await reply);
+  }
+}
+
+export class Actors {
+  private readonly lines = new WeakMap<object, Line>();
+  private started = 0;
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly submitter: Submitter,
+  ) {}
+
+  async start(maker: UserFunction, args: readonly unknown[], options: ActorOptions): Promise<object> {
+    const { kind, workers: all } = await this.backend.capacity();
+    const candidates = annotationsOf(options)?.workers ?? all;
+    // From the last worker down, as tasks fill them from the first.
+    const workers = candidates?.length
+      ? [candidates.at(-1 - (this.started++ % candidates.length)) as string]
+      : candidates;
+    const annotations = { workers, priority: ACTOR_PRIORITY };
+    const [future] = this.submitter.submit<ActorAddress>(maker, [args], annotations, "startActor");
+    const address = await future.result().finally(() => future.release());
+    const line = new Line((request) =>
+      kind === "local" ? askActor(address, request) : this.relay(address, request, annotations),
+    );
+    const handle = makeHandle(address, (request) => line.call(request));
+    actorAddresses.set(handle, address);
+    this.lines.set(handle, line);
+    return handle;
+  }
+
+  async close(handle: object): Promise<void> {
+    const line = this.lines.get(handle);
+    if (!line) throw badOption("actor", "an actor of this client", handle);
+    // It can fail only if the actor is gone already.
+    await line.call(null).catch(() => {});
+  }
+
+  /** Reaches an actor on a cluster, through a task on its worker. */
+  private async relay(address: ActorAddress, request: Uint8Array, annotations: Annotations): Promise<Uint8Array> {
+    const stage = "actor-call";
+    const key = this.submitter.freshKey(stage);
+    const root = { ...callOperator("relayToActor", address), inputs: [], argument: 0 };
+    const kernels: Kernel[] = [{ id: key, root, output: VALUES }];
+    const tasks: Task[] = [
+      { key, kind: "compute", stage, partition: 0, kernel: key, args: [request], inputs: [], annotations },
+    ];
+    const [future] = this.backend.submit({ tasks, kernels, outputs: [key], estimatedBytes: USER_CODE_BYTES });
+    try {
+      return (await valuesIn([future.pages()]))[0] as Uint8Array;
+    } catch (error) {
+      throw actorLost(address.name, error);
+    } finally {
+      future.release();
+    }
+  }
+}

@@ -1,0 +1,49 @@
+/** What delayed calls, futures and actors share: their options, and the holes in their arguments. */
+import type { UserFunction } from "../../runtime/functions/shipped.js";
+import type { Annotations } from "../../runtime/graph/task.js";
+import type { ActorAddress } from "../../runtime/tasks/actors/protocol.js";
+import type { ComputeOptions } from "../client/options.js";
+import { badOption, countOption } from "../client/usage.js";
+
+export interface CallOptions extends Pick<ComputeOptions, "priority" | "retries" | "resources" | "workers"> {
+  /** For keys, `explain` and reports. The default is the function's name. */
+  readonly name?: string;
+  /** The result depends only on the arguments, so equal calls can run once. */
+  readonly pure?: boolean;
+}
+
+declare const pinned: unique symbol;
+
+/** A handle on an object that lives on a worker. Its methods are the object's, made async. */
+export type Actor<State> = {
+  readonly [Name in keyof State as State[Name] extends UserFunction
+    ? Exclude<Name, "then" | symbol>
+    : never]: State[Name] extends (...args: infer Args) => infer Result
+    ? (...args: Args) => Promise<Awaited<Result>>
+    : never;
+} & { readonly [pinned]: State };
+
+/** What a function gets just as it was passed. */
+export type Opaque =
+  UserFunction | Date | RegExp | Error | ArrayBuffer | ArrayBufferView | { readonly [pinned]: unknown };
+
+/** By handle. */
+export const actorAddresses = new WeakMap<object, ActorAddress>();
+
+export function checkFunction(name: string, fn: unknown): void {
+  if (typeof fn !== "function") throw badOption(name, "a function", fn);
+}
+
+export function annotationsOf({ priority, retries, resources, workers }: CallOptions): Annotations | undefined {
+  if ((priority ?? retries ?? resources ?? workers) === undefined) return undefined;
+  if (priority !== undefined && !Number.isFinite(priority)) throw badOption("priority", "a number", priority);
+  if (workers !== undefined && !Array.isArray(workers)) throw badOption("workers", "an array of names", workers);
+  countOption("retries", retries, 0);
+  return { priority, retries, resources: resources && { ...resources }, workers: workers && [...workers] };
+}
+
+/** A name that is safe in keys, terminals and pictures. */
+export function stageName(fn: UserFunction, { name }: CallOptions): string {
+  const plain = String(name ?? fn.name).replace(/[^\p{L}\p{N}_$.]+/gu, "-");
+  return plain.slice(0, 48) || "call";
+}

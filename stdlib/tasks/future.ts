@@ -1,0 +1,116 @@
+import { heldStage } from "../../compiler/lower/stage.js";
+import type { FutureStatus } from "../../runtime/graph/backend.js";
+import { findNested, replaceNested } from "../../runtime/tasks/nested.js";
+import type { Client } from "../client/client.js";
+import { badOption } from "../client/usage.js";
+import type { Opaque } from "./calls.js";
+import type { Promised } from "./promised.js";
+import { type Recipe, VALUES, wrongClient } from "./recipe.js";
+
+/** A call that nothing refers to still runs to its end, as it may be wanted for its effects. */
+const unreachable = new FinalizationRegistry<Promised>((promised) => {
+  void promised.ended().then(() => promised.release());
+});
+
+/** The result of a call that is under way. The client holds it until it is released, or nothing refers to it. */
+export class Future<Value> {
+  /** @internal */
+  readonly promised: Promised;
+  /** @internal */
+  readonly client: Client;
+
+  /** @internal */
+  constructor(promised: Promised, client: Client) {
+    this.promised = promised;
+    this.client = client;
+    unreachable.register(this, promised);
+  }
+
+  /** It is `cancelled` after `release` too. */
+  get status(): FutureStatus {
+    return this.promised.status;
+  }
+
+  /** Waits for the call, and gives a copy of its result or throws its error. */
+  async result(): Promise<Value> {
+    const value = await this.promised.value();
+    keepAlive(this);
+    return value as Value;
+  }
+
+  /** Stops the call, and all unfinished calls that were submitted with this future as an argument. */
+  cancel(): void {
+    this.promised.cancel();
+  }
+
+  /** Frees the result. The call goes on only if others need it. */
+  release(): void {
+    this.promised.release();
+  }
+
+  /** @internal */
+  recipe(): Recipe {
+    return {
+      inputs: [],
+      home: this.client,
+      lower: async (_inputs, { client }) => {
+        if (client !== this.client) throw wrongClient("a future");
+        const { key } = await this.promised.submitted();
+        return heldStage(key, [key], VALUES);
+      },
+    };
+  }
+}
+
+/** A use that keeps an object from being collected before this point. */
+function keepAlive(object: object): void {
+  new WeakRef(object);
+}
+
+/** A value, any part of which may be a future that gives that part. */
+export type Pending<Value> = Value | Future<Value> | PendingInside<Value>;
+
+type PendingInside<Value> = Value extends Opaque
+  ? never
+  : Value extends ReadonlyMap<infer Key, infer Item>
+    ? ReadonlyMap<Pending<Key>, Pending<Item>>
+    : Value extends ReadonlySet<infer Item>
+      ? ReadonlySet<Pending<Item>>
+      : Value extends object
+        ? { readonly [Name in keyof Value]: Pending<Value[Name]> }
+        : never;
+
+export function isFuture(value: unknown): value is Future<unknown> {
+  return value instanceof Future;
+}
+
+export async function gather(root: unknown): Promise<unknown> {
+  const futures = findNested(root, isFuture);
+  const values = await Promise.all(futures.map((future) => future.promised.value()));
+  return replaceNested(root, new Map(futures.map((future, i) => [future, values[i]])));
+}
+
+/** Futures in the order in which they end, however they end. More can be added while it is being read. */
+export class Completions<Value> implements AsyncIterable<Future<Value>> {
+  private ended: Future<Value>[] = [];
+  private running = 0;
+  private readonly readers: (() => void)[] = [];
+
+  add(future: Future<Value>): void {
+    if (!isFuture(future)) throw badOption("each item", "a future", future);
+    this.running++;
+    void future.promised.ended().then(() => {
+      this.running--;
+      this.ended.push(future);
+      for (const wake of this.readers.splice(0)) wake();
+    });
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<Future<Value>, void, undefined> {
+    while (this.running > 0 || this.ended.length > 0) {
+      const future = this.ended.shift();
+      if (future) yield future;
+      else await new Promise<void>((resolve) => this.readers.push(resolve));
+    }
+  }
+}

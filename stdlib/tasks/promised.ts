@@ -1,0 +1,130 @@
+import { RunError } from "../../runtime/errors.js";
+import type { FutureStatus, TaskFuture } from "../../runtime/graph/backend.js";
+import { chunkOf } from "../../runtime/tasks/values.js";
+
+/** Why there is no result, where that isn't the task's own error. */
+type Failure = { readonly status: "error"; readonly error: unknown } | { readonly status: "cancelled" };
+
+const CANCELLED: Failure = { status: "cancelled" };
+
+/** The state behind a `Future`. It exists before its task, as shipping a function takes time, and outlives the future. */
+export class Promised {
+  task: TaskFuture | undefined;
+  private failure: Failure | undefined;
+  private waiters: (() => void)[] | undefined;
+  /** The unfinished calls that take its result. They keep its task, even after a release. */
+  private dependants: Set<Promised> | undefined;
+
+  /** `inputs` is emptied when the call ends. */
+  constructor(
+    private readonly name: string,
+    public inputs: readonly Promised[] = [],
+  ) {
+    this.failure = inputs.find((input) => input.failure)?.failure;
+    for (const input of this.failure ? [] : inputs) {
+      input.dependants ??= new Set();
+      input.dependants.add(this);
+    }
+  }
+
+  get status(): FutureStatus {
+    return this.failure?.status ?? this.task?.status ?? "pending";
+  }
+
+  get isWanted(): boolean {
+    return !this.failure || (this.dependants?.size ?? 0) > 0;
+  }
+
+  begin(task: TaskFuture): void {
+    this.task = task;
+    this.wake();
+    if (this.inputs.length === 0) return;
+    const leave = (): void => this.leaveInputs();
+    task.done().then(leave, leave);
+  }
+
+  async submitted(): Promise<TaskFuture> {
+    if (!this.task && !this.failure) {
+      this.waiters ??= [];
+      await new Promise<void>((resolve) => this.waiters?.push(resolve));
+    }
+    if (this.failure) throw this.errorOf(this.failure);
+    return this.task as TaskFuture;
+  }
+
+  /** It never rejects. */
+  async ended(): Promise<void> {
+    try {
+      if (this.status === "pending") await (await this.submitted()).done();
+    } catch {
+      // `value` gives the error.
+    }
+  }
+
+  async value(): Promise<unknown> {
+    const task = await this.submitted();
+    let value: unknown;
+    try {
+      for await (const page of task.pages()) [value] = chunkOf(page);
+    } catch (error) {
+      if (!this.failure) throw error;
+    }
+    if (this.failure) throw this.errorOf(this.failure);
+    return value;
+  }
+
+  /** The call could not be submitted. */
+  fail(error: unknown): void {
+    this.abandon({ status: "error", error });
+  }
+
+  cancel(): void {
+    this.abandon(CANCELLED);
+  }
+
+  release(): void {
+    this.failure = CANCELLED;
+    this.wake();
+    if (this.isWanted) return;
+    this.task?.release();
+    this.leaveInputs();
+  }
+
+  private abandon(failure: Failure): void {
+    const doomed = new Set<Promised>([this]);
+    for (const call of doomed) {
+      for (const next of call.dependants ?? []) if ((next.task?.status ?? "pending") === "pending") doomed.add(next);
+      call.dependants = undefined;
+      call.failure = failure === CANCELLED ? failure : (call.failure ?? failure);
+      call.wake();
+    }
+    // Dependants go first, so that none starts in a place that the others free.
+    for (const call of [...doomed].reverse()) {
+      call.task?.release();
+      call.leaveInputs();
+    }
+  }
+
+  /** It uses no recursion, as chains of calls can be long. */
+  private leaveInputs(): void {
+    const leaving: Promised[] = [this];
+    for (const call of leaving) {
+      for (const input of call.inputs) {
+        if (!input.dependants?.delete(call) || input.isWanted) continue;
+        input.task?.release();
+        leaving.push(input);
+      }
+      call.inputs = [];
+    }
+  }
+
+  private wake(): void {
+    for (const wake of this.waiters ?? []) wake();
+    this.waiters = undefined;
+  }
+
+  private errorOf(failure: Failure): unknown {
+    if (failure.status === "error") return failure.error;
+    return new RunError("cancelled", `the future of \`${this.name}\`, or one that it needs, was cancelled or released`);
+  }
+}

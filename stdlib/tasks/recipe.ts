@@ -1,0 +1,105 @@
+/** The lazy graph behind delayed calls and bags, and its way to stages. */
+import { freshId } from "../../compiler/content-hash.js";
+import { heldStage, type Stage } from "../../compiler/lower/stage.js";
+import { postOrder } from "../../compiler/post-order.js";
+import type { Syntax } from "../../compiler/syntax/ast.js";
+import { RunError } from "../../runtime/errors.js";
+import type { ShippedFunction, UserFunction } from "../../runtime/functions/shipped.js";
+import type { TaskFuture } from "../../runtime/graph/backend.js";
+import type { CodecCall } from "../../runtime/kernel/registry.js";
+import type { Client } from "../client/client.js";
+import type { Planner } from "../client/planner.js";
+import { needsThreads, ship } from "../functions/ship.js";
+
+export const VALUES: CodecCall = { codec: "values", spec: null };
+
+/** How to make a stage of users' values from the stages of other recipes. */
+export interface Recipe {
+  readonly inputs: readonly Recipe[];
+  /** The client that holds some of its data, or some of its inputs'. */
+  readonly home?: Client;
+  /** The frames that `lower` asks for. */
+  readonly queries?: readonly Syntax[];
+  /** Whether it or any recipe beneath it has `queries`. */
+  readonly readsFrames?: boolean;
+  lower(inputs: readonly Stage[], planner: Planner): Stage | Promise<Stage>;
+}
+
+export function recipeOf(inputs: readonly Recipe[], lower: Recipe["lower"]): Recipe {
+  const home = inputs.find((input) => input.home)?.home;
+  return { inputs, home, readsFrames: inputs.some((input) => input.readsFrames), lower };
+}
+
+export function queriesOf(root: Recipe): Syntax[] {
+  return postOrder([root], (recipe) => recipe.inputs).flatMap((recipe) => recipe.queries ?? []);
+}
+
+/** What one attempt has made already. */
+interface Memo {
+  readonly stages: Map<Recipe, Stage>;
+  readonly functions: Map<UserFunction, Promise<ShippedFunction>>;
+}
+
+const memos = new WeakMap<Planner, Memo>();
+
+function memoOf(planner: Planner): Memo {
+  const memo = memos.get(planner) ?? { stages: new Map(), functions: new Map() };
+  memos.set(planner, memo);
+  return memo;
+}
+
+export async function lowerRecipe(root: Recipe, planner: Planner): Promise<Stage> {
+  const { stages } = memoOf(planner);
+  const stageOf = (recipe: Recipe): Stage => stages.get(recipe) as Stage;
+  for (const recipe of postOrder([root], (node) => (stages.has(node) ? [] : node.inputs))) {
+    if (!stages.has(recipe)) stages.set(recipe, await recipe.lower(recipe.inputs.map(stageOf), planner));
+  }
+  return stageOf(root);
+}
+
+/** Ships a function once for each attempt, and moves the run to threads. */
+export function shipFor(planner: Planner, fn: UserFunction): Promise<ShippedFunction> {
+  const { functions } = memoOf(planner);
+  const shipped = functions.get(fn) ?? ship(fn);
+  functions.set(fn, shipped);
+  needsThreads(planner.execution);
+  return shipped;
+}
+
+export function wrongClient(what: string): RunError {
+  return new RunError("wrong-client", `${what} belongs to another client`, { hint: "use it with that client" });
+}
+
+const unreachable = new FinalizationRegistry<readonly TaskFuture[]>(releaseAll);
+
+function releaseAll(futures: readonly TaskFuture[]): void {
+  for (const future of futures) future.release();
+}
+
+/** Partitions that a client holds until they are released, or nothing refers to them. */
+export class PersistedRecipe implements Recipe {
+  readonly inputs: readonly Recipe[] = [];
+  private stage: Stage | undefined;
+
+  constructor(
+    private readonly futures: readonly TaskFuture[],
+    readonly home: Client,
+  ) {
+    const keys = futures.map((future) => future.key);
+    this.stage = heldStage(freshId(), keys, VALUES);
+    unreachable.register(this, futures);
+  }
+
+  lower(_inputs: unknown, { client }: Planner): Stage {
+    if (client !== this.home) throw wrongClient("a persisted result");
+    if (this.stage) return this.stage;
+    throw new RunError("released", "a result was released by `unpersist`", {
+      hint: "persist it again, or unpersist it later",
+    });
+  }
+
+  release(): void {
+    this.stage = undefined;
+    releaseAll(this.futures);
+  }
+}
