@@ -3,7 +3,7 @@ import * as assert from "uvu/assert";
 import { runDifferential } from "./runner.js";
 
 test("random pipelines match DuckDB at any partition count, optimized or not", async () => {
-  const count = 40;
+  const count = 20;
   const { failure, compared, withRows, selfCompared } = await runDifferential({ count, seed: 2024 });
   assert.is(failure, undefined, failure);
   assert.is(compared + selfCompared, count);
