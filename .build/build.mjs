@@ -12,6 +12,7 @@ import { build } from "esbuild";
 /** Each becomes dist/<name>.js, and dist/<name>.bundler.js for the `module` condition. */
 const LIBRARIES = {
   index: "stdlib/index.ts",
+  bag: "stdlib/bag/index.ts",
 };
 const COMMAND = "stdlib/cli/tdq.ts";
 const WORKER = "runtime/local/worker.ts";

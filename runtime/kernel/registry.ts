@@ -1,3 +1,4 @@
+import { bagOperators } from "../bag/operators.js";
 import { binaryFormatOperators } from "../formats/binary-operators.js";
 import { textFormatOperators } from "../formats/text-operators.js";
 import { aggregateOperators } from "../frame/aggregate/operators.js";
@@ -19,6 +20,7 @@ export const operators = {
   ...textFormatOperators,
   ...binaryFormatOperators,
   ...taskOperators,
+  ...bagOperators,
 };
 
 /** Every way in which a stream is stored as pages. */

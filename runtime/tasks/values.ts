@@ -27,8 +27,11 @@ export function writeChunk(output: PageWriter, items: readonly unknown[], shard 
   output.write(page, (target) => target.set(page.bytes));
 }
 
-export async function* readChunks(input: PageReader): AsyncGenerator<Chunk> {
-  for (const [index, { rows }] of input.pages.entries()) yield chunkOf({ bytes: input.read(index), rows });
+/** All chunks, or those of one shard. */
+export async function* readChunks(input: PageReader, only?: number): AsyncGenerator<Chunk> {
+  for (const [index, { rows, shard }] of input.pages.entries()) {
+    if (only === undefined || shard === only) yield chunkOf({ bytes: input.read(index), rows });
+  }
 }
 
 export async function allValues(inputs: readonly Chunks[]): Promise<unknown[]> {

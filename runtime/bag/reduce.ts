@@ -1,0 +1,61 @@
+/** The steps of tree reductions. */
+import { RunError } from "../errors.js";
+import type { ShippedFunction } from "../functions/shipped.js";
+import type { Chunk, Chunks } from "../tasks/values.js";
+import { decode } from "../wire/decode.js";
+import { compareKeys, type Pair } from "./keys.js";
+import { inChunks } from "./memory.js";
+import { loadSelector, loadSynchronous, type Selector } from "./selector.js";
+
+export interface ReduceSpec {
+  readonly add: ShippedFunction;
+  /** Encoded. Without it the first item starts, and no items give nothing. */
+  readonly initial?: Uint8Array;
+  /** Giving nothing is an error. */
+  readonly isLast?: boolean;
+}
+
+export async function* reduceItems(spec: ReduceSpec, [input]: readonly Chunks[]): AsyncGenerator<Chunk> {
+  const add = await loadSynchronous(spec.add);
+  let hasTotal = spec.initial !== undefined;
+  let total = spec.initial && decode(spec.initial);
+  for await (const chunk of input) {
+    for (const item of chunk) {
+      total = hasTotal ? add(total, item) : item;
+      hasTotal = true;
+    }
+  }
+  if (hasTotal) yield [total];
+  else if (spec.isLast) {
+    throw new RunError("empty-bag", "an empty bag cannot be reduced", { hint: "give `reduce` an initial value" });
+  }
+}
+
+export async function* countItems(takes: "items" | "counts", [input]: readonly Chunks[]): AsyncGenerator<Chunk> {
+  let count = 0;
+  for await (const chunk of input) {
+    count += takes === "items" ? chunk.length : (chunk as number[]).reduce((sum, part) => sum + part, 0);
+  }
+  yield [count];
+}
+
+/** The largest first, and equal ones in the order in which they came. */
+export async function* topItems(
+  { count, key }: { readonly count: number; readonly key: Selector },
+  [input]: readonly Chunks[],
+): AsyncGenerator<Chunk> {
+  if (count === 0) return;
+  const keyOf = await loadSelector(key);
+  const largest = (pairs: Pair[]): Pair[] => pairs.sort(([a], [b]) => compareKeys(b, a)).slice(0, count);
+  let best: Pair[] = [];
+  let least: Pair | undefined;
+  for await (const chunk of input) {
+    for (const item of chunk) {
+      const rank = keyOf(item);
+      if ((least && compareKeys(rank, least[0]) <= 0) || best.push([rank, item]) < 2 * count) continue;
+      best = largest(best);
+      least = best[count - 1];
+    }
+  }
+  yield* inChunks(largest(best).map(([, item]) => item));
+}

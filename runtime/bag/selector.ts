@@ -1,0 +1,28 @@
+import { RunError } from "../errors.js";
+import { loadFunction } from "../functions/load.js";
+import type { ShippedFunction } from "../functions/shipped.js";
+
+/** Takes something from an item: by a function, by the name of a property, or (null) the item itself. */
+export type Selector = ShippedFunction | string | number | null;
+
+/** For the places where a promise would be taken for a value. */
+export async function loadSynchronous(shipped: ShippedFunction): Promise<(a: unknown, b: unknown) => unknown> {
+  const fn = await loadFunction(shipped);
+  return (a, b) => checked(fn(a, b), shipped);
+}
+
+function checked(result: unknown, { name }: ShippedFunction): unknown {
+  if (!(result instanceof Promise)) return result;
+  // The run is failing already, and a rejection would end the worker.
+  result.catch(() => {});
+  throw new RunError("bad-function", `\`${name}\` gave a promise, but keys and folds can't be async`, {
+    hint: "do the async work in a `map` before",
+  });
+}
+
+export async function loadSelector(selector: Selector): Promise<(item: unknown) => unknown> {
+  if (selector === null) return (item) => item;
+  if (typeof selector !== "object") return (item) => (item as Record<string, unknown>)[selector];
+  const fn = await loadFunction(selector);
+  return (item) => checked(fn(item), selector);
+}
