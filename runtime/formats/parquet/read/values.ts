@@ -136,7 +136,15 @@ export class ValueDecoder {
 }
 
 function lookUp(dictionary: Float64Array, codes: Int32Array, count: number, values: Float64Array): void {
-  for (let i = 0; i < count; i++) values[i] = dictionary[codes[i]];
+  let i = 0;
+  // The engine checks each array anew in each round, so fewer rounds pay.
+  for (; i + 4 <= count; i += 4) {
+    values[i] = dictionary[codes[i]];
+    values[i + 1] = dictionary[codes[i + 1]];
+    values[i + 2] = dictionary[codes[i + 2]];
+    values[i + 3] = dictionary[codes[i + 3]];
+  }
+  for (; i < count; i++) values[i] = dictionary[codes[i]];
 }
 
 /** Finds values that each follow their length. It leaves only ASCII between them, so that one UTF-8 check does for all. */
