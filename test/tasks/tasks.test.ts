@@ -1,0 +1,5 @@
+// One process for all of these, as they share a client's threads.
+import "./delayed-cases.js";
+import "./future-cases.js";
+import "./actor-cases.js";
+import "./bag-cases.js";
