@@ -7,8 +7,8 @@ import type { ActorAddress } from "./actors/protocol.js";
 import { replaceNested } from "./nested.js";
 import { allValues, type Chunk, type Chunks } from "./values.js";
 
-/** What goes in place of an argument that isn't data: the next value of the task's inputs, a function or an actor. */
-export type Filling = "input" | ShippedFunction | ActorAddress;
+/** What fills a hole: the next value of the task's inputs, as it is or made into a `Table`; a function; or an actor. */
+export type Filling = "input" | "table" | ShippedFunction | ActorAddress;
 
 /** Arguments with holes in them. */
 export interface Template {
@@ -34,12 +34,13 @@ export async function decodeArguments({ bytes, fillings }: Template, inputs: rea
   const values = (await allValues(inputs)).values();
   const replacements = new Map<object, unknown>();
   for (const [hole, filling] of fillings.entries()) {
-    replacements.set(markers[hole], filling === "input" ? values.next().value : await revive(filling));
+    replacements.set(markers[hole], filling === "input" ? values.next().value : await revive(filling, values));
   }
   return replaceNested(args, replacements) as unknown[];
 }
 
-async function revive(filling: ShippedFunction | ActorAddress): Promise<unknown> {
+async function revive(filling: Exclude<Filling, "input">, values: Iterator<unknown>): Promise<unknown> {
+  if (filling === "table") return (await import("./frames.js")).tableOf(values.next().value);
   return filling.kind === "actor" ? (await import("./actors/caller.js")).handleOf(filling) : loadFunction(filling);
 }
 

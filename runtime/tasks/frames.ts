@@ -63,7 +63,7 @@ export async function* valuesToRows({ schema, values }: RowsSpec, [input]: reado
   if (builder.length > 0) yield builder.view();
 }
 
-/** All of a frame's rows as one value. */
+/** All of a frame's rows as one plain value, for `tableOf`. */
 export async function* assembleTable(schema: Schema, [input]: readonly Batches[]): AsyncGenerator<Chunk> {
   const batches: Batch[] = [];
   for await (const batch of input) {
@@ -71,5 +71,9 @@ export async function* assembleTable(schema: Schema, [input]: readonly Batches[]
     copy.append(batch);
     batches.push(copy.view());
   }
-  yield [new Table(schema, batches)];
+  yield [[schema, batches]];
+}
+
+export function tableOf(assembled: unknown): Table<unknown> {
+  return new Table(...(assembled as [Schema, Batch[]]));
 }

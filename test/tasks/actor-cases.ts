@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { threadId } from "node:worker_threads";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { sendMessage } from "../../runtime/tasks/actors/protocol.js";
@@ -10,6 +9,8 @@ import { actorAddresses } from "../../stdlib/tasks/calls.js";
 import { backend, client, clientWith, failure } from "./support.js";
 
 const test = suite("actors");
+
+const currentThread = async () => (await import("node:worker_threads")).threadId;
 
 class Log {
   constructor(private readonly entries: unknown[] = []) {}
@@ -28,7 +29,7 @@ class Log {
   }
 
   thread() {
-    return threadId;
+    return currentThread();
   }
 
   exit() {
@@ -55,7 +56,7 @@ for (const [place, owner] of Object.entries({ "on this machine": client, "throug
 }
 
 test("actors are spread over workers, and can come from a function", async () => {
-  const [a, b] = [await client.actor(Log), await client.actor(async () => ({ thread: () => threadId }))];
+  const [a, b] = [await client.actor(Log), await client.actor(async () => ({ thread: currentThread }))];
   assert.is.not(await a.thread(), await b.thread());
   assert.is((await failure(() => client.actor(() => ({})))).code, "bad-actor");
   assert.is((await failure(() => client.actor(Log, [], { workers: ["elsewhere"] }))).code, "no-worker");

@@ -16,7 +16,8 @@ const joined = (a: string, b: string) => a + b;
 
 let spilledBytes = 0;
 const watched = clientWith({
-  submit: (graph, options) => backend.submit(graph, { ...options, onTask: (task) => (spilledBytes += task.spilledBytes) }),
+  submit: (graph, options) =>
+    backend.submit(graph, { ...options, onTask: (task) => (spilledBytes += task.spilledBytes) }),
 });
 
 test("a chain keeps its order, and is one task for each partition", async () => {
@@ -60,25 +61,50 @@ test("keys compare by value", async () => {
   assert.is((await failure(() => bag.groupBy(() => new WeakMap()).compute({ client }))).code, "bad-key");
 });
 
-for (const [shuffle, partitions] of [["p2p", 3], ["tasks", 2], ["auto", 1]] as const) {
+for (const [shuffle, partitions] of [
+  ["p2p", 3],
+  ["tasks", 2],
+  ["auto", 1],
+] as const) {
   test(`keyed verbs are right when they spill, with a hot key: ${shuffle}`, async () => {
     const rows = upTo(6000).map((i) => ({ key: i % 3 === 0 ? 0 : (i * 7919) % 2500, i }));
     const groups = new Map<number, number[]>();
-    for (const { key, i } of rows) groups.set(key, groups.get(key) ?? []).get(key)?.push(i);
+    for (const { key, i } of rows)
+      groups
+        .set(key, groups.get(key) ?? [])
+        .get(key)
+        ?.push(i);
     const expected = (of: (members: number[]) => unknown) => byKey([...groups].map(([key, all]) => [key, of(all)]));
     const bag = fromSequence(rows, { partitions });
     spilledBytes = 0;
     const [grouped, folded, counted, firsts] = await compute(
       bag.groupBy("key").map(([key, members]) => [key, members.map(({ i }) => i)]),
-      bag.foldBy((row) => row.key, (seen: number[], { i }) => (seen.push(i) ? seen : []), [], (a, b) => a.concat(b)),
+      bag.foldBy(
+        (row) => row.key,
+        (seen: number[], { i }) => (seen.push(i) ? seen : []),
+        [],
+        (a, b) => a.concat(b),
+      ),
       bag.pluck("key").frequencies(),
       bag.distinct("key").map(({ key, i }) => [key, i]),
       { client: watched, shuffle },
     );
-    deepStrictEqual(byKey(grouped), expected((all) => all));
-    deepStrictEqual(byKey(folded), expected((all) => all));
-    deepStrictEqual(byKey(counted), expected((all) => all.length));
-    deepStrictEqual(byKey(firsts), expected((all) => all[0]));
+    deepStrictEqual(
+      byKey(grouped),
+      expected((all) => all),
+    );
+    deepStrictEqual(
+      byKey(folded),
+      expected((all) => all),
+    );
+    deepStrictEqual(
+      byKey(counted),
+      expected((all) => all.length),
+    );
+    deepStrictEqual(
+      byKey(firsts),
+      expected((all) => all[0]),
+    );
     assert.ok(spilledBytes > 0);
   });
 }
@@ -121,7 +147,15 @@ test("reductions keep the order of items, with empty partitions and a deep tree"
 
 test("an empty bag", async () => {
   const empty = fromSequence<number>([]);
-  const results = await compute(empty, empty.count(), empty.reduce(sum, 5), empty.frequencies(), empty.topK(1), empty.take(1), { client });
+  const results = await compute(
+    empty,
+    empty.count(),
+    empty.reduce(sum, 5),
+    empty.frequencies(),
+    empty.topK(1),
+    empty.take(1),
+    { client },
+  );
   assert.equal(results, [[], 0, 5, [], [], []]);
   assert.is((await failure(() => empty.reduce(sum).compute({ client }))).code, "empty-bag");
 });
@@ -150,7 +184,10 @@ test("equal steps are separate work, and persist keeps items", async () => {
 test("toFrame checks items against the schema", async () => {
   const bag = fromSequence(upTo(5000), { partitions: 2 }).map((i) => ({ even: i % 2 === 0, i }));
   const frame = bag.toFrame({ schema: { even: "bool", i: "int" } });
-  const totals = frame.groupby("even").agg((c) => ({ total: c.i.sum() })).sort("even");
+  const totals = frame
+    .groupby("even")
+    .agg((c) => ({ total: c.i.sum() }))
+    .sort("even");
   assert.equal((await totals.compute({ client })).toColumns().total.map(Number), [6_250_000, 6_247_500]);
   const wrong = await failure(() => bag.toFrame({ schema: { even: "string" } }).compute({ client }));
   assert.match(wrong.message, "`even` is of type string");

@@ -1,6 +1,5 @@
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isMainThread } from "node:worker_threads";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { fromSequence } from "../../stdlib/bag/index.js";
@@ -14,7 +13,7 @@ const random = () => Math.random();
 
 test("calls nest, run on threads, and can be async", async () => {
   assert.is(await add(add(1, 2), 4).compute({ client }), 7);
-  assert.is(await delayed(async () => isMainThread)().compute({ client }), false);
+  assert.is(await delayed(async () => (await import("node:worker_threads")).isMainThread)().compute({ client }), false);
   assert.is(await delayed(() => {})().compute({ client }), undefined);
 });
 
@@ -125,7 +124,9 @@ test("fromDelayed gives a partition for each call, in order, and culls those tha
   const { i } = (await fromDelayed(parts, { schema }).select("i").compute({ client })).toColumns();
   assert.equal(i, [...Array(40).keys()].toSpliced(3, 1));
   const bad = delayed(() => [{ i: "one" }])();
-  const head = await fromDelayed([part(7), bad], { schema }).take(1).compute({ client });
+  const head = await fromDelayed([part(7), bad], { schema })
+    .take(1)
+    .compute({ client });
   assert.equal(head.toRows(), [{ i: 7, text: "7" }]);
   assert.match((await failure(() => fromDelayed([bad], { schema }).compute({ client }))).message, "'one'");
   assert.is((await fromDelayed([], { schema }).compute({ client })).numRows, 0);

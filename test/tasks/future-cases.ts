@@ -1,7 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { threadId } from "node:worker_threads";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { collectGarbage } from "../../runtime/local/garbage.js";
@@ -20,9 +19,10 @@ test("submit, map, gather and scatter, with futures as arguments", async () => {
   const squares = client.map((x: number) => x * x, [1, 2, 3]);
   assert.is(squares[0].status, "pending");
   const next = client.submit(increment, [squares[2]], { retries: 2, priority: 1 });
-  const nested = client.submit((input) => input.of.get("a") + input.more[0], [
-    { of: new Map([["a", next]]), more: [client.scatter(5)] },
-  ]);
+  const nested = client.submit(
+    (input) => input.of.get("a") + input.more[0],
+    [{ of: new Map([["a", next]]), more: [client.scatter(5)] }],
+  );
   assert.equal(await client.gather({ squares, rest: [nested, 0] }), { squares: [1, 4, 9], rest: [15, 0] });
   assert.is(squares[0].status, "finished");
   assert.equal(await client.gather(client.map(increment, squares)), [2, 5, 10]);
@@ -130,7 +130,7 @@ test("annotations choose the worker and the order", async () => {
   const gate = join(folder, "ordered");
   const blocker = client.submit(waitFor, [gate], { workers });
   await until(() => backend.usage().runs === 1);
-  const stamp = () => [threadId, performance.now()];
+  const stamp = async () => [(await import("node:worker_threads")).threadId, performance.now()];
   const futures = [0, 5].map((priority) => client.submit(stamp, [], { workers, priority }));
   await sleep(1);
   writeFileSync(gate, "");

@@ -3,3 +3,4 @@ import "./delayed-cases.js";
 import "./future-cases.js";
 import "./actor-cases.js";
 import "./bag-cases.js";
+import "./example-cases.js";
