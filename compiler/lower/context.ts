@@ -19,10 +19,14 @@ export interface LowerContext extends LowerSettings {
   partitionsFor(bytes: number): number;
 }
 
-/** Below this, a partition isn't worth a task. */
-const MIN_PARTITION_BYTES = 2 << 20;
-/** Above this, sorts and hash tables fall out of the cache, and threads finish far apart. */
-const MAX_PARTITION_BYTES = 32 << 20;
+/**
+ * Below the least, a partition isn't worth a task. Above the most, sorts and hash tables fall out of the cache, and
+ * threads finish far apart. On a cluster a task costs milliseconds, so they are fewer and larger.
+ */
+const PARTITION_BYTES = {
+  local: { least: 2 << 20, most: 32 << 20 },
+  dask: { least: 8 << 20, most: 128 << 20 },
+};
 /** A shuffle makes a page for each pair of partitions. Beyond this, larger partitions that spill are cheaper. */
 const MAX_PARTITIONS = 1024;
 /** A tiny `--partition-size` is for testing block edges, not for making a million tasks. */
@@ -30,16 +34,17 @@ const MAX_TINY_PARTITIONS = 40;
 
 export function lowerContext(catalog: Catalog, settings: LowerSettings): LowerContext {
   const { capacity, partitionBytes } = settings;
+  const { least, most } = PARTITION_BYTES[capacity.kind];
   function partitionsFor(bytes: number): number {
     // A task needs room for its rows, and as much again for its table or keys.
-    const largest =
-      partitionBytes ?? Math.min(MAX_PARTITION_BYTES, Math.max(MIN_PARTITION_BYTES, capacity.taskBytes / 3));
+    const largest = partitionBytes ?? Math.min(most, Math.max(least, capacity.taskBytes / 3));
     const needed = Math.ceil(bytes / largest);
     if (partitionBytes !== undefined)
       return Math.max(1, Math.min(needed, partitionBytes < 65_536 ? MAX_TINY_PARTITIONS : MAX_PARTITIONS));
-    const worthwhile = Math.max(1, Math.floor(bytes / MIN_PARTITION_BYTES));
+    const worthwhile = Math.max(1, Math.floor(bytes / least));
     const fillingThreads = Math.ceil(needed / capacity.threads) * capacity.threads;
     return Math.min(MAX_PARTITIONS, Math.max(1, needed, Math.min(worthwhile, fillingThreads)));
   }
-  return { ...settings, catalog, estimate, partitionsFor };
+  const shuffle = settings.shuffle === "auto" && capacity.lacksP2p ? "tasks" : settings.shuffle;
+  return { ...settings, shuffle, catalog, estimate, partitionsFor };
 }

@@ -45,10 +45,14 @@ export interface Capacity {
   readonly taskBytes: number;
   /** The names that `workers` annotations can use. */
   readonly workers?: readonly string[];
+  /** A barrier would be served by a task for each shard, so a shuffle is better planned as tasks, in rounds. */
+  readonly lacksP2p?: boolean;
 }
 
 /** Runs task graphs: on local threads, or on a Dask cluster. */
 export interface Backend {
+  /** The address of a cluster's own dashboard, if it has one. */
+  readonly dashboardLink?: string;
   capacity(): Promise<Capacity>;
   /** Adds tasks to those already known, and gives a future for each of `graph.outputs`. */
   submit(graph: TaskGraph, options?: SubmitOptions): TaskFuture[];

@@ -14,6 +14,9 @@ export interface EngineFlags {
   readonly shuffle?: "auto" | "tasks" | "p2p";
   readonly optimize: boolean;
   readonly disableRule?: readonly string[];
+  readonly scheduler?: string;
+  /** In seconds. */
+  readonly schedulerTimeout?: number;
 }
 
 export function withProgramFlags(command: Command): Command {
@@ -30,7 +33,17 @@ export function withEngineFlags(command: Command): Command {
     .option("--spill-dir <dir>", "where data spills (default: the temporary folder)")
     .addOption(choice("--shuffle <method>", "how rows move between partitions", ["auto", "tasks", "p2p"]))
     .option("--no-optimize", "run the plan as written")
-    .option("--disable-rule <name>", "turn off one optimizer rule; repeat for several", repeated(String));
+    .option("--disable-rule <name>", "turn off one optimizer rule; repeat for several", repeated(String))
+    .option("--scheduler <address>", "run on a Dask cluster, such as tcp://host:8786")
+    .option("--scheduler-timeout <seconds>", "how long to wait for a silent scheduler, or for a worker", readCount);
+}
+
+export function withClusterFlags(command: Command): Command {
+  return command
+    .option("--workers <n>", "worker processes (default: one for each core)", readCount)
+    .option("--threads <n>", "threads in each worker (default: 1)", readCount)
+    .option("--memory-limit <size>", "memory for each worker with its Node processes, such as 2GB", readSize)
+    .option("--port <n>", "the scheduler's port; 0 takes any that is free", readPort, 8786);
 }
 
 export function choice(flags: string, description: string, choices: readonly string[]): Option {
@@ -49,6 +62,11 @@ function readAssignment(text: string): [string, string] {
 
 function readCount(text: string): number {
   if (!/^[1-9]\d{0,3}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 to 9999.");
+  return Number(text);
+}
+
+function readPort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
   return Number(text);
 }
 

@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../../runtime/errors.js";
 import { Client } from "../client/client.js";
 import type { ComputeOptions } from "../client/options.js";
 import type { Frame } from "../frame/frame.js";
@@ -6,6 +7,13 @@ import type { UnknownRow } from "../frame/value-types.js";
 import type { EngineFlags, ProgramFlags } from "./flags.js";
 import type { Context } from "./main.js";
 import { usageError } from "./terminal.js";
+
+const UNUSED_LIMITS: Diagnostic = {
+  code: "unused-flag",
+  severity: "warning",
+  message: "--threads, --memory-limit and --spill-dir have no effect with --scheduler",
+  hint: "the cluster's workers have their own",
+};
 
 /** The text of a file, or of standard input for `-`, which errors can then quote. */
 export async function readSource(path: string, { reporter }: Context): Promise<{ file: string; text: string }> {
@@ -35,11 +43,20 @@ export async function openProgram(
 
 /** Does some work with a client of its own, and the options that the flags ask for. */
 export async function withEngine(
-  { threads, memoryLimit, spillDir, optimize, disableRule: disableRules, shuffle, partitionSize }: EngineFlags,
+  flags: EngineFlags & { readonly quiet?: boolean },
   { terminal, reporter }: Context,
   work: (options: ComputeOptions) => Promise<void>,
 ): Promise<void> {
-  const client = await Client.local({ threads, memoryLimit, spillDir });
+  const { threads, memoryLimit, spillDir, optimize, disableRule: disableRules, shuffle, partitionSize } = flags;
+  const { scheduler, schedulerTimeout: seconds } = flags;
+  const client = await (scheduler === undefined
+    ? Client.local({ threads, memoryLimit, spillDir })
+    : Client.connect(scheduler, { timeout: seconds && 1000 * seconds }));
+  if (scheduler !== undefined && !flags.quiet) {
+    const { dashboardLink } = client.backend;
+    if (dashboardLink) terminal.stderr.write(`Dask's dashboard: ${dashboardLink}\n`);
+    if ((threads ?? memoryLimit ?? spillDir) !== undefined) reporter.report(UNUSED_LIMITS);
+  }
   const onWarning = reporter.report.bind(reporter);
   try {
     await work({ client, signal: terminal.signal, onWarning, optimize, disableRules, shuffle, partitionSize });

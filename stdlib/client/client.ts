@@ -1,3 +1,4 @@
+import type { TlsOptions } from "../../runtime/dask/client/address.js";
 import type { UserFunction } from "../../runtime/functions/shipped.js";
 import type { Backend } from "../../runtime/graph/backend.js";
 import { LocalBackend } from "../../runtime/local/backend.js";
@@ -19,6 +20,16 @@ export interface LocalOptions {
   readonly resources?: Readonly<Record<string, number>>;
 }
 
+export interface ConnectOptions {
+  /** For a `tls://` address. What is left out comes from Dask's own `DASK_DISTRIBUTED__COMM__TLS__*` variables. */
+  readonly tls?: TlsOptions;
+  /**
+   * How many milliseconds the scheduler may be silent, and work may wait for a worker that can take it.
+   * The default is 10 seconds while connecting, and 30 after that.
+   */
+  readonly timeout?: number;
+}
+
 type PendingArguments<Args> = NoInfer<{ readonly [Position in keyof Args]: Pending<Args[Position]> }>;
 
 /** A place where computations run. Any number of them can share one. */
@@ -37,6 +48,12 @@ export class Client {
   static async local({ threads, memoryLimit, spillDir, resources }: LocalOptions = {}): Promise<Client> {
     const limits = { threads: countOption("threads", threads, 1), memoryLimit: sizeOption("memoryLimit", memoryLimit) };
     return new Client(new LocalBackend({ ...limits, spillDir, resources }));
+  }
+
+  /** Runs on a Dask cluster, such as `tcp://host:8786`. It resolves when the cluster has a worker. */
+  static async connect(address: string, { tls, timeout }: ConnectOptions = {}): Promise<Client> {
+    const { DaskBackend } = await import("../../runtime/dask/client/backend.js");
+    return new Client(await DaskBackend.connect(address, { tls, timeout: countOption("timeout", timeout, 1000) }));
   }
 
   /** @internal */

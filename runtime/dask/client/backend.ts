@@ -89,7 +89,7 @@ export class DaskBackend implements Backend {
       .sort((a, b) => a.lane - b.lane)
       .map(({ address, lane }) => `${address}#${lane}`);
     const { hasP2p } = this.greeting;
-    return { kind: "dask", threads: workers.length, taskBytes: this.taskBytes, workers };
+    return { kind: "dask", threads: workers.length, taskBytes: this.taskBytes, workers, lacksP2p: !hasP2p };
   }
 
   submit(graph: TaskGraph, { annotations = {}, onTask }: SubmitOptions = {}): TaskFuture[] {

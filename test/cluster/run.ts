@@ -1,0 +1,19 @@
+// Usage: tsx test/cluster/run.ts [NAME...]
+// Runs each test/cluster/*.suite.ts, or those whose names have one of these words, on one shared cluster.
+import { spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { sharedScheduler } from "./cluster.js";
+
+const words = process.argv.slice(2);
+const suites = readdirSync("test/cluster").filter(
+  (name) => name.endsWith(".suite.ts") && (words.length === 0 || words.some((word) => name.includes(word))),
+);
+const env = { ...process.env, TDQ_TEST_SCHEDULER: await sharedScheduler() };
+const failed = suites.sort().filter((name) => {
+  console.log(`\n${name}`);
+  return (
+    spawnSync(process.execPath, ["--import", "tsx", `test/cluster/${name}`], { env, stdio: "inherit" }).status !== 0
+  );
+});
+console.log(`${suites.length - failed.length} of ${suites.length} suites passed`, ...failed);
+process.exit(suites.length > 0 && failed.length === 0 ? 0 : 1);
