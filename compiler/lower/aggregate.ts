@@ -17,7 +17,7 @@ import { compileLayout } from "../codegen/aggregate/index.js";
 import { type FedCall, planOf, StateLayout } from "../codegen/aggregate/layout.js";
 import type { Aggregate } from "../plan/plan.js";
 import type { LowerContext } from "./context.js";
-import { type Flow, isGroupedBy, makeFlow, type Partitioning } from "./flow.js";
+import { type Flow, isGroupedBy, makeFlow, type Partitioning, withEstimate } from "./flow.js";
 import { hashExchange } from "./hash-exchange.js";
 import { narrowQuantiles, type QuantileCall } from "./quantiles.js";
 import { allOf, blockwise, type StageInput, treeOf } from "./stage.js";
@@ -47,7 +47,10 @@ export function lowerAggregate(node: Aggregate, input: Flow, context: LowerConte
   }));
   const merging = { keyTypes, accumulators: specs[0].accumulators };
   const chunks = (reason: string): Flow[] =>
-    feeds.map((feed, i) => partly(node, "aggregate-chunk", specs[i], blockwise(feed), feed.stage.partitions, reason));
+    feeds.map((feed, i) => {
+      const chunk = partly(node, "aggregate-chunk", specs[i], blockwise(feed), feed.stage.partitions, reason);
+      return withPartialsEstimate(chunk, node, context);
+    });
 
   const source = feeds.length === 1 ? feeds[0] : input;
   const { partitions } = source.stage;
@@ -63,7 +66,7 @@ export function lowerAggregate(node: Aggregate, input: Flow, context: LowerConte
     const moved = chunks(reason).map((chunk) => hashExchange(chunk, keys, outputs, reason, context, node.span));
     return fully(node, merging, moved.map(blockwise), outputs, moved[0].partitionings);
   }
-  const roots = chunks(reason).map((chunk) => combineInTree(node, merging, chunk));
+  const roots = chunks(reason).map((chunk) => combineInTree(node, merging, chunk, context));
   return fully(node, merging, roots.map(allOf), 1, []);
 }
 
@@ -137,7 +140,7 @@ function chooseOutputs(
   return { outputs: 1, reason: `${about} fit one task, so partials meet in a tree` };
 }
 
-function combineInTree(node: Aggregate, spec: AggregateSpec, chunks: Flow): Flow {
+function combineInTree(node: Aggregate, spec: AggregateSpec, chunks: Flow, context: LowerContext): Flow {
   const { splitEvery } = node;
   const fanIn = Math.max(splitEvery ?? FAN_IN, 2);
   // Lists of values only grow on their way up a tree.
@@ -148,8 +151,17 @@ function combineInTree(node: Aggregate, spec: AggregateSpec, chunks: Flow): Flow
     const reason = `${level.stage.partitions} partials are merged ${fanIn} at a time`;
     const partitions = Math.ceil(level.stage.partitions / fanIn);
     level = partly(node, "aggregate-combine", spec, treeOf(level, fanIn), partitions, reason);
+    level = withPartialsEstimate(level, node, context);
   }
   return level;
+}
+
+/** At worst, each partition meets every group. */
+function withPartialsEstimate(partials: Flow, node: Aggregate, context: LowerContext): Flow {
+  const groups = context.estimate(node);
+  const rows = Math.min(context.estimate(node.input).rows, groups.rows * partials.stage.partitions);
+  const extraColumns = partials.schema.length - node.schema.length;
+  return withEstimate(partials, { rows, bytes: rows * (groups.bytes / Math.max(1, groups.rows) + 8 * extraColumns) });
 }
 
 function partly(

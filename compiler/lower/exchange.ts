@@ -10,7 +10,7 @@ import type { Span } from "../../runtime/errors.js";
 import { type CodecCall, callCodec, callOperator, type OperatorCall } from "../../runtime/kernel/registry.js";
 import type { LowerSettings } from "./context.js";
 import type { Flow } from "./flow.js";
-import { allOf, blockwise, listed, makeStage, type Stage, type StageInput, shardOf } from "./stage.js";
+import { allOf, blockwise, type Contents, listed, makeStage, type Stage, type StageInput, shardOf } from "./stage.js";
 
 /** The most shards that one task of a task shuffle makes or combines; beyond it, the shuffle takes several rounds. */
 const MAX_BRANCHES = 32;
@@ -25,6 +25,7 @@ export interface ExchangeOptions {
   readonly partitions: number;
   readonly reason: string;
   readonly span?: Span;
+  readonly hashedBy?: readonly string[];
 }
 
 /** Shuffles a frame. `schema` is that of the partitioner's batches. The caller adds what it knows of the result. */
@@ -48,7 +49,16 @@ export function exchangeStream(
 ): Stage {
   const { partitioner, inputs, args, partitions, reason, span } = options;
   const sources = inputs[0].stage.partitions;
-  const sending = { partitions: sources, inputs, operator: partitioner, output: written, args, reason, span };
+  const sending = {
+    partitions: sources,
+    inputs,
+    operator: partitioner,
+    output: written,
+    args,
+    reason,
+    span,
+    contents: contentsOf(options),
+  };
   if (settings.shuffle === "tasks") {
     const group = makeStage({ ...sending, name: "shuffle-group" });
     const everySource = Array.from({ length: sources }, (_, source) => source);
@@ -73,6 +83,10 @@ export function exchangeStream(
     operator,
     output,
   });
+}
+
+function contentsOf({ inputs, hashedBy }: ExchangeOptions): Contents {
+  return { ...inputs[0].stage.contents, hashedBy };
 }
 
 /** An output partition takes one shard from each of these partitions. */
@@ -127,6 +141,7 @@ function shuffleInRounds(types: readonly DataType[], options: ExchangeOptions): 
     args,
     reason,
     span,
+    contents: contentsOf(options),
   });
   const tagging = { partitions: sources, inputs: [blockwise(stage)], operator: callOperator("keepShard", null) };
   // `keepShard` reads what a partitioner gives, not what its pages hold, so the two are one stage from the start.

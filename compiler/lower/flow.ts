@@ -2,7 +2,7 @@ import type { Schema } from "../../runtime/column/types.js";
 import type { Value } from "../../runtime/column/value.js";
 import { callCodec } from "../../runtime/kernel/registry.js";
 import type { SortKey } from "../plan/plan.js";
-import { makeStage, type Stage, type StageOptions } from "./stage.js";
+import { type Contents, makeStage, type Stage, type StageOptions } from "./stage.js";
 
 /** How rows are spread over partitions. In both kinds, rows that agree on the columns share a partition. */
 export type Partitioning =
@@ -37,8 +37,14 @@ export interface FlowOptions extends Omit<StageOptions, "output">, Partial<Omit<
 /** A stage that gives batches. Nothing is assumed of its rows that `options` doesn't state. */
 export function makeFlow(options: FlowOptions): Flow {
   const { schema, partitionings = [], sortedBy = [], rowCounts } = options;
-  const stage = makeStage({ ...options, output: callCodec("batches", { types: schema.map((field) => field.type) }) });
-  return { stage, schema, partitionings, sortedBy, rowCounts };
+  const output = callCodec("batches", { types: schema.map((field) => field.type) });
+  return { stage: makeStage({ ...options, output, contents: { schema } }), schema, partitionings, sortedBy, rowCounts };
+}
+
+/** The same flow, whose stage tells `explain` how large it is expected to be. */
+export function withEstimate(flow: Flow, { rows, bytes }: NonNullable<Contents["estimate"]>): Flow {
+  const { stage, schema } = flow;
+  return { ...flow, stage: { ...stage, contents: { ...stage.contents, schema, estimate: { rows, bytes } } } };
 }
 
 /** Whether rows that agree on `columns` are sure to share a partition. */

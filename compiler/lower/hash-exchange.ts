@@ -22,7 +22,7 @@ export function hashExchange(
   const positions = columns.map((name) => positionOf(input.schema, name));
   const types = positions.map((position) => input.schema[position].type);
   const partitioner = callOperator("partitionByHash", { columns: positions, types, count: partitions });
-  const options = { partitioner, inputs: [blockwise(input)], partitions, reason, span };
+  const options = { partitioner, inputs: [blockwise(input)], partitions, reason, span, hashedBy: columns };
   return { ...exchange(input.schema, options, context), partitionings };
 }
 

@@ -7,7 +7,7 @@ import { keepColumns } from "../plan/build.js";
 import type { Join, JoinKind } from "../plan/plan.js";
 import { mustReadAll } from "../plan/walk.js";
 import type { LowerContext } from "./context.js";
-import { type Flow, isGroupedBy, makeFlow } from "./flow.js";
+import { type Flow, isGroupedBy, makeFlow, withEstimate } from "./flow.js";
 import { hashExchange } from "./hash-exchange.js";
 import { areAligned, columnsToMeet } from "./joins/alignment.js";
 import { broadcastRoles, describeSide, keylessJoin, spreadOut } from "./joins/broadcast.js";
@@ -136,12 +136,8 @@ function siftedBy(node: Join, large: Side, small: Side, context: LowerContext): 
   const share = Math.ceil((100 * rows) / Math.max(1, large.rows));
   const reason = `only about ${share}% of ${describeSide(large)} can match, so the other's keys sift it before its shuffle`;
   const meeting = { probe: { ...large, alone: "matched" } as const, build, broadcast: true, reason };
-  return {
-    ...large,
-    rows,
-    bytes,
-    flow: joinStage({ schema, pairs: false, span: node.span }, meeting, context.catalog),
-  };
+  const flow = joinStage({ schema, pairs: false, span: node.span }, meeting, context.catalog);
+  return { ...large, rows, bytes, flow: withEstimate(flow, { rows, bytes }) };
 }
 
 /** Both sides in matching partitions. One that is hashed by keys already stays, unless it has far too few partitions. */

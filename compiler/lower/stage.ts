@@ -1,7 +1,8 @@
+import type { Schema } from "../../runtime/column/types.js";
 import type { Span } from "../../runtime/errors.js";
 import type { Annotations, TaskKind } from "../../runtime/graph/task.js";
 import type { KernelInput, KernelNode } from "../../runtime/kernel/kernel.js";
-import type { CodecCall, OperatorCall } from "../../runtime/kernel/registry.js";
+import type { CodecCall, OperatorCall, OperatorName } from "../../runtime/kernel/registry.js";
 import { contentHash } from "../content-hash.js";
 import { postOrder } from "../post-order.js";
 
@@ -26,6 +27,14 @@ export interface StageInput {
   readonly pattern: Pattern;
 }
 
+/** What is known of a stage's output. Only `explain` reads it, and it is no part of the key. */
+export interface Contents {
+  readonly schema?: Schema;
+  readonly estimate?: { readonly rows: number; readonly bytes: number };
+  /** The columns by whose hash a shuffle deals out the rows. */
+  readonly hashedBy?: readonly string[];
+}
+
 /** A layer of tasks that run one kernel, one task for each partition. */
 export interface Stage {
   /** The name and a content hash. */
@@ -47,6 +56,7 @@ export interface Stage {
   readonly held?: readonly string[];
   /** Why the planner chose this, for `explain`. */
   readonly reasons: readonly string[];
+  readonly contents?: Contents;
   readonly annotations?: Annotations;
 }
 
@@ -62,9 +72,14 @@ export interface StageOptions {
   /** The operator's argument for each partition. */
   readonly args?: readonly unknown[];
   readonly reason?: string;
+  /** A stage that only moves rows has its input's contents, but for what is given here. */
+  readonly contents?: Contents;
   readonly span?: Span;
   readonly annotations?: Annotations;
 }
+
+/** These give as many rows as they get. */
+const ROW_KEEPERS: ReadonlySet<OperatorName> = new Set(["pass", "pickColumns", "tagPositions", "shardByDigit"]);
 
 /** A stage of one operator. Fusion joins such stages later. */
 export function makeStage(options: StageOptions): Stage {
@@ -75,7 +90,10 @@ export function makeStage(options: StageOptions): Stage {
   const streams = inputs.map(({ stage }, slot): KernelInput => ({ slot, codec: stage.output }));
   const root = operator && { ...operator, inputs: streams, argument: args && 0, span };
   const reasons = reason === undefined ? [] : [reason];
-  return { key, name, kind, partitions, inputs, root, output, args: args ? [args] : [], reasons, annotations };
+  const onlyMoves = inputs.length === 1 && (!operator || ROW_KEEPERS.has(operator.operator));
+  const contents = onlyMoves ? { ...inputs[0].stage.contents, ...options.contents } : options.contents;
+  const allArgs = args ? [args] : [];
+  return { key, name, kind, partitions, inputs, root, output, args: allArgs, reasons, contents, annotations };
 }
 
 interface HasStage {

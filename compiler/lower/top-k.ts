@@ -1,7 +1,7 @@
 import { callOperator } from "../../runtime/kernel/registry.js";
 import type { TopK } from "../plan/plan.js";
 import type { LowerContext } from "./context.js";
-import { type Flow, makeFlow } from "./flow.js";
+import { type Flow, makeFlow, withEstimate } from "./flow.js";
 import { distinctKeys, orderSpec } from "./ordering.js";
 import { sortIntoRanges } from "./sort.js";
 import { blockwise, type StageInput, treeOf } from "./stage.js";
@@ -18,11 +18,14 @@ export function lowerTopK(node: TopK, input: Flow, context: LowerContext): Flow 
   const { schema } = input;
   const keys = distinctKeys(node.keys);
   const operator = callOperator("topK", { ...orderSpec(schema, keys), count });
-  const keepBest = (name: string, source: StageInput, partitions: number, reason?: string): Flow =>
-    makeFlow({ name, partitions, inputs: [source], operator, schema, reason, span });
+  const { rows, bytes } = context.estimate(node.input);
+  const keepBest = (name: string, source: StageInput, partitions: number, reason?: string): Flow => {
+    const share = Math.min(1, (count * partitions) / Math.max(rows, 1));
+    const best = makeFlow({ name, partitions, inputs: [source], operator, schema, reason, span });
+    return withEstimate(best, { rows: share * rows, bytes: share * bytes });
+  };
 
   const { partitions } = input.stage;
-  const { rows, bytes } = context.estimate(node.input);
   const mergedShare = Math.min(1, (count * Math.min(partitions, FAN_IN)) / Math.max(rows, 1));
   let best = keepBest("top-k", blockwise(input), partitions);
   if (partitions > 1 && context.partitionsFor(mergedShare * bytes) > 1) {

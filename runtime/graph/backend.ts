@@ -26,6 +26,8 @@ export interface TaskReport {
   readonly rows: number;
   readonly bytes: number;
   readonly spilledBytes: number;
+  /** The size of what it read from other tasks, if the back end knows it. A hot key shows here first. */
+  readonly inputBytes?: number;
 }
 
 export interface SubmitOptions {
@@ -58,5 +60,7 @@ export interface Backend {
   submit(graph: TaskGraph, options?: SubmitOptions): TaskFuture[];
   /** Stores pages from the client under a key that tasks can read. */
   scatter(key: string, pages: readonly Page[]): TaskFuture;
+  /** What its store holds just now, if it knows. */
+  usage?(): { readonly memoryBytes: number; readonly diskBytes: number };
   close(): Promise<void>;
 }

@@ -18,6 +18,7 @@ import { type LocalWorker, now, type RunResult, type WorkerListener } from "./wo
 interface FinishedRun {
   readonly worker: string;
   readonly result: RunResult;
+  readonly inputBytes?: number;
   kept: boolean;
 }
 
@@ -139,18 +140,24 @@ export class Coordinator {
       const { rows, bytes } = this.outputs.get(id) as Output;
       const { start = now(), end = start, spilledBytes = 0 } = run?.result ?? {};
       const worker = run?.worker ?? "scheduler";
+      const inputBytes = run?.inputBytes;
+      const report: TaskReport = { key, stage, partition, worker, start, end, rows, bytes, spilledBytes, inputBytes };
       // Outside the scheduler's step, as it is the caller's code; but before any future that this task settles.
-      queueMicrotask(() => observe({ key, stage, partition, worker, start, end, rows, bytes, spilledBytes }));
+      queueMicrotask(() => observe(report));
     }
   }
 
   private listenerFor({ index: worker, name }: WorkerRecord): WorkerListener {
     return {
       finished: (run, result) => {
+        const inputBytes = this.inputsOfRun.get(run)?.reduce((sum, input) => sum + input.bytes, 0);
         this.releaseInputs(run);
         const milliseconds = result.end - result.start;
         const bytes = sumOf(result.table, BYTES);
-        this.dispatch({ kind: "finished", run, bytes, milliseconds }, { worker: name, result, kept: false });
+        this.dispatch(
+          { kind: "finished", run, bytes, milliseconds },
+          { worker: name, result, inputBytes, kept: false },
+        );
       },
       failed: (run, error) => {
         this.discard(run);

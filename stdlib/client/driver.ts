@@ -2,7 +2,7 @@
 import { partsOf } from "../../compiler/graph/expand.js";
 import type { Stage } from "../../compiler/lower/stage.js";
 import type { Diagnostic } from "../../runtime/errors.js";
-import type { TaskFuture } from "../../runtime/graph/backend.js";
+import type { Backend, TaskFuture } from "../../runtime/graph/backend.js";
 import { transact } from "../catalog/formats/write/transaction.js";
 import { type Client, defaultClient } from "./client.js";
 import { Execution } from "./execution.js";
@@ -39,9 +39,10 @@ export function startJob(options: ComputeOptions, home?: Client): Job {
 export async function settle<Result>(
   job: Job,
   work: (attempt: Attempt) => Promise<Result>,
+  backendOfAttempt = (): Backend => job.client.backend,
 ): Promise<[Result, Execution]> {
   for (;;) {
-    const execution = new Execution(job.client.backend, job.options);
+    const execution = new Execution(backendOfAttempt(), job.options);
     try {
       const attempt = (await execution.wait(Planner.start(job, execution))) as Attempt;
       return [await work(attempt), execution];

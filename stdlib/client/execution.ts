@@ -1,6 +1,7 @@
 import { type Expansion, expand, type Part } from "../../compiler/graph/expand.js";
 import { toTaskGraph } from "../../compiler/graph/order.js";
-import type { Backend, TaskFuture } from "../../runtime/graph/backend.js";
+import type { Stage } from "../../compiler/lower/stage.js";
+import type { Backend, SubmitOptions, TaskFuture } from "../../runtime/graph/backend.js";
 import type { Page } from "../../runtime/graph/page.js";
 import type { ComputeOptions } from "./options.js";
 import { countOption } from "./usage.js";
@@ -10,6 +11,11 @@ interface Submission {
   readonly alsoHold?: (expansion: Expansion) => readonly string[];
   /** The results are read and released in turn, so work far ahead of the reader can wait. */
   readonly streamed?: boolean;
+}
+
+/** A back end ignores the stages that a graph was made from. They are for whatever records its runs. */
+export interface PlannedSubmitOptions extends SubmitOptions {
+  readonly stages?: ReadonlyMap<string, Stage>;
 }
 
 /** The graphs that one attempt at a computation submits. It holds their futures until it is closed. */
@@ -60,14 +66,14 @@ export class Execution {
     const graph = toTaskGraph(expansion, this.estimatedBytes);
     const { priority, retries, resources, workers, onProgress } = this.options;
     this.progress.total += graph.tasks.length;
-    const futures = this.backend.submit(
-      { ...graph, outputs: [...graph.outputs, ...(alsoHold?.(expansion) ?? [])] },
-      {
-        streamed,
-        annotations: { priority, retries, resources, workers },
-        onTask: onProgress && (() => this.reportProgress(1)),
-      },
-    );
+    const outputs = [...graph.outputs, ...(alsoHold?.(expansion) ?? [])];
+    const options: PlannedSubmitOptions = {
+      streamed,
+      annotations: { priority, retries, resources, workers },
+      onTask: onProgress && (() => this.reportProgress(1)),
+      stages: expansion.stages,
+    };
+    const futures = this.backend.submit({ ...graph, outputs }, options);
     for (const future of futures) this.claim(future);
     for (const future of futures.slice(wanted.length)) this.hold(future);
     this.reportProgress(0);
