@@ -1,6 +1,7 @@
 export { CompileError } from "../compiler/diagnostics.js";
 export type { DataType, Field, Schema } from "../runtime/column/types.js";
 export { type Diagnostic, RunError, type Span } from "../runtime/errors.js";
+export { perWorker } from "../runtime/functions/per-worker.js";
 export { Client, type LocalOptions } from "./client/client.js";
 export { type Collection, compute, type TaskNode } from "./client/collection.js";
 export type { ComputeOptions, ExplainOptions, Progress } from "./client/options.js";
@@ -14,6 +15,14 @@ export type { GroupedFrame } from "./frame/grouped.js";
 export { fromArrow, fromAsyncIterable, fromColumns, fromRows } from "./frame/memory.js";
 export { compile, load, type ProgramOptions } from "./frame/program.js";
 export { Table } from "./frame/table.js";
+export {
+  type AggregateSteps,
+  aggregate,
+  type Udf,
+  type UdfOptions,
+  type UserAggregate,
+  udf,
+} from "./frame/user-functions.js";
 export type { DateOnly, Decimal, Duration, RowOf, SchemaSpec, TypeSpec, UnknownRow } from "./frame/value-types.js";
 export { column, literal, scalar } from "./frame/values.js";
 export type { ActorOptions } from "./tasks/actors.js";

@@ -2,6 +2,7 @@ import type { Schema } from "../../runtime/column/types.js";
 import type { Span } from "../../runtime/errors.js";
 import type { Catalog } from "../catalog/catalog.js";
 import type { FileRequest } from "../catalog/source.js";
+import type { Imported, ImportRequest, UserDefinition } from "../catalog/user-function.js";
 import type { Expr } from "../plan/expr.js";
 import type { Plan } from "../plan/plan.js";
 import type { Source } from "../plan/source.js";
@@ -14,6 +15,8 @@ import type { BoundTable, HostTable } from "./table.js";
 export interface Inspected {
   file(request: FileRequest): Source | undefined;
   host(table: HostTable): Source | undefined;
+  callee?(callee: object): UserDefinition | undefined;
+  module?(request: ImportRequest): Imported | undefined;
 }
 
 /** Lets an editor see what binding finds, also in a program that has errors. */

@@ -1,3 +1,4 @@
+import type { UserDefinition } from "../catalog/user-function.js";
 import type { Expr } from "../plan/expr.js";
 import type { Name, Syntax } from "../syntax/ast.js";
 import type { BoundTable } from "./table.js";
@@ -13,7 +14,7 @@ interface Namespaces {
   /** `$name` */
   variable: Closure | { readonly constant: Expr } | null;
   /** `name(...)` */
-  function: { readonly parameters: readonly Name[]; readonly body: Closure } | null;
+  function: { readonly parameters: readonly Name[]; readonly body: Closure } | UserDefinition | null;
   /** `name`, where a table is expected. */
   table: BoundTable | null;
   /** `name`, within a function. */

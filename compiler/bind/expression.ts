@@ -4,7 +4,7 @@ import type { CallSite } from "../catalog/definition.js";
 import { evaluateConstant } from "../codegen/expression/index.js";
 import { namesOf } from "../plan/build.js";
 import { commonType, convert, fieldExpr, listExpr, numberLiteral, recordExpr } from "../plan/coerce.js";
-import { columnsOf, type Expr, type LiteralExpr, literal } from "../plan/expr.js";
+import { columnsOf, type Expr, findCall, type LiteralExpr, literal } from "../plan/expr.js";
 import type { CallSyntax, Syntax } from "../syntax/ast.js";
 import { type Call, readCall, refuseRepeats } from "./arguments.js";
 import type { Binder } from "./binder.js";
@@ -13,6 +13,7 @@ import { expandFunction } from "./functions.js";
 import type { Scope } from "./scope.js";
 import { bindOver, bindScalarTable, SPECIAL_FORMS } from "./special-forms.js";
 import { readable } from "./table.js";
+import { userFunction } from "./user-functions.js";
 
 type SyntaxOf<Kind extends Syntax["kind"]> = Extract<Syntax, { kind: Kind }>;
 
@@ -153,11 +154,13 @@ function bindCall(binder: Binder, syntax: CallSyntax, env: Environment, scope: S
   const { text: name, span } = syntax.name;
   const body = expandFunction(binder, syntax, env);
   if (body) return bindExpr(binder, body, scope);
-  if (name === "over") return bindOver(binder, syntax, env, scope);
-  if (name === "scalar") return bindScalarTable(binder, syntax, env, scope);
-  if (name === "desc") problems.fail("misplaced-desc", "`desc` belongs around a whole key of `sort` or `order:`", span);
+  const users = userFunction(binder, syntax, env, scope);
+  if (!users && name === "over") return bindOver(binder, syntax, env, scope);
+  if (!users && name === "scalar") return bindScalarTable(binder, syntax, env, scope);
+  if (!users && name === "desc")
+    problems.fail("misplaced-desc", "`desc` belongs around a whole key of `sort` or `order:`", span);
 
-  const definition = catalog.functions.get(name);
+  const definition = users ?? catalog.functions.get(name);
   if (!definition) {
     return problems.unknown("function", name, span, [
       ...env.names("function"),
@@ -203,7 +206,8 @@ export function siteOf(
     args,
     options: new Map(),
     span,
-    constant: (expr) => (columnsOf(expr).size === 0 ? foldConstant(binder, expr, span) : undefined),
+    constant: (expr) =>
+      columnsOf(expr).size === 0 && !findCall(expr, (call) => call.user) ? foldConstant(binder, expr, span) : undefined,
     fail: (code, message, { at, hint } = {}) =>
       binder.problems.fail(code, message, (at === undefined ? undefined : spanOf?.(at)) ?? span, hint),
   };

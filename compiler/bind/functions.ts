@@ -5,9 +5,10 @@ import { type Closure, type Environment, resolve } from "./environment.js";
 
 /** The body of the `let` function that a call names, seeing its arguments; undefined if it names none. */
 export function expandFunction(binder: Binder, syntax: CallSyntax, env: Environment): Closure | undefined {
-  const definition = env.find("function", syntax.name.text);
+  const definition = syntax.callee ? undefined : env.find("function", syntax.name.text);
   if (definition === undefined) return undefined;
   if (definition === null) return binder.problems.abandon();
+  if ("kind" in definition) return undefined;
   const names = definition.parameters.map((parameter) => parameter.text);
   const signature = `${syntax.name.text}(${names.join(", ")})`;
   const { items } = readCall(binder, syntax, env, { signature, arity: [names.length, names.length] });

@@ -12,6 +12,7 @@ import { typedValue } from "./options.js";
 import { isSourceName } from "./sources.js";
 import type { BoundTable } from "./table.js";
 import { bindType } from "./type-syntax.js";
+import { bindImport } from "./user-functions.js";
 
 type ProgramSyntax = Extract<Syntax, { kind: "program" }>;
 
@@ -40,12 +41,10 @@ export function bindProgram(binder: Binder, { program, params, tables }: Program
         constant ? { constant } : null,
       );
     } else {
-      problems.report({
-        code: "unknown-module",
-        message: "a program can't import functions",
-        span: statement.path.span,
-      });
-      for (const { text } of statement.names) env = env.define("function", text, null);
+      for (const name of statement.names) {
+        const definition = problems.attempt(() => bindImport(binder, statement, name));
+        env = declare(binder, env, "function", name).define("function", name.text, definition ?? null);
+      }
     }
   }
 

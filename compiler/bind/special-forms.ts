@@ -1,4 +1,5 @@
 /** Calls that aren't functions of values: they take a table, an unevaluated call or a sort key. */
+
 import { type DataType, formatType } from "../../runtime/column/types.js";
 import type { AggregateFunction } from "../catalog/aggregate.js";
 import type { Documented } from "../catalog/definition.js";
@@ -13,6 +14,7 @@ import { applyScalar, bindCondition, bindExpr, bindSite } from "./expression.js"
 import { expand } from "./functions.js";
 import { choiceOption, countOption, distanceOf } from "./options.js";
 import { noteOrderIsRead, type RowScope, type Scope } from "./scope.js";
+import { userFunction } from "./user-functions.js";
 
 export const SPECIAL_FORMS = {
   over: {
@@ -94,12 +96,12 @@ export function bindColumnCall(
   const condition =
     terms.length === 2 ? applyScalar(binder, "if", [terms[0], terms[1], literal(terms[1].type, false)]) : terms[0];
 
-  const { type, args, settings } = definition.bind(bindSite({ ...call, options }, scope));
+  const { type, args, settings, user } = definition.bind(bindSite({ ...call, options }, scope));
   const guarded = (arg: Expr): Expr =>
     condition && canFail(arg) ? applyScalar(binder, "if", [condition, arg, literal(arg.type, null)]) : arg;
   const columns = args.map((arg) => scope.draft.column(guarded(arg)).name);
   const where = condition && scope.draft.column(condition, "where").name;
-  return { name: definition.name, type, args: columns, settings, where, span: call.span };
+  return { name: definition.name, type, args: columns, settings, user, where, span: call.span };
 }
 
 export function bindOver(binder: Binder, syntax: CallSyntax, env: Environment, outer: Scope): Expr {
@@ -111,7 +113,10 @@ export function bindOver(binder: Binder, syntax: CallSyntax, env: Environment, o
   }
   const scope = outer as RowScope;
   const inner = expand(binder, call.items[0]);
-  const definition = inner.syntax.kind === "call" ? binder.catalog.functions.get(inner.syntax.name.text) : undefined;
+  const definition =
+    inner.syntax.kind === "call"
+      ? (userFunction(binder, inner.syntax, inner.env, scope) ?? binder.catalog.functions.get(inner.syntax.name.text))
+      : undefined;
   if (inner.syntax.kind !== "call" || !definition || definition.kind === "scalar") {
     if (inner.syntax.kind === "call" && !definition) bindExpr(binder, inner, scope);
     const hint = "put `over` right around it, as in `over(sum(x)) / 2`";

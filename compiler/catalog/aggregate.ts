@@ -2,6 +2,7 @@ import type { DataType } from "../../runtime/column/types.js";
 import type { Span } from "../../runtime/errors.js";
 import type { QuantileRequest } from "../../runtime/frame/aggregate/collectors/collector.js";
 import type { CollectorName } from "../../runtime/frame/aggregate/collectors/index.js";
+import type { UserAggregate } from "../../runtime/frame/aggregate/collectors/user-states.js";
 import type { CodeWriter } from "../codegen/code.js";
 import type { CallSettings, Expr } from "../plan/expr.js";
 import type { CallSite, FunctionDefinition } from "./definition.js";
@@ -11,6 +12,7 @@ export interface BoundColumnCall {
   readonly type: DataType;
   readonly args: readonly Expr[];
   readonly settings?: CallSettings;
+  readonly user?: UserAggregate;
 }
 
 /** A function from a group of rows to a value. The binder handles `where:`. */
@@ -36,7 +38,7 @@ export type AggregatePlan =
       /** `cells[i]` is `states[i]`. */
       finish(cells: readonly StateCode[], code: CodeWriter): ResultCode;
     }
-  | { readonly collector: CollectorName; readonly request?: QuantileRequest };
+  | { readonly collector: CollectorName; readonly request?: QuantileRequest; readonly user?: UserAggregate };
 
 /** A few numbers for each group. It sees only rows where none of the aggregate's arguments is null. */
 export interface NumericState {

@@ -56,7 +56,7 @@ export function formatExpr(root: Expr): string {
     const [text, tightness] = formatCall(expr);
     return tightness < around ? `(${text})` : text;
   }
-  function formatCall({ name, args, type, settings }: CallExpr): [text: string, tightness: number] {
+  function formatCall({ name, args, type, settings, user }: CallExpr): [text: string, tightness: number] {
     const infix = INFIX.get(name);
     if (infix) {
       const [symbol, tightness] = infix;
@@ -73,7 +73,7 @@ export function formatExpr(root: Expr): string {
       ...(name === "cast" ? [formatType(type)] : []),
       ...formatSettings(settings),
     ];
-    return [`${name}(${all.join(", ")})`, Number.POSITIVE_INFINITY];
+    return [`${user?.callee.name ?? name}(${all.join(", ")})`, Number.POSITIVE_INFINITY];
   }
   return format(root, 0);
 }

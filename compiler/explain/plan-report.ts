@@ -57,10 +57,10 @@ function listKeys(keys: readonly SortKey[]): string {
 }
 
 function listCalls(calls: readonly WindowCall[]): string {
-  const format = ({ output, name, args, settings, where, frame }: WindowCall): string => {
+  const format = ({ output, name, args, settings, where, frame, user }: WindowCall): string => {
     const options = formatSettings({ ...settings, ...frame });
     const all = [...args.map(formatName), ...options, ...(where === undefined ? [] : [`where: ${formatName(where)}`])];
-    return `${formatName(output)} = ${name}(${all.join(", ")})`;
+    return `${formatName(output)} = ${user?.name ?? name}(${all.join(", ")})`;
   };
   return calls.map(format).join(", ");
 }
@@ -143,6 +143,8 @@ function partsOf(node: Plan): string[] {
       return [formatName(node.column), `every ${node.every}`, labelled("by", listNames(node.by))];
     case "explode":
       return [formatName(node.column)];
+    case "mapPartitions":
+      return [node.callee.name];
     case "sample":
       return [String(node.fraction), `seed ${node.seed}`];
     case "repartition":

@@ -17,6 +17,7 @@ import { lowerSetIndex, lowerSort } from "./sort.js";
 import { lowerTake } from "./take.js";
 import { lowerTopK } from "./top-k.js";
 import { lowerUpsample } from "./upsample.js";
+import { hasAwaitedCalls, lowerMapPartitions, lowerWithAwaitedCalls } from "./user-functions.js";
 import { lowerWindow } from "./window.js";
 
 export interface Lowered {
@@ -44,13 +45,16 @@ export function lower(root: Outputs, context: LowerContext, culls: boolean): Low
       const writer = context.catalog.formats.get(node.target.format)?.writer as FormatWriter;
       writes.push(writer.lower(node, flowOf(node.input), context));
       flows.set(node, writes[writes.length - 1].flow);
+    } else if ((node.kind === "filter" || node.kind === "project" || node.kind === "assert") && hasAwaitedCalls(node)) {
+      flows.set(node, lowerWithAwaitedCalls(node, flowOf(node.input), context));
     } else if (node.kind === "filter") {
       flows.set(node, filtered(node));
     } else if (
       node.kind === "project" &&
       node.input.kind === "filter" &&
       parents.get(node.input) === 1 &&
-      onlyPicks(node)
+      onlyPicks(node) &&
+      !hasAwaitedCalls(node.input)
     ) {
       // The filter then needn't copy the columns that only its predicate reads.
       flows.set(node, filtered(node.input, node.schema));
@@ -106,6 +110,8 @@ function lowerNode(
       return lowerExplode(node, input);
     case "sample":
       return lowerSample(node, input);
+    case "mapPartitions":
+      return lowerMapPartitions(node, input);
     case "repartition":
       return lowerRepartition(node, input, context);
   }

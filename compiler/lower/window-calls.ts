@@ -35,8 +35,8 @@ export function appendCalls(node: Window, sorted: Flow, context: LowerContext): 
 }
 
 /** Whether a call is an aggregate of the whole group. */
-export function isTotal({ name, frame }: WindowCall, { catalog }: LowerContext): boolean {
-  return frame === undefined && catalog.functions.get(name)?.kind === "aggregate";
+export function isTotal({ name, frame, user }: WindowCall, { catalog }: LowerContext): boolean {
+  return frame === undefined && (user !== undefined || catalog.functions.get(name)?.kind === "aggregate");
 }
 
 export function groupedSpec({ by, order }: Window, schema: Schema): GroupedSpec {

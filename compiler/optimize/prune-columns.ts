@@ -90,6 +90,7 @@ function columnsRead(node: Plan, wanted: Names): Names | "all" {
       return and([node.leftOn, node.rightOn], node.leftBy, node.rightBy);
     case "attachScalar":
       return and(namesOf(node.right.schema));
+    case "mapPartitions":
     case "write":
     case "outputs":
       return "all";
@@ -124,6 +125,7 @@ function narrowed(node: Plan, wanted: Names): Plan {
       return { ...node, schema: [...node.left.schema, ...node.right.schema] };
     case "explode":
       return { ...node, schema: node.input.schema.map(({ name }) => fieldOf(node.schema, name)) };
+    case "mapPartitions":
     case "write":
     case "outputs":
       return node;

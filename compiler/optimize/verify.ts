@@ -90,6 +90,8 @@ function isSound(node: Plan): boolean {
       return unchanged() && has([node.column]);
     case "explode":
       return typeOf(node.column)?.kind === "list" && node.schema.length === visible.length;
+    case "mapPartitions":
+      return node.schema.length > 0;
     case "write":
     case "outputs":
       return node.schema.length === 0;

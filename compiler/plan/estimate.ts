@@ -85,6 +85,8 @@ function estimateRows(plan: Plan): RowsEstimate {
       const { rows, columns } = estimate(plan.input);
       return { rows: rows * EXPANSION, columns: new Map([...columns].filter(([name]) => name !== plan.column)) };
     }
+    case "mapPartitions":
+      return { rows: estimate(plan.input).rows, columns: new Map() };
     case "write":
     case "outputs":
       return { rows: 0, columns: new Map() };

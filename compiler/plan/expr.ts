@@ -1,6 +1,7 @@
 import type { DataType, Field } from "../../runtime/column/types.js";
 import type { Value } from "../../runtime/column/value.js";
 import type { Span } from "../../runtime/errors.js";
+import type { UserCall } from "../catalog/user-function.js";
 
 /** A typed scalar expression. Immutable plain data; subtrees may be shared. */
 export type Expr = ColumnExpr | LiteralExpr | CallExpr;
@@ -29,6 +30,8 @@ export interface CallExpr {
   readonly name: string;
   readonly args: readonly Expr[];
   readonly settings?: CallSettings;
+  /** Present when the function is a user's, and not the catalog's. */
+  readonly user?: UserCall;
   /** The call itself can fail on some row, so it must not run on rows that the program keeps from it. */
   readonly canFail: boolean;
   readonly span?: Span;
@@ -80,12 +83,17 @@ export function columnsOf(root: Expr, names = new Set<string>()): Set<string> {
   return names;
 }
 
-export function canFail(root: Expr): boolean {
-  let found = false;
+/** The first call in an expression that passes a test. */
+export function findCall(root: Expr, test: (call: CallExpr) => unknown): CallExpr | undefined {
+  let found: CallExpr | undefined;
   walkExpr(root, (expr) => {
-    found ||= expr.kind === "call" && expr.canFail;
+    if (!found && expr.kind === "call" && test(expr)) found = expr;
   });
   return found;
+}
+
+export function canFail(root: Expr): boolean {
+  return findCall(root, (call) => call.canFail) !== undefined;
 }
 
 /** The terms of an `and`, in order; any other expression is its own one term. */

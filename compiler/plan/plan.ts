@@ -1,6 +1,8 @@
 import type { DataType, Schema } from "../../runtime/column/types.js";
 import type { Value } from "../../runtime/column/value.js";
 import type { Span } from "../../runtime/errors.js";
+import type { UserAggregate } from "../../runtime/frame/aggregate/collectors/user-states.js";
+import type { Callee } from "../../runtime/functions/calls.js";
 import type { CallSettings, Expr } from "./expr.js";
 import type { Source, Target } from "./source.js";
 
@@ -27,6 +29,7 @@ export type Plan =
   | Explode
   | Sample
   | Repartition
+  | MapPartitions
   | Assert
   | Write
   | Outputs;
@@ -68,6 +71,8 @@ export interface ColumnCall {
   readonly name: string;
   readonly args: readonly string[];
   readonly settings?: CallSettings;
+  /** Present when the aggregate is a user's, and not the catalog's. */
+  readonly user?: UserAggregate;
   /** A bool column: only rows where it is true count. */
   readonly where?: string;
   readonly span?: Span;
@@ -213,6 +218,12 @@ export interface Repartition extends Unary {
   readonly by: readonly string[];
   readonly partitions?: number;
   readonly bytes?: number;
+}
+
+/** A user's function from a table to a table. It sees all columns, the order of the rows and how they are split. */
+export interface MapPartitions extends Unary {
+  readonly kind: "mapPartitions";
+  readonly callee: Callee;
 }
 
 export interface Assert extends Unary {

@@ -50,6 +50,8 @@ export interface CallSyntax extends Located {
   readonly kind: "call";
   readonly name: Name;
   readonly args: readonly Argument[];
+  /** From the builder only: the function of the host program that is called, whatever `name` would mean. */
+  readonly callee?: object;
 }
 
 /** `value`, `name = value` (a column) or `name: value` (an option). */

@@ -1,15 +1,15 @@
 /** Makes a shipped function from its parts. They may form cycles, so all are made empty first and filled afterwards. */
+
 import { findSourceMap } from "node:module";
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Script } from "node:vm";
 import { RunError } from "../errors.js";
-import { describeModule, loaderOf, loadModule } from "./modules.js";
+import type { Callable } from "./calls.js";
+import { describeModule, loaderOf, loadModule, prepareFor } from "./modules.js";
 import { OWN_CLASSES } from "./own-classes.js";
 import { perWorker } from "./per-worker.js";
 import type { CodePart, Link, ModuleReference, Part, Property } from "./shipped.js";
-
-type Callable = (...args: unknown[]) => unknown;
 
 /** A function's own scope, which holds its captured variables. */
 interface Scope {
@@ -160,7 +160,12 @@ class Assembly {
       if (module !== undefined) return this.modules[module]();
       return (loaderOf(loader, from) as Callable)(specifier, ...options);
     };
-    if (loader === "import") return async (specifier: string, options: unknown) => load(specifier, options);
+    if (loader === "import") {
+      return async (specifier: string, options: unknown) => {
+        if (!modules.has(specifier)) await prepareFor(from);
+        return load(specifier, options);
+      };
+    }
     const resolve = (specifier: string): string => (loaderOf(loader, from) as NodeJS.Require).resolve(specifier);
     return Object.assign(load, { resolve });
   }

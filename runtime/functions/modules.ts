@@ -1,5 +1,5 @@
 /** Loads users' modules, TypeScript included, whether or not the process was started with a loader. */
-import Module, { createRequire } from "node:module";
+import Module, { createRequire, isBuiltin } from "node:module";
 import { pathToFileURL } from "node:url";
 import { isMainThread } from "node:worker_threads";
 import { RunError } from "../errors.js";
@@ -7,21 +7,30 @@ import type { ModuleReference } from "./shipped.js";
 
 const TYPESCRIPT = /\.([cm]?ts|[jt]sx)(\?.*)?$/;
 
-let hasTypeScript = false;
+/** In a variable, so that bundlers leave it to be found at run time. */
+const TSX = "tsx";
 
-function enableTypeScript(): void {
-  if (hasTypeScript) return;
+let typeScript: Promise<void> | undefined;
+
+async function registerTypeScript(): Promise<void> {
   const require = createRequire(import.meta.url);
   const canRequire = ".ts" in require.extensions;
-  if (!canRequire) require("tsx/cjs/api").register();
+  if (!canRequire) require(`${TSX}/cjs/api`).register();
   // A thread can inherit a loader's flags without its hooks for `import`.
-  if (!canRequire || !isMainThread) require("tsx/esm/api").register();
-  hasTypeScript = true;
+  if (canRequire && isMainThread) return;
+  const api = new URL("dist/esm/api/index.mjs", pathToFileURL(require.resolve(`${TSX}/package.json`)));
+  (await import(api.href)).register();
+}
+
+/** Makes this thread ready for a file, or for what that file loads. */
+export async function prepareFor(file: string): Promise<void> {
+  if (!TYPESCRIPT.test(file)) return;
+  typeScript ??= registerTypeScript();
+  await typeScript;
 }
 
 /** The `import()` or `require` that code in this file would have. */
 export function loaderOf(loader: ModuleReference["loader"], file: string): (specifier: string) => unknown {
-  if (TYPESCRIPT.test(file)) enableTypeScript();
   if (loader === "require") return createRequire(file);
   // Without flags, Node has no other way to import from the place of another file.
   const module = new Module(file) as Module & { _compile(source: string, file: string): void };
@@ -33,7 +42,8 @@ export function loaderOf(loader: ModuleReference["loader"], file: string): (spec
 export async function loadModule(reference: ModuleReference): Promise<{ readonly exports: unknown }> {
   const { loader, specifier, from, member } = reference;
   try {
-    if (TYPESCRIPT.test(specifier)) enableTypeScript();
+    await prepareFor(specifier);
+    if (from !== undefined && !isBuiltin(specifier)) await prepareFor(from);
     if (loader === "require") return { exports: loaderOf(loader, from ?? process.execPath)(specifier) };
     const importing = from === undefined ? import(specifier) : loaderOf(loader, from)(specifier);
     const namespace = (await importing) as Record<string, unknown>;

@@ -22,6 +22,8 @@ export interface Annotations {
   readonly retries?: number;
   readonly resources?: Readonly<Record<string, number>>;
   readonly workers?: readonly string[];
+  /** A resource that the graph brings with it: the running tasks that name it, on all workers, take at most `supply`. */
+  readonly quota?: { readonly name: string; readonly amount: number; readonly supply: number };
 }
 
 /** Plain data. Two tasks with the same key give the same output. */

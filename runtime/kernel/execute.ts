@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 import { RunError, type Span } from "../errors.js";
+import { prepareCallees } from "../functions/calls.js";
 import type { PageReader, PageWriter, SpillFile } from "../graph/page.js";
 import type { Task } from "../graph/task.js";
 import { TaskBudget } from "./budget.js";
@@ -65,12 +66,15 @@ class Execution {
         this.spillFiles.push(file);
         return file;
       },
+      checkpoint: () => host.checkpoint(),
       once: (key, make) => host.onceValues.get(key, make, kernel.id, memory),
     };
   }
 
   async run(): Promise<void> {
     const { root, output } = this.kernel;
+    const preparing = prepareCallees(root);
+    if (preparing) await preparing;
     const codec = lookUp(codecs, output.codec) as AnyCodec;
     const items = this.wire(root);
     let rowsGiven = 0;

@@ -7,6 +7,8 @@ export interface TaskContext {
   /** Shared by the operators of the task. */
   readonly memory: MemoryBudget;
   spillFile(): SpillFile;
+  /** For an operator that can take long between two items. It throws if the task has been cancelled. */
+  checkpoint(): Promise<void> | undefined;
   /**
    * Makes a value once on this worker, for all running graphs that ask for the same key. What `make` leaves reserved in
    * `memory` is the value's size: each task that gets the value is charged it, and a large idle value may be made again.

@@ -4,6 +4,7 @@ import { textFormatOperators } from "../formats/text-operators.js";
 import { aggregateOperators } from "../frame/aggregate/operators.js";
 import { frameCodecs } from "../frame/codecs.js";
 import { expressionOperators } from "../frame/expression/operators.js";
+import { functionOperators } from "../frame/functions/operators.js";
 import { joinOperators } from "../frame/join/operators.js";
 import { orderOperators } from "../frame/order/operators.js";
 import { rowOperators } from "../frame/rows/operators.js";
@@ -14,6 +15,7 @@ import { valueCodecs } from "../tasks/values.js";
 export const operators = {
   ...rowOperators,
   ...expressionOperators,
+  ...functionOperators,
   ...aggregateOperators,
   ...joinOperators,
   ...orderOperators,

@@ -89,6 +89,15 @@ function commandLine(args: readonly string[], context: Context): Command {
     .option("--check", "change nothing; list the files that would change, and exit with 1 if there are any")
     .action(async (files, flags) => (await import("./commands/fmt.js")).fmt(files, flags, context));
 
+  withProgramFlags(tdq.command("types"))
+    .description("write a TypeScript module beside each program, which gives its frame with typed params and rows")
+    .argument("<files...>", ".tdq files")
+    .option(
+      "--check",
+      "change nothing; list the modules that are missing or out of date, and exit with 1 if there are any",
+    )
+    .action(async (files, flags) => (await import("./commands/types.js")).types(files, flags, context));
+
   tdq
     .command("schema")
     .description("print the columns and types of a data file, as a source to paste into a program")

@@ -1,5 +1,5 @@
 import { type Bound, bind } from "../../compiler/bind/bind.js";
-import type { BindObserver } from "../../compiler/bind/binder.js";
+import type { BindObserver, Inspected } from "../../compiler/bind/binder.js";
 import type { HostTable } from "../../compiler/bind/table.js";
 import type { FileFormat, FileRequest, InspectContext } from "../../compiler/catalog/source.js";
 import { contentHash } from "../../compiler/content-hash.js";
@@ -7,6 +7,7 @@ import type { Source } from "../../compiler/plan/source.js";
 import type { Syntax } from "../../compiler/syntax/ast.js";
 import { type Diagnostic, RunError } from "../../runtime/errors.js";
 import { catalog } from "../catalog/catalog.js";
+import { UserFunctions } from "./user-functions.js";
 
 export interface InspectOptions {
   /** Looks at a table of the host program. */
@@ -16,6 +17,7 @@ export interface InspectOptions {
 
 /** Does the I/O that planning needs, and remembers what it found for as long as one computation lasts. */
 export class Inspector {
+  readonly functions = new UserFunctions();
   private readonly files = new Map<string, { readonly request: FileRequest; readonly source: Source }>();
 
   constructor(private readonly context: InspectContext) {}
@@ -37,7 +39,14 @@ export class Inspector {
         if (!hosts.has(supplied)) missing.set(supplied, async () => void hosts.set(supplied, await host(supplied)));
         return hosts.get(supplied);
       };
-      const bound = bind(queries, { catalog, inspected: { file, host: table }, observer });
+      const ask = missing.set.bind(missing);
+      const inspected: Inspected = {
+        file,
+        host: table,
+        callee: (recipe) => this.functions.callee(recipe, ask),
+        module: (request) => this.functions.module(request, ask),
+      };
+      const bound = bind(queries, { catalog, inspected, observer });
       const result = { ...bound, diagnostics: [...warnings, ...bound.diagnostics] };
       if (missing.size === 0) return result;
       const outcomes = await Promise.allSettled([...missing.values()].map((inspect) => inspect()));
@@ -51,6 +60,7 @@ export class Inspector {
   /** Takes in what a scan found, if that is what the error is about. Then the computation can be planned again. */
   async revise(error: unknown): Promise<boolean> {
     const finding = error instanceof RunError ? error.finding : undefined;
+    if (finding?.detail === "async") return this.functions.notePromise(finding.source);
     let revised = false;
     for (const [key, { request, source }] of this.files) {
       if (!finding || source.id !== finding.source) continue;

@@ -13,6 +13,7 @@ import { nodesOf } from "../../compiler/plan/walk.js";
 import type { Syntax } from "../../compiler/syntax/ast.js";
 import type { Diagnostic } from "../../runtime/errors.js";
 import { catalog } from "../catalog/catalog.js";
+import { needsThreads } from "../functions/ship.js";
 import type { Client } from "./client.js";
 import { resolveTakes } from "./early-takes.js";
 import type { Execution } from "./execution.js";
@@ -92,6 +93,7 @@ export class Planner {
     this.compilations.push({ ...optimized, logical });
     if (!this.execution) return { queries, tables, plan: optimized.plan };
     this.execution.estimatedBytes += workOf(optimized.plan);
+    if (!this.job.inspector.functions.isEmpty) needsThreads(this.execution);
     return { queries, tables, plan: await resolveTakes(optimized.plan, this.compiler, this.execution) };
   }
 

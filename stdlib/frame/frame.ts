@@ -5,7 +5,9 @@ import { addExcerpts, textsIn } from "./excerpts.js";
 import { columnSyntax, optionArguments, positional } from "./expression/calls.js";
 import type { Alike, AnyInput, Columns, Input } from "./expression/types.js";
 import { GroupedFrame, type PlannerOptions } from "./grouped.js";
-import type { Duration, Numeric } from "./value-types.js";
+import type { Table } from "./table.js";
+import { type Awaitable, partitionFunction, rowCall } from "./user-functions.js";
+import type { Duration, Numeric, RowOf, SchemaSpec } from "./value-types.js";
 import {
   columnArguments,
   expressionArgument,
@@ -18,6 +20,10 @@ import { locatedCall } from "./verbs/caller.js";
 import type { AsofOptions, Joined, JoinKind, JoinOptions, SharedName } from "./verbs/join-types.js";
 import type * as Rows from "./verbs/row-types.js";
 import type { ColumnName, Defined, Definitions, Extended, Predicate, Settled, Without } from "./verbs/row-types.js";
+
+/** A column that is left out is null. */
+type RowFor<Schema> = Partial<RowOf<Schema>>;
+type Partition<Row> = Table<Row> | Iterable<Partial<Row>> | { readonly [Name in keyof Row]: ArrayLike<Row[Name]> };
 
 /** A lazy, immutable table. Each verb gives a new frame, and nothing runs until its rows are asked for. */
 export class Frame<Row> extends Query<Row> {
@@ -165,6 +171,31 @@ export class Frame<Row> extends Query<Row> {
     readonly by?: ColumnName<Row> | readonly ColumnName<Row>[];
   }): Frame<Row> {
     return this.verb("repartition", [], options);
+  }
+
+  /** Keeps the rows for which a function, which may be async, returns true. Columns that it doesn't name aren't read. */
+  filterRows(fn: (row: Row) => Awaitable<boolean | null | undefined>): Frame<Row> {
+    return this.verb("filter", [positional(rowCall("filterRows", fn, "bool"))]);
+  }
+
+  /** Replaces each row with what a function, which may be async, returns. Columns that it doesn't name aren't read. */
+  mapRows<const Schema extends SchemaSpec>(
+    fn: (row: Row) => Awaitable<RowFor<Schema>>,
+    schema: Schema,
+  ): Frame<RowOf<Schema>> {
+    const name = "mapped row";
+    const mapped = this.verb("select", [
+      { kind: "column", name: { text: name }, value: rowCall("mapRows", fn, schema) },
+    ]);
+    return mapped.verb("unnest", itemArguments([name]));
+  }
+
+  /** Replaces each partition with the table, rows or columns that a function returns. Without `schema`, the columns stay. */
+  mapPartitions<const Schema extends SchemaSpec | undefined = undefined>(
+    fn: (table: Table<Row>, partition: number) => Awaitable<Partition<Schema extends undefined ? Row : RowOf<Schema>>>,
+    schema?: Schema,
+  ): Frame<Schema extends undefined ? Row : RowOf<Schema>> {
+    return this.verb("map_partitions", [positional(partitionFunction(fn))], { schema });
   }
 
   /** Gives a row of statistics for each column. */

@@ -1,5 +1,6 @@
 import { bind } from "../../compiler/bind/bind.js";
 import { CompileError } from "../../compiler/diagnostics.js";
+import type { Argument, Name, Syntax } from "../../compiler/syntax/ast.js";
 import type { Schema } from "../../runtime/column/types.js";
 import { catalog } from "../catalog/catalog.js";
 import { callOf, optionArguments, positional } from "./expression/calls.js";
@@ -9,8 +10,17 @@ const NOTHING_TO_INSPECT = { file: () => undefined, host: () => undefined };
 
 /** A schema's types, read by the binder as those of an empty table. Throws a `CompileError` for a wrong one. */
 export function readSchema(schema: SchemaSpec): Schema {
-  if (Object.keys(schema).length === 0) return [];
-  const empty = callOf("rows", [positional({ kind: "list", items: [] }), ...optionArguments({ schema })]);
+  return Object.keys(schema).length === 0 ? [] : schemaOf(optionArguments({ schema }));
+}
+
+/** Like `readSchema`, for types in a program's own syntax. */
+export function readTypes(fields: readonly { readonly name: Name; readonly value: Syntax }[]): Schema {
+  if (fields.length === 0) return [];
+  return schemaOf([{ kind: "option", name: { text: "schema" }, value: { kind: "record", fields } }]);
+}
+
+function schemaOf(options: readonly Argument[]): Schema {
+  const empty = callOf("rows", [positional({ kind: "list", items: [] }), ...options]);
   const { tables, diagnostics } = bind([empty], { catalog, inspected: NOTHING_TO_INSPECT });
   if (!tables) throw new CompileError(diagnostics);
   return tables[0].plan.schema;

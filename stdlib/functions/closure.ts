@@ -1,10 +1,12 @@
 /** A function's text, and the values of the variables that it really uses. */
+import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { IMPORT, IMPORT_META, type OutsideUses, outsideUses } from "../../compiler/typescript/outside-uses.js";
 import type { ModuleReference, SourceText } from "../../runtime/functions/shipped.js";
 import { isUsersGlobal } from "./exports.js";
 import type { Internals, Location } from "./internals.js";
+import { outlineOf } from "./outline.js";
 import { formOf, layOut, pathOf } from "./source-text.js";
 
 /** The `import()` or `require` of a file, and what it is asked for outright. */
@@ -16,11 +18,21 @@ export class Loader {
   ) {}
 }
 
+/** A variable that was imported from one of Node's modules. Some differ between workers, as `threadId` does. */
+export class BuiltIn {
+  constructor(
+    readonly specifier: string,
+    readonly name: string,
+  ) {}
+}
+
 export interface Capture {
   readonly name: string;
   readonly value: unknown;
   /** The properties that are read, if nothing else is done with it. */
   readonly members?: ReadonlySet<string>;
+  /** The variable could hold another value later. */
+  readonly varies?: boolean;
 }
 
 export type Closure =
@@ -33,6 +45,18 @@ const layouts = new WeakMap<object, SourceText>();
 
 function isRequire(value: unknown): boolean {
   return typeof value === "function" && "resolve" in value && "cache" in value;
+}
+
+function asBuiltIn(file: string, variable: string, value: unknown): BuiltIn | undefined {
+  const [specifier, name] = outlineOf(file).builtIns.get(variable) ?? [];
+  if (specifier === undefined || name === undefined) return undefined;
+  return createRequire(file)(specifier)[name] === value ? new BuiltIn(specifier, name) : undefined;
+}
+
+/** A constant that is still `undefined` may not have been set yet. */
+function isFixed(file: string, variable: string, value: unknown): boolean {
+  const { constants, imports } = outlineOf(file);
+  return constants.has(variable) ? value !== undefined : imports.has(variable) && Object(value) === value;
 }
 
 export function closureOf(fn: object, { scopes }: Internals, location: Location): Closure {
@@ -62,7 +86,13 @@ export function closureOf(fn: object, { scopes }: Internals, location: Location)
       captures.push({ name, value: { url: pathToFileURL(file).href, filename: file, dirname: dirname(file) } });
     } else if (name === IMPORT || isRequire(scope?.[name])) {
       captures.push({ name, value: new Loader(name === IMPORT ? "import" : "require", file, [...calledWith]) });
-    } else if (scope && name !== uses?.base) captures.push({ name, value: scope[name], members });
+    } else if (scope && name !== uses?.base) {
+      // A variable of an inner scope only has the same name.
+      const isOutermost = scope === scopes.at(-1);
+      const value = (isOutermost && asBuiltIn(file, name, scope[name])) || scope[name];
+      const varies = !(isOutermost && location.script.isModule && isFixed(file, name, value));
+      captures.push({ name, value, members, varies });
+    }
   }
   const source = layouts.get(fn) ?? { ...layOut(uses?.text ?? text, location, () => analyze().breaks), form };
   layouts.set(fn, source);

@@ -1,9 +1,12 @@
 /** Finds the module that exports a value, among those that this process has loaded. */
+
 import { createRequire, isBuiltin } from "node:module";
 import { types } from "node:util";
 import type { ModuleReference } from "../../runtime/functions/shipped.js";
-import { type LoadedScript, loadedScripts } from "./internals.js";
+import { type Internals, type LoadedScript, loadedScripts } from "./internals.js";
 import { type Role, roleOf } from "./module-roles.js";
+import { outlineOf } from "./outline.js";
+import { RECIPE } from "./recipe.js";
 import { pathOf } from "./source-text.js";
 
 export interface Export {
@@ -12,9 +15,6 @@ export interface Export {
   readonly role: Role;
   readonly path: readonly string[];
 }
-
-/** The property under which a wrapper such as `udf` keeps the user's function. */
-export const WRAPPED = "implementation";
 
 /** A module that takes this long to import again is still at a top-level `await`, perhaps of this very computation. */
 const STILL_RUNNING_MS = 1000;
@@ -25,6 +25,10 @@ const GLOBAL_GETTERS = ["performance", "crypto", "fetch", "atob", "btoa", "TextE
 const LISTED_GLOBALS =
   /^(global|(set|clear)(Immediate|Interval|Timeout)|queueMicrotask|structuredClone|atob|btoa|performance|fetch|crypto|navigator|(local|session)Storage)$/;
 
+const nodeRequire = createRequire(import.meta.url);
+const moduleLoadList = Reflect.get(process, "moduleLoadList") as readonly string[];
+
+let loadedCount = 0;
 const exported = new WeakMap<object, Export & { readonly root: unknown }>();
 const indexed = new Set<string>();
 const importing = new Map<string, Promise<void>>();
@@ -71,9 +75,11 @@ function indexModule(module: ModuleReference, role: Role, root: unknown): void {
     // Users' data travels as it is now, which may not be as it was when its module was loaded.
     if (!isObject(value) || (role !== "package" && typeof value !== "function" && isPlain(value))) continue;
     note(value, { module, role, path: [name] }, root);
-    for (const [inner, member] of membersOf(value)) {
-      const isWanted = typeof member === "function" && (role === "package" || inner === WRAPPED);
-      if (isWanted && inner !== "constructor") note(member, { module, role, path: [name, inner] }, root);
+    const recipe: object | undefined = Object.getOwnPropertyDescriptor(value, RECIPE)?.value;
+    const path = recipe ? [name, RECIPE] : [name];
+    for (const [inner, member] of recipe || role === "package" ? membersOf(recipe ?? value) : []) {
+      if (typeof member === "function" && inner !== "constructor")
+        note(member, { module, role, path: [...path, inner] }, root);
     }
   }
 }
@@ -94,20 +100,21 @@ function indexGlobals(): void {
 }
 
 function loadedBuiltIns(): string[] {
-  const list = Reflect.get(process, "moduleLoadList") as readonly string[];
-  const names = list.map((entry) => `node:${entry.replace("NativeModule ", "")}`);
+  const names = moduleLoadList.map((entry) => `node:${entry.replace("NativeModule ", "")}`);
   return names.filter((name) => isBuiltin(name));
 }
 
 /** Takes in the globals, Node's modules and the CommonJS modules that have been loaded since the last call. */
 export function indexLoadedModules(): void {
-  const require = createRequire(import.meta.url);
-  if (indexed.size === 0) indexGlobals();
+  const count = moduleLoadList.length + Object.keys(nodeRequire.cache).length;
+  if (count === loadedCount) return;
+  if (loadedCount === 0) indexGlobals();
+  loadedCount = count;
   for (const specifier of loadedBuiltIns()) {
-    if (!indexed.has(specifier)) indexModule({ loader: "require", specifier }, "package", require(specifier));
+    if (!indexed.has(specifier)) indexModule({ loader: "require", specifier }, "package", nodeRequire(specifier));
     indexed.add(specifier);
   }
-  for (const [specifier, module] of Object.entries(require.cache)) {
+  for (const [specifier, module] of Object.entries(nodeRequire.cache)) {
     if (indexed.has(specifier) || !module?.loaded || specifier.endsWith(".json")) continue;
     indexed.add(specifier);
     const role = /[\\/]@?ts-morph[\\/]/.test(specifier) ? "program" : roleOf(specifier);
@@ -132,9 +139,10 @@ export function lazyGlobal(value: object): Export | undefined {
 function indexImport(specifier: string, role: Role): Promise<void> {
   let done = importing.get(specifier);
   if (!done) {
-    const imported = import(specifier).then((namespace) =>
-      indexModule({ loader: "import", specifier }, role, namespace),
-    );
+    const imported = import(specifier).then((namespace) => {
+      indexModule({ loader: "import", specifier }, role, namespace);
+      indexed.add(`import ${specifier}`);
+    });
     done = new Promise<void>((resolve) => {
       // The second wait lets an answer in that arrived while this thread was busy.
       let timer = setTimeout(() => {
@@ -146,6 +154,16 @@ function indexImport(specifier: string, role: Role): Promise<void> {
     importing.set(specifier, done);
   }
   return done;
+}
+
+/** Whether taking in a function's own module could show that it exports the function. */
+export function mayBeExported(fn: object, script: LoadedScript, { scopes }: Internals): boolean {
+  if (!script.isModule || indexed.has(`import ${script.url}`)) return false;
+  const { hasExports, hasDefaultExport } = outlineOf(pathOf(script) as string);
+  // A module's scope has a variable for each export but the default one.
+  const holdsIt = (value: unknown): boolean =>
+    value === fn || (typeof value === "function" && Object.values(Reflect.get(value, RECIPE) ?? {}).includes(fn));
+  return hasExports && ((hasDefaultExport && scopes.length <= 1) || Object.values(scopes.at(-1) ?? {}).some(holdsIt));
 }
 
 /** Takes in an ES module, if it has one of these roles. */

@@ -1,7 +1,9 @@
 /** Tells the modules that a worker may load from those that are the user's program. */
-import { readFileSync, realpathSync, statSync } from "node:fs";
+
+import { realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
+import { outlineOf } from "./outline.js";
 
 /**
  * - `program`: the entry point, or a module that imports it. A worker never loads it.
@@ -10,10 +12,8 @@ import { dirname, resolve } from "node:path";
  */
 export type Role = "program" | "driver" | "library" | "package";
 
-const SPECIFIER = /\b(?:(?:import|export)\s+type\b[^;"']*|from\s*|import\s*|require\s*\(\s*)["']([^"'\n]+)["']/g;
 const ENDINGS = ["", ".ts", ".js", ".tsx", ".mjs", ".cjs", "/index.ts", "/index.js"];
 
-const importsByPath = new Map<string, { readonly files: readonly string[]; readonly usesTdq: boolean }>();
 const roles = new Map<string, Role>();
 
 function entryPoints(): string[] {
@@ -43,31 +43,20 @@ function findFile(path: string): string | undefined {
   return found && realpathSync(found);
 }
 
-/** By a look at the text: a match inside a comment only makes a function travel by value. */
-function importsOf(path: string): { readonly files: readonly string[]; readonly usesTdq: boolean } {
-  let imports = importsByPath.get(path);
-  if (!imports) {
-    const specifiers = [...readFileSync(path, "utf8").matchAll(SPECIFIER)]
-      .filter(([statement]) => !/^\w+\s+type\b/.test(statement))
-      .map(([, specifier]) => specifier);
-    const relative = specifiers.filter((specifier) => specifier.startsWith("."));
-    imports = {
-      files: relative.flatMap((specifier) => findFile(resolve(dirname(path), specifier)) ?? []),
-      usesTdq: specifiers.some((specifier) => /^tdq(\/|$)/.test(specifier)),
-    };
-    importsByPath.set(path, imports);
-  }
-  return imports;
-}
-
 function findRole(path: string): Role {
   const entries = entryPoints();
   if (entries.includes(path) || !isFile(path)) return "program";
   if (/[\\/]node_modules[\\/]/.test(path)) return "package";
   const reached = new Set([path]);
-  for (const file of reached) for (const imported of importsOf(file).files) reached.add(imported);
+  for (const file of reached) {
+    const relative = outlineOf(file).specifiers.filter((specifier) => specifier.startsWith("."));
+    for (const found of relative.flatMap((specifier) => findFile(resolve(dirname(file), specifier)) ?? []))
+      reached.add(found);
+  }
   if (entries.some((entry) => reached.has(entry))) return "program";
-  return [...reached].some((file) => importsOf(file).usesTdq) ? "driver" : "library";
+  return [...reached].some((file) => outlineOf(file).specifiers.some((specifier) => /^tdq(\/|$)/.test(specifier)))
+    ? "driver"
+    : "library";
 }
 
 export function roleOf(path: string): Role {

@@ -5,8 +5,8 @@ import { RunError } from "../../runtime/errors.js";
 import { OWN_CLASSES } from "../../runtime/functions/own-classes.js";
 import { setups } from "../../runtime/functions/per-worker.js";
 import type { Link, ModuleReference, Part, Property } from "../../runtime/functions/shipped.js";
-import { type Capture, closureOf, Loader } from "./closure.js";
-import { type Export, indexScript, isPlain, knownExport, lazyGlobal, searchExport } from "./exports.js";
+import { BuiltIn, type Capture, closureOf, Loader } from "./closure.js";
+import { type Export, indexScript, isPlain, knownExport, lazyGlobal, mayBeExported, searchExport } from "./exports.js";
 import { type Internals, internalsOf, type Location } from "./internals.js";
 import { type Role, roleOf } from "./module-roles.js";
 import { pathOf, placeOf } from "./source-text.js";
@@ -33,6 +33,8 @@ export class Packer {
   readonly modules: ModuleReference[] = [];
   /** Whether a module that a worker could load was avoided because of its role. */
   passedOver = false;
+  /** Whether a captured variable could hold another value later. */
+  varies = false;
   private readonly positions = new Map<unknown, readonly [number]>();
   private readonly queue: { readonly value: object | symbol; readonly trail: Trail; readonly at: number }[] = [];
 
@@ -67,6 +69,13 @@ export class Packer {
   private partOf(value: object | symbol, trail: Trail): Part | (() => Promise<Part>) {
     if (typeof value === "symbol") return this.symbolPart(value);
     if (typeof value === "function") return this.functionPart(value, trail);
+    if (value instanceof BuiltIn) {
+      return {
+        kind: "export",
+        module: this.module({ loader: "require", specifier: value.specifier }),
+        path: [value.name],
+      };
+    }
     if (value instanceof Loader) {
       const { loader, from, specifiers } = value;
       const known = specifiers.map((specifier) => [specifier, this.module({ loader, specifier, from })] as const);
@@ -138,10 +147,11 @@ export class Packer {
       return { kind: "bound", target: this.link(bound.target, trail), receiver: link(bound.receiver), args };
     }
     if (isNodes) return () => this.search(fn, trail);
+    // A package often makes a function in one file and exports it from another.
+    const isPackaged = roleOf(path as string) === "package";
+    if (!isPackaged && !mayBeExported(fn, location.script, internals)) return this.codePart(fn, internals, trail);
     return async () => {
       await indexScript(location.script, this.roles);
-      // A package often makes a function in one file and exports it from another.
-      const isPackaged = roleOf(path as string) === "package";
       const found = knownExport(fn) ?? (isPackaged ? await searchExport(fn, ["package"]) : undefined);
       return this.exportPart(found) ?? this.codePart(fn, internals, trail);
     };
@@ -178,8 +188,11 @@ export class Packer {
   }
 
   /** Of a module's namespace, only the members that are used travel. */
-  private capture({ name, value, members }: Capture, parent: Trail): Link {
+  private capture({ name, value, members, varies = false }: Capture, parent: Trail): Link {
+    this.varies ||= varies;
     const narrows = members && isNamespace(value);
+    const isNodes = narrows && knownExport(Object(value.default))?.module?.specifier.startsWith("node:");
+    if (isNodes && !members.has("default")) return this.link(value.default, { step: name, parent });
     const used = narrows ? Object.fromEntries([...members].map((member) => [member, value[member]])) : value;
     return this.link(used, { step: name, parent });
   }

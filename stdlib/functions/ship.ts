@@ -18,13 +18,24 @@ export function needsThreads(execution: { estimatedBytes: number } | undefined):
   if (execution) execution.estimatedBytes = Math.max(execution.estimatedBytes, USER_CODE_BYTES);
 }
 
+/** The functions that capture nothing that can change, and so needn't be looked at again. */
+const unchanging = new WeakMap<UserFunction, Promise<ShippedFunction>>();
+
+function isUnchanging(part: Part): boolean {
+  return part.kind === "code" ? part.form !== "class" && part.properties.length === 0 : part.kind === "export";
+}
+
 function shipped(name: string, parts: readonly Part[], modules: readonly ModuleReference[]): ShippedFunction {
   const bytes = encode(parts);
   return { kind: "shipped-function", id: contentHash([bytes, modules]), name, modules, parts: bytes };
 }
 
 /** Captured variables are read now. What can't travel is refused with a `RunError` that names it. */
-export async function ship(fn: UserFunction): Promise<ShippedFunction> {
+export function ship(fn: UserFunction): Promise<ShippedFunction> {
+  return unchanging.get(fn) ?? shipAnew(fn);
+}
+
+async function shipAnew(fn: UserFunction): Promise<ShippedFunction> {
   indexLoadedModules();
   let packer = new Packer(["library", "package"]);
   try {
@@ -34,14 +45,16 @@ export async function ship(fn: UserFunction): Promise<ShippedFunction> {
     packer = new Packer(["library", "package", "driver"]);
     await packer.pack(fn);
   }
-  return shipped(nameOf(fn), packer.parts, packer.modules);
+  const result = shipped(nameOf(fn), packer.parts, packer.modules);
+  if (!packer.varies && packer.parts.every(isUnchanging)) unchanging.set(fn, Promise.resolve(result));
+  return result;
 }
 
 /** An export of a module that this process need not have loaded. */
-export function shipExport(module: ModuleReference, name: string): ShippedFunction {
-  return shipped(name, [{ kind: "export", module: 0, path: [name] }], [module]);
+export function shipExport(module: ModuleReference, path: readonly string[]): ShippedFunction {
+  return shipped(path[0], [{ kind: "export", module: 0, path }], [module]);
 }
 
-export function nameOf(fn: UserFunction): string {
+function nameOf(fn: UserFunction): string {
   return (typeof fn.name === "string" && fn.name) || "anonymous";
 }

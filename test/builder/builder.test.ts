@@ -147,7 +147,8 @@ test("both front ends give the same plan, for every verb", async () => {
   };
   for (const [text, query] of PIPELINES)
     assert.fixture(await planOf(query), await planOf(compile(`${TABLES}\nfrom ${text}`)));
-  for (const verb of VERBS.keys())
+  // `map_partitions` needs a module to import, and is compared in test/functions.
+  for (const verb of [...VERBS.keys()].filter((name) => name !== "map_partitions"))
     assert.ok(
       PIPELINES.some(([text]) => text.includes(`| ${verb}(`)),
       verb,

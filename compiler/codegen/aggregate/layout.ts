@@ -1,6 +1,7 @@
 import { type DataType, FLOAT, positionOf, type Schema } from "../../../runtime/column/types.js";
 import type { CollectorSpec } from "../../../runtime/frame/aggregate/accumulators.js";
 import { type CollectorName, collectorKinds } from "../../../runtime/frame/aggregate/collectors/index.js";
+import type { UserAggregate } from "../../../runtime/frame/aggregate/collectors/user-states.js";
 import type { AggregateFunction, AggregatePlan, NumericState } from "../../catalog/aggregate.js";
 import type { Catalog } from "../../catalog/catalog.js";
 import type { ColumnCall } from "../../plan/plan.js";
@@ -17,6 +18,7 @@ interface Reading {
   readonly args: readonly number[];
   readonly types: readonly DataType[];
   readonly where?: number;
+  readonly user?: UserAggregate;
 }
 
 export interface PlacedState extends Reading {
@@ -31,6 +33,7 @@ export type PlacedResult =
   | (Extract<AggregatePlan, { collector: unknown }> & { readonly index: number });
 
 export function planOf(call: ColumnCall, schema: Schema, catalog: Catalog): AggregatePlan {
+  if (call.user) return { collector: "user", user: call.user };
   const args = call.args.map((name) => schema[positionOf(schema, name)].type);
   return (catalog.functions.get(call.name) as AggregateFunction).plan({ ...call, args });
 }
@@ -48,7 +51,7 @@ export class StateLayout {
       const schema = schemas[feed];
       const args = call.args.map((name) => positionOf(schema, name));
       const where = call.where === undefined ? undefined : positionOf(schema, call.where);
-      const reading = { feed, args, where, types: args.map((position) => schema[position].type) };
+      const reading = { feed, args, where, user: call.user, types: args.map((position) => schema[position].type) };
       const plan = planOf(call, schema, catalog);
       if ("collector" in plan) return { ...plan, index: this.placeCollector(plan.collector, reading) };
       return { ...plan, type: call.type, placed: plan.states.map((state) => this.placeState(state, reading)) };
@@ -58,10 +61,12 @@ export class StateLayout {
   /** The collectors, of which only those of `feed` read rows, and the types of all partial columns. */
   collectorsFor(feed: number): { collectors: CollectorSpec[]; partialTypes: DataType[] } {
     const partialTypes = Array.from({ length: this.initial.length + this.limbs }, () => FLOAT);
-    const collectors = [...this.collectors.values()].map(({ name, types, args, where, feed: own }): CollectorSpec => {
-      const partials = [partialTypes.length, partialTypes.push(...collectorKinds[name].partialTypes(types))] as const;
-      return own === feed ? { name, types, args, where, partials } : { name, types, partials };
-    });
+    const collectors = [...this.collectors.values()].map(
+      ({ name, types, args, where, user, feed: own }): CollectorSpec => {
+        const partials = [partialTypes.length, partialTypes.push(...collectorKinds[name].partialTypes(types))] as const;
+        return own === feed ? { name, types, user, args, where, partials } : { name, types, user, partials };
+      },
+    );
     return { collectors, partialTypes };
   }
 
@@ -85,6 +90,6 @@ export class StateLayout {
   }
 }
 
-function keyOf({ feed, args, where }: Reading): string {
-  return `${feed} ${args} ${where}`;
+function keyOf({ feed, args, where, user }: Reading): string {
+  return `${feed} ${args} ${where} ${user?.chunk.run}`;
 }

@@ -1,11 +1,12 @@
 import type { Column } from "../../../runtime/column/column.js";
 import type { Schema } from "../../../runtime/column/types.js";
 import type { Value } from "../../../runtime/column/value.js";
+import { RunError } from "../../../runtime/errors.js";
 import type { PredicateSpec, ProjectionSpec } from "../../../runtime/frame/expression/evaluate.js";
 import { expressionSupport } from "../../../runtime/frame/expression/support.js";
 import { link } from "../../../runtime/kernel/generated.js";
 import type { Catalog } from "../../catalog/catalog.js";
-import { conjunctsOf, type Expr } from "../../plan/expr.js";
+import { conjunctsOf, type Expr, findCall } from "../../plan/expr.js";
 import { ExpressionProgram } from "./program.js";
 
 /** Code that computes the expressions over batches of `schema`. Plain columns pass through untouched. */
@@ -43,6 +44,11 @@ const constantFactories = new Map<string, ConstantFactory>();
 /** The value of an expression that reads no column. Throws a `RunError` if it fails. */
 export function evaluateConstant(expr: Expr, catalog: Catalog): Value {
   if (expr.kind === "literal") return expr.value;
+  const { user, span } = findCall(expr, (call) => call.user) ?? {};
+  if (user) {
+    const message = `a constant is needed here, but \`${user.callee.name}\` is called only on workers`;
+    throw new RunError("not-constant", message, { span, hint: "work the value out first, and pass it as a param" });
+  }
   const program = new ExpressionProgram([], [expr], catalog);
   const { sharing, writer } = program;
   sharing.plan(sharing.roots);

@@ -7,6 +7,7 @@ import { FunctionCode, type Surroundings } from "./function-code.js";
 import { isBigint, isNull, mayBeBig, type Operand, rangeArguments } from "./operand.js";
 import type { RowCode } from "./row-code.js";
 import { Sharing, scalarFunction } from "./sharing.js";
+import { emitUserCall } from "./user-call.js";
 
 /** Which rows a loop visits: all of the batch, or those that earlier terms of a filter kept. */
 export type Rows = "all" | "selected";
@@ -47,6 +48,7 @@ export class ExpressionProgram implements Surroundings {
   }
 
   emit(call: CallExpr, code: RowCode): Operand {
+    if (call.user) return emitUserCall(call, call.user, code);
     const definition = scalarFunction(this.catalog, call.name);
     if (!definition.emit) throw new Error(`the function ${call.name} has no code of its own`);
     return definition.emit(call, code);

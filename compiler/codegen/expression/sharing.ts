@@ -86,7 +86,7 @@ export class Sharing {
     const reached = new Set(roots);
     for (const expr of reached) {
       if (expr.kind !== "call") continue;
-      const { lazy } = scalarFunction(this.catalog, expr.name);
+      const lazy = !expr.user && scalarFunction(this.catalog, expr.name).lazy;
       for (const arg of lazy ? expr.args.slice(0, 1) : expr.args) reached.add(arg);
     }
     return reached;
@@ -112,7 +112,7 @@ export class Sharing {
   }
 
   private withFewArguments(expr: Expr): Expr {
-    if (expr.kind !== "call" || expr.args.length <= MAX_CALLS) return expr;
+    if (expr.kind !== "call" || expr.user || expr.args.length <= MAX_CALLS) return expr;
     const split = this.splits.get(expr) ?? scalarFunction(this.catalog, expr.name).split?.(expr, MAX_CALLS) ?? expr;
     this.splits.set(expr, split);
     return split;
@@ -137,7 +137,7 @@ export class Sharing {
 function describe(expr: Expr): string {
   if (expr.kind === "column") return `column ${JSON.stringify(expr.name)}`;
   if (expr.kind === "literal") return `literal ${keyOf(expr.value)}`;
-  return `${expr.name} ${expr.canFail} ${keyOf(Object.entries(expr.settings ?? {}))}`;
+  return `${expr.user?.callee.run ?? expr.name} ${expr.canFail} ${keyOf(Object.entries(expr.settings ?? {}))}`;
 }
 
 function keyOf(value: Value): string {

@@ -5,12 +5,14 @@ import { type GeneratedCode, link } from "../../kernel/generated.js";
 import type { TaskContext } from "../../kernel/operator.js";
 import { type Collector, type QuantileRequest, selectRows } from "./collectors/collector.js";
 import { type CollectorName, collectorKinds } from "./collectors/index.js";
+import type { UserAggregate } from "./collectors/user-states.js";
 import { NumberResults } from "./results.js";
 import { aggregateSupport } from "./support.js";
 
 export interface CollectorSpec {
   readonly name: CollectorName;
   readonly types: readonly DataType[];
+  readonly user?: UserAggregate;
   /** The columns that it reads. Absent when its rows come by another way, so that here it only merges. */
   readonly args?: readonly number[];
   readonly where?: number;
@@ -170,7 +172,7 @@ export class Accumulators {
   }
 
   private makeCollectors(): Collector[] {
-    return this.spec.collectors.map(({ name, types }) => collectorKinds[name].make(types));
+    return this.spec.collectors.map(({ name, types, user }) => collectorKinds[name].make(types, user));
   }
 }
 

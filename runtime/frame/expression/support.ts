@@ -1,11 +1,13 @@
 import { decodeText, exactAt, valueAt } from "../../column/cells.js";
 import { compareValues } from "../../column/compare.js";
+import { checkedResult, failedCall, functionOf } from "../../functions/calls.js";
 import * as calendar from "../../values/calendar.js";
 import { castValue } from "../../values/cast.js";
 import { decimalToFloat, parseDecimal } from "../../values/decimal.js";
 import { addDuration } from "../../values/duration.js";
 import * as exact from "../../values/exact.js";
 import { parseTimestamp } from "../../values/iso-time.js";
+import { toJs } from "../../values/js.js";
 import { timeFormatter } from "../../values/strftime.js";
 import { timeParser } from "../../values/strptime.js";
 import { timeZone } from "../../values/zone.js";
@@ -33,11 +35,14 @@ export const expressionSupport = {
   ...times,
   addDuration,
   castValue,
+  checkedResult,
   compareValues,
   decimalToFloat,
   decodeText,
   exactAt,
+  failedCall,
   failure,
+  functionOf,
   LikePattern,
   parseDecimal,
   parseTimestamp,
@@ -45,6 +50,7 @@ export const expressionSupport = {
   timeFormatter,
   timeParser,
   timeZone,
+  toJs,
   valueAt,
 };
 

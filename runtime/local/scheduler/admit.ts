@@ -100,7 +100,12 @@ class Admission {
     const { annotations: defaults, inline } = this.submission;
     const own = task.annotations;
     const priority = (own?.priority ?? defaults?.priority) || 0;
-    const placement = placementOf(own?.workers ?? defaults?.workers, own?.resources ?? defaults?.resources, inline);
+    const placement = placementOf(
+      own?.workers ?? defaults?.workers,
+      own?.resources ?? defaults?.resources,
+      inline,
+      own?.quota,
+    );
     const inputs = task.inputs.map((input) =>
       task.kernel === null ? this.direct(input, priority) : this.throughOwnShard(input, priority, index),
     );

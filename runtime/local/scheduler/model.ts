@@ -21,7 +21,8 @@ export interface Placement {
   /** In the calling thread. */
   readonly inline: boolean;
   readonly workers: readonly string[] | undefined;
-  readonly resources: readonly (readonly [name: string, amount: number])[];
+  /** A quota states its own supply. */
+  readonly resources: readonly (readonly [name: string, amount: number, supply?: number])[];
 }
 
 export interface KernelRecord {

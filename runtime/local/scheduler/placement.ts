@@ -20,9 +20,11 @@ export function placementOf(
   workers: Annotations["workers"],
   needs: Annotations["resources"],
   inline: boolean,
+  quota?: Annotations["quota"],
 ): Placement {
-  if (!workers && !needs) return inline ? INLINE : ANY_THREAD;
-  const resources = Object.entries(needs ?? {}).filter(([, amount]) => amount !== 0);
+  if (!workers && !needs && !quota) return inline ? INLINE : ANY_THREAD;
+  const named = Object.entries(needs ?? {}).filter(([, amount]) => amount !== 0);
+  const resources = quota ? [...named, [quota.name, quota.amount, quota.supply] as const] : named;
   return { id: JSON.stringify([workers, resources]), inline: false, workers, resources };
 }
 
@@ -39,8 +41,8 @@ export function fits(
 ): boolean {
   if (placement.inline !== worker.inline) return false;
   if (placement.workers && !placement.workers.includes(worker.name)) return false;
-  for (const [name, amount] of placement.resources) {
-    if (amountInUse(name, workers) + amount > supplyOf(name, settings) + ROUNDING) return false;
+  for (const [name, amount, supply = supplyOf(name, settings)] of placement.resources) {
+    if (amountInUse(name, workers) + amount > supply + ROUNDING) return false;
   }
   return true;
 }
@@ -62,8 +64,7 @@ export function whyUnplaceable(
 ): RunError | undefined {
   const refuse = (reason: string, hint: string): RunError =>
     new RunError("no-worker", `task \`${task.key}\` can never run: ${reason}`, { hint });
-  for (const [name, amount] of placement.resources) {
-    const supply = supplyOf(name, settings);
+  for (const [name, amount, supply = supplyOf(name, settings)] of placement.resources) {
     const need = `it needs ${amount} of the resource \`${name}\``;
     if (!(amount > 0)) return refuse(need, "ask for a positive amount");
     if (amount > supply) return refuse(`${need}, and the client has ${supply}`, "give the client more in `resources`");

@@ -175,10 +175,11 @@ export const castFunctions = inCategory("Casts", [
     summary: "Makes each cast or other call inside it give null where it would fail.",
     example: ['try(int("twelve"))', "null"],
     arity: [1, 1],
+    // A user's function can still do harm, so it stays as fixed in its place as a call that can fail.
     bind: (site) =>
       rewriteExpr(site.args[0], (expr) =>
         expr.kind === "call" && expr.canFail
-          ? { ...expr, canFail: false, settings: { ...expr.settings, lenient: true } }
+          ? { ...expr, canFail: expr.user !== undefined, settings: { ...expr.settings, lenient: true } }
           : expr,
       ),
   },

@@ -1,16 +1,17 @@
 import type { Column, NumberColumn } from "../../../column/column.js";
-import { BOOL, type DataType, FLOAT, listOf } from "../../../column/types.js";
+import { BOOL, BYTES, type DataType, FLOAT, listOf } from "../../../column/types.js";
 import type { Collector } from "./collector.js";
 import { DistinctSketch, distinctCoder } from "./distinct-sketch.js";
 import { type PickRule, Picks } from "./picks.js";
 import { QuantileSketch } from "./quantile-sketch.js";
 import { Quantiles } from "./quantiles.js";
 import { Sketches } from "./sketches.js";
+import { type UserAggregate, UserStates } from "./user-states.js";
 import { DistinctCounts, Lists } from "./value-lists.js";
 
 /** A kind of collector. Each function takes the types of the aggregate's arguments. */
 interface CollectorKind {
-  make(types: readonly DataType[]): Collector;
+  make(types: readonly DataType[], user?: UserAggregate): Collector;
   partialTypes(types: readonly DataType[]): DataType[];
   readonly keepsNulls?: boolean;
   /** `all` if the state is every value; `some` if it can be kilobytes. */
@@ -41,6 +42,11 @@ const kinds = {
   quantileSketch: {
     make: () => new Sketches(() => new QuantileSketch(), numbersOf),
     partialTypes: listOfNumbers,
+    holds: "some",
+  },
+  user: {
+    make: (types, user) => new UserStates(types, user as UserAggregate),
+    partialTypes: () => [BYTES],
     holds: "some",
   },
 } satisfies Record<string, CollectorKind>;
