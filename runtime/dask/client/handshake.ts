@@ -29,14 +29,10 @@ export async function openSession(
     comm = await Comm.open(endpoint, timeout);
     comm.write({ compression: null, python: [3, 10, 0], "pickle-protocol": 5 });
     if (!(await comm.read<Record<string, unknown> | null>())?.["pickle-protocol"]) throw new ForeignBytes();
-    const identity = await call<{ readonly type?: string }>(comm, { op: "identity" });
-    if (identity?.type !== "Scheduler") {
-      throw new RunError("cannot-connect", `${endpoint.address} is a Dask ${identity?.type}, not a scheduler`);
-    }
     comm.timeout = patience;
     await call(comm, { op: "register_scheduler_plugin", plugin: pluginPickle(glue), name, idempotent: true });
     const greeting = await call<Greeting>(comm, { op: `${name}_connect`, session, patience: patience / 1000 });
-    if (!greeting) throw refused("it did not install the plugin");
+    if (!greeting) throw new RunError("cannot-connect", `${endpoint.address} is a Dask worker or nanny, not a scheduler`);
     return [comm, greeting];
   } catch (error) {
     comm?.socket.destroy();

@@ -214,7 +214,7 @@ class Receipt:
 
 class Transfer(Step):
     def perform(self, results: Sequence[Any], workspace: Workspace, run: Run, report: Message) -> object:
-        inputs = self.inputs(results)
+        inputs = self.inputs(results, report)
         with rescheduled_if_closed():
             sender = Sender(get_worker_plugin().get_or_create_shuffle(self.task["exchange"]))
             report.update(workspace.execute(self.task, inputs, sender, run))

@@ -199,5 +199,7 @@ def describe_failure(error: BaseException | None) -> Message:
         error = Refusal("worker-killed", message, "they may have run out of memory; their logs may say more")
     if not isinstance(error, Refusal):
         problem = "the scheduler cancelled the task" if error is None else f"{type(error).__name__}: {error}"
-        error = Refusal("cluster-failed", f"Dask failed: {problem}", "the logs of its scheduler and workers may say more")
+        error = Refusal(
+            "cluster-failed", f"Dask failed: {problem}", "the logs of its scheduler and workers may say more"
+        )
     return dict(zip(("code", "message", "hint"), error.args, strict=True))

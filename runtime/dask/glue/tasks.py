@@ -41,7 +41,7 @@ class Step:
             return self.perform(results, workspace, run, report)
 
     def perform(self, results: Sequence[Any], workspace: Workspace, run: Run, report: Message) -> object:
-        inputs = self.inputs(results)
+        inputs = self.inputs(results, report)
         if self.task["order"] is None:
             pages = [Page(page.shard, page.rows, page.read()) for pages in inputs for page in pages]
         else:
@@ -50,11 +50,13 @@ class Step:
             pages = sorted(output.pages, key=lambda page: page.shard)
         return self.result(pages, report)
 
-    def inputs(self, results: Sequence[Any]) -> list[list[Readable]]:
-        return [
+    def inputs(self, results: Sequence[Any], report: Message) -> list[list[Readable]]:
+        inputs = [
             [page for position in positions for page in results[position].select(shard)]
             for positions, shard in self.task["inputs"]
         ]
+        report["inputBytes"] = sum(page.size for pages in inputs for page in pages)
+        return inputs
 
     def result(self, pages: list[Page], report: Message) -> Pages:
         report.update(rows=sum(page.rows for page in pages), bytes=sum(page.size for page in pages))
