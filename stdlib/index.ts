@@ -1,8 +1,10 @@
 export { CompileError } from "../compiler/diagnostics.js";
 export type { DataType, Field, Schema } from "../runtime/column/types.js";
+export type { TlsOptions } from "../runtime/dask/client/address.js";
 export { type Diagnostic, RunError, type Span } from "../runtime/errors.js";
 export { perWorker } from "../runtime/functions/per-worker.js";
-export { Client, type LocalOptions } from "./client/client.js";
+export { Client, type ConnectOptions, type LocalOptions } from "./client/client.js";
+export { type ClusterOptions, LocalCluster } from "./client/cluster.js";
 export { type Collection, compute, type TaskNode } from "./client/collection.js";
 export type { ComputeOptions, ExplainOptions, Progress } from "./client/options.js";
 export type { Checked, Query } from "./client/query.js";

@@ -20,9 +20,11 @@ export interface EngineFlags {
 }
 
 export function withProgramFlags(command: Command): Command {
-  return command
-    .option("-e, --eval <source>", "take the program from this text instead of a file")
-    .option("--param <name=value>", "set a param; repeat for several", repeated(readAssignment));
+  return withParams(command.option("-e, --eval <source>", "take the program from this text instead of a file"));
+}
+
+export function withParams(command: Command): Command {
+  return command.option("--param <name=value>", "set a param; repeat for several", repeated(readAssignment));
 }
 
 export function withEngineFlags(command: Command): Command {

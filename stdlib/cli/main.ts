@@ -4,7 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { check } from "./commands/check.js";
 import { explain } from "./commands/explain.js";
 import { run } from "./commands/run.js";
-import { choice, withEngineFlags, withProgramFlags } from "./flags.js";
+import { choice, withClusterFlags, withEngineFlags, withParams, withProgramFlags } from "./flags.js";
 import { EXIT, Reporter, type Terminal, usesColor } from "./terminal.js";
 
 /** What every command gets. */
@@ -89,7 +89,7 @@ function commandLine(args: readonly string[], context: Context): Command {
     .option("--check", "change nothing; list the files that would change, and exit with 1 if there are any")
     .action(async (files, flags) => (await import("./commands/fmt.js")).fmt(files, flags, context));
 
-  withProgramFlags(tdq.command("types"))
+  withParams(tdq.command("types"))
     .description("write a TypeScript module beside each program, which gives its frame with typed params and rows")
     .argument("<files...>", ".tdq files")
     .option(
@@ -104,6 +104,10 @@ function commandLine(args: readonly string[], context: Context): Command {
     .argument("<data>", "a file, folder, glob or address")
     .addOption(choice("--as <format>", "by default it is detected", ["csv", "jsonl", "json", "parquet", "arrow"]))
     .action(async (data, flags) => (await import("./commands/schema.js")).schema(data, flags, context));
+
+  withClusterFlags(tdq.command("cluster"))
+    .description("start a Dask scheduler and workers on this machine, and print its address")
+    .action(async (flags) => (await import("./commands/cluster.js")).cluster(flags, context));
 
   tdq
     .command("lsp")
