@@ -63,6 +63,16 @@ export class LocalFuture implements TaskFuture {
     }
   }
 
+  peek<Result>(read: (page: Page) => Result): Result {
+    const reader = this.owner.open(this.heldOutput());
+    try {
+      const { byteLength, rows, shard } = reader.pages[0];
+      return read({ byteLength, rows, shard, bytes: reader.read(0) });
+    } finally {
+      reader.close();
+    }
+  }
+
   release(): void {
     this.cancel();
     this.owner.releaseClaim(this.claim);

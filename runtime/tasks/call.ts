@@ -10,6 +10,9 @@ import { allValues, type Chunk, type Chunks } from "./values.js";
 /** What fills a hole: the next value of the task's inputs, as it is or made into a `Table`; a function; or an actor. */
 export type Filling = "input" | "table" | ShippedFunction | ActorAddress;
 
+/** A call's arguments. Primitives can't change, so a list of only those needs no copy. */
+export type Arguments = Template | readonly unknown[];
+
 /** Arguments with holes in them. */
 export interface Template {
   readonly bytes: Uint8Array;
@@ -27,7 +30,9 @@ export function encodeArguments(args: readonly unknown[], holes: readonly object
   return encode([...(replaceNested(args, markers) as unknown[]), ...markers.values()], "arguments");
 }
 
-export async function decodeArguments({ bytes, fillings }: Template, inputs: readonly Chunks[]): Promise<unknown[]> {
+export async function decodeArguments(template: Arguments, inputs: readonly Chunks[]): Promise<readonly unknown[]> {
+  if (!("bytes" in template)) return template;
+  const { bytes, fillings } = template;
   const args = decode(bytes) as unknown[];
   if (fillings.length === 0) return args;
   const markers = args.splice(-fillings.length) as object[];
@@ -49,7 +54,7 @@ export async function* callFunction(
   fn: ShippedFunction | null,
   inputs: readonly Chunks[],
   _task: unknown,
-  template: Template,
+  template: Arguments,
 ): AsyncGenerator<Chunk> {
   const args = await decodeArguments(template, inputs);
   yield [fn ? await (await loadFunction(fn))(...args) : args[0]];

@@ -8,9 +8,7 @@ import type { Promised } from "./promised.js";
 import { type Recipe, VALUES, wrongClient } from "./recipe.js";
 
 /** A call that nothing refers to still runs to its end, as it may be wanted for its effects. */
-const unreachable = new FinalizationRegistry<Promised>((promised) => {
-  void promised.ended().then(() => promised.release());
-});
+const unreachable = new FinalizationRegistry<Promised>((promised) => promised.whenEnded(() => promised.release()));
 
 /** The result of a call that is under way. The client holds it until it is released, or nothing refers to it. */
 export class Future<Value> {
@@ -33,9 +31,10 @@ export class Future<Value> {
 
   /** Waits for the call, and gives a copy of its result or throws its error. */
   async result(): Promise<Value> {
-    const value = await this.promised.value();
-    keepAlive(this);
-    return value as Value;
+    await new Promise<void>((resolve) => this.promised.whenEnded(resolve));
+    const value = this.promised.value();
+    // The closure keeps this future from being collected while its result is fetched.
+    return (value instanceof Promise ? value.finally(() => this) : value) as Value;
   }
 
   /** Stops the call, and all unfinished calls that were submitted with this future as an argument. */
@@ -62,11 +61,6 @@ export class Future<Value> {
   }
 }
 
-/** A use that keeps an object from being collected before this point. */
-function keepAlive(object: object): void {
-  new WeakRef(object);
-}
-
 /** A value, any part of which may be a future that gives that part. */
 export type Pending<Value> = Value | Future<Value> | PendingInside<Value>;
 
@@ -84,10 +78,31 @@ export function isFuture(value: unknown): value is Future<unknown> {
   return value instanceof Future;
 }
 
+/** Settles when all have finished, or as soon as one has not. */
+function allFinished(futures: readonly Future<unknown>[]): Promise<unknown> {
+  return new Promise((resolve) => {
+    let running = futures.length;
+    if (running === 0) resolve(undefined);
+    for (const { promised } of futures) {
+      promised.whenEnded(() => {
+        // A later failure would be a rejection that nobody handles.
+        if (running <= 0) return;
+        running = promised.status === "finished" ? running - 1 : 0;
+        if (running === 0) resolve(promised.status === "finished" || promised.value());
+      });
+    }
+  });
+}
+
 export async function gather(root: unknown): Promise<unknown> {
-  const futures = findNested(root, isFuture);
+  const isFlat = Array.isArray(root) && root.every(isFuture);
+  const futures = isFlat ? [...root] : findNested(root, isFuture);
+  await allFinished(futures);
   const values = await Promise.all(futures.map((future) => future.promised.value()));
-  return replaceNested(root, new Map(futures.map((future, i) => [future, values[i]])));
+  // Naming the futures here keeps them from being collected while their results are fetched.
+  return isFlat
+    ? futures.map((_, i) => values[i])
+    : replaceNested(root, new Map(futures.map((future, i) => [future, values[i]])));
 }
 
 /** Futures in the order in which they end, however they end. More can be added while it is being read. */
@@ -99,7 +114,7 @@ export class Completions<Value> implements AsyncIterable<Future<Value>> {
   add(future: Future<Value>): void {
     if (!isFuture(future)) throw badOption("each item", "a future", future);
     this.running++;
-    void future.promised.ended().then(() => {
+    future.promised.whenEnded(() => {
       this.running--;
       this.ended.push(future);
       for (const wake of this.readers.splice(0)) wake();

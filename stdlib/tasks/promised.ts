@@ -1,10 +1,11 @@
 import { RunError } from "../../runtime/errors.js";
 import type { FutureStatus, TaskFuture } from "../../runtime/graph/backend.js";
-import { chunkOf } from "../../runtime/tasks/values.js";
+import { chunkOf, valuesIn } from "../../runtime/tasks/values.js";
 
 /** Why there is no result, where that isn't the task's own error. */
 type Failure = { readonly status: "error"; readonly error: unknown } | { readonly status: "cancelled" };
 
+const NONE: readonly Promised[] = [];
 const CANCELLED: Failure = { status: "cancelled" };
 
 /** The state behind a `Future`. It exists before its task, as shipping a function takes time, and outlives the future. */
@@ -18,7 +19,7 @@ export class Promised {
   /** `inputs` is emptied when the call ends. */
   constructor(
     private readonly name: string,
-    public inputs: readonly Promised[] = [],
+    public inputs: readonly Promised[] = NONE,
   ) {
     this.failure = inputs.find((input) => input.failure)?.failure;
     for (const input of this.failure ? [] : inputs) {
@@ -44,33 +45,22 @@ export class Promised {
   }
 
   async submitted(): Promise<TaskFuture> {
-    if (!this.task && !this.failure) {
-      this.waiters ??= [];
-      await new Promise<void>((resolve) => this.waiters?.push(resolve));
-    }
+    if (!this.task && !this.failure) await new Promise<void>((resolve) => this.whenSubmitted(resolve));
     if (this.failure) throw this.errorOf(this.failure);
     return this.task as TaskFuture;
   }
 
-  /** It never rejects. */
-  async ended(): Promise<void> {
-    try {
-      if (this.status === "pending") await (await this.submitted()).done();
-    } catch {
-      // `value` gives the error.
-    }
+  /** Calls back when it has finished, failed or been cancelled: at once, if it has already. */
+  whenEnded(callback: () => void): void {
+    if (this.status !== "pending") callback();
+    else if (this.task) this.task.done().then(callback, callback);
+    else this.whenSubmitted(() => this.whenEnded(callback));
   }
 
-  async value(): Promise<unknown> {
-    const task = await this.submitted();
-    let value: unknown;
-    try {
-      for await (const page of task.pages()) [value] = chunkOf(page);
-    } catch (error) {
-      if (!this.failure) throw error;
-    }
-    if (this.failure) throw this.errorOf(this.failure);
-    return value;
+  /** The result of a call that has ended. It is a promise only if it must be fetched, or is an error. */
+  value(): unknown {
+    const { task } = this;
+    return this.status === "finished" && task?.peek ? task.peek(chunkOf)[0] : this.fetch();
   }
 
   /** The call could not be submitted. */
@@ -88,6 +78,20 @@ export class Promised {
     if (this.isWanted) return;
     this.task?.release();
     this.leaveInputs();
+  }
+
+  private async fetch(): Promise<unknown> {
+    try {
+      const [value] = await valuesIn([(await this.submitted()).pages()]);
+      return value;
+    } catch (error) {
+      throw this.failure ? this.errorOf(this.failure) : error;
+    }
+  }
+
+  private whenSubmitted(callback: () => void): void {
+    if (this.waiters) this.waiters.push(callback);
+    else this.waiters = [callback];
   }
 
   private abandon(failure: Failure): void {
@@ -114,13 +118,14 @@ export class Promised {
         input.task?.release();
         leaving.push(input);
       }
-      call.inputs = [];
+      call.inputs = NONE;
     }
   }
 
   private wake(): void {
-    for (const wake of this.waiters ?? []) wake();
+    const { waiters } = this;
     this.waiters = undefined;
+    if (waiters) for (const wake of waiters) wake();
   }
 
   private errorOf(failure: Failure): unknown {

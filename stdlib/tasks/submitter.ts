@@ -3,7 +3,7 @@ import { contentHash, freshId } from "../../compiler/content-hash.js";
 import type { ShippedFunction, UserFunction } from "../../runtime/functions/shipped.js";
 import type { Annotations, Task } from "../../runtime/graph/task.js";
 import type { Kernel } from "../../runtime/kernel/kernel.js";
-import { encodeArguments, type Filling, type Template } from "../../runtime/tasks/call.js";
+import { type Arguments, encodeArguments, type Filling } from "../../runtime/tasks/call.js";
 import { findNested } from "../../runtime/tasks/nested.js";
 import { pageOf } from "../../runtime/tasks/values.js";
 import type { Client } from "../client/client.js";
@@ -24,11 +24,17 @@ interface Callee {
   readonly fn: Shipment;
 }
 
+/** A template whose functions may not have been shipped yet. */
+interface Draft {
+  readonly bytes: Uint8Array;
+  readonly holes: readonly (Filling | Shipment)[];
+  readonly inputs: readonly Promised[];
+}
+
 interface Call {
   readonly callee: Callee;
   readonly partition: number;
-  readonly bytes: Uint8Array;
-  readonly holes: readonly (Filling | Shipment)[];
+  readonly args: Draft | readonly unknown[];
   readonly promised: Promised;
 }
 
@@ -55,6 +61,15 @@ function isHole(value: object): value is object {
   return isFuture(value) || typeof value === "function" || actorAddresses.has(value);
 }
 
+function isPrimitive(value: unknown): boolean {
+  return value === null || (typeof value !== "object" && typeof value !== "function" && typeof value !== "symbol");
+}
+
+function finish(args: Call["args"]): Arguments {
+  if (!("bytes" in args)) return args;
+  return { bytes: args.bytes, fillings: args.holes.map((hole) => (hole instanceof Shipment ? hole.get() : hole)) };
+}
+
 export class Submitter {
   private calls: Call[] = [];
   private shipments: Shipment[] = [];
@@ -73,17 +88,12 @@ export class Submitter {
   ): Future<Result>[] {
     checkFunction("fn", fn);
     const annotations = annotationsOf(options);
-    const copies = argumentLists.map((args) => {
-      const holes = findNested(args, isHole);
-      if (holes.some((hole) => isFuture(hole) && hole.client !== this.client)) throw wrongClient("a future");
-      return { holes, bytes: encodeArguments(args, holes) };
-    });
+    const copies = argumentLists.map((args) => this.copy(args));
     const name = stageName(fn, options);
     const callee: Callee = { operator, name, pure: options.pure === true, annotations, fn: this.ship(fn) };
-    const futures = copies.map(({ holes, bytes }, partition) => {
-      const inputs = holes.filter(isFuture).map((future) => future.promised);
-      const promised = new Promised(name, inputs);
-      this.calls.push({ callee, partition, bytes, holes: holes.map((hole) => this.fillingOf(hole)), promised });
+    const futures = copies.map((args, partition) => {
+      const promised = new Promised(name, "bytes" in args ? args.inputs : undefined);
+      this.calls.push({ callee, partition, args, promised });
       return new Future<Result>(promised, this.client);
     });
     if (!this.isFlushing) void this.flush();
@@ -104,6 +114,15 @@ export class Submitter {
     const shipment = new Shipment(fn);
     this.shipments.push(shipment);
     return shipment;
+  }
+
+  private copy(args: readonly unknown[]): Call["args"] {
+    if (args.every(isPrimitive)) return [...args];
+    const holes = findNested(args, isHole);
+    const futures = holes.filter(isFuture);
+    if (futures.some((future) => future.client !== this.client)) throw wrongClient("a future");
+    const bytes = encodeArguments(args, holes);
+    return { bytes, holes: holes.map((hole) => this.fillingOf(hole)), inputs: futures.map(({ promised }) => promised) };
   }
 
   private fillingOf(hole: object): Filling | Shipment {
@@ -150,10 +169,10 @@ export class Submitter {
   }
 
   private taskOf(call: Call, keys: ReadonlyMap<Promised, string>, kernels: Map<string, Kernel>): Task {
-    const { callee, bytes, holes, partition, promised } = call;
+    const { callee, args, partition, promised } = call;
     const { name, operator, annotations } = callee;
     const fn = callee.fn.get();
-    const template: Template = { bytes, fillings: holes.map((hole) => (hole instanceof Shipment ? hole.get() : hole)) };
+    const template = finish(args);
     const sources = promised.inputs.map((input) => input.task?.key ?? (keys.get(input) as string));
     const inputs = sources.length > 0 ? [{ tasks: sources }] : [];
     const kernel = `${operator}-${inputs.length}-${fn.id}`;

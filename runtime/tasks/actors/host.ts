@@ -9,7 +9,7 @@ import { loadFunction } from "../../functions/load.js";
 import type { ShippedFunction } from "../../functions/shipped.js";
 import { decode } from "../../wire/decode.js";
 import { encode } from "../../wire/encode.js";
-import { decodeArguments, type Template } from "../call.js";
+import { type Arguments, decodeArguments } from "../call.js";
 import type { Chunk, Chunks } from "../values.js";
 import { type ActorAddress, MessageReader, type Reply, type Request, sendMessage } from "./protocol.js";
 
@@ -87,7 +87,7 @@ export async function* startActor(
   maker: ShippedFunction,
   inputs: readonly Chunks[],
   _task: unknown,
-  template: Template,
+  template: Arguments,
 ): AsyncGenerator<Chunk> {
   const make = await loadFunction(maker);
   const args = await decodeArguments(template, inputs);
