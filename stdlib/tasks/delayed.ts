@@ -53,7 +53,9 @@ export type Computed<Value> = Value extends Collection<infer Result> | Future<in
       ? Map<Computed<Key>, Computed<Item>>
       : Value extends ReadonlySet<infer Item>
         ? Set<Computed<Item>>
-        : { -readonly [Name in keyof Value]: Computed<Value[Name]> };
+        : Value extends object
+          ? { -readonly [Name in keyof Value]: Computed<Value[Name]> }
+          : Value;
 
 /** Makes a function lazy: calling it copies the arguments, and gives a `Delayed` instead of running. */
 export function delayed<Args extends unknown[], Result>(

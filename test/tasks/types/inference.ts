@@ -21,7 +21,9 @@ const add = delayed((a: number, b: number) => a + b);
 const name = delayed(async (n: number) => `${n}`);
 is<Delayed<number>>()(add(add(1, 2), client.scatter(3)));
 is<[number, string]>()(await compute(add(1, 2), name(1)));
-is<Delayed<{ all: number[]; when: Date }>>()(delayed({ all: [add(1, 2)], when: new Date() }));
+const structure = await delayed({ all: [add(1, 2)], when: new Date() }).compute();
+is<number[]>()(structure.all);
+is<Date>()(structure.when);
 delayed((input: { list: number[]; map: Map<string, number> }) => input)({
   list: [1, add(1, 2)],
   map: new Map([["a", add(1, 2)]]),
@@ -30,7 +32,7 @@ delayed((table: Table<{ a: number }>, lines: string[]) => table.numRows + lines.
   fromRows([{ a: 1 }]),
   readText("a"),
 );
-is<Frame<{ a: number }>>()(fromDelayed([delayed(() => [{ a: 1 }])()], { schema: { a: "int" } }));
+is<Frame<{ a: number | null }>>()(fromDelayed([delayed(() => [{ a: 1 }])()], { schema: { a: "int" } }));
 // @ts-expect-error
 add(name(1), 2);
 // @ts-expect-error
@@ -47,7 +49,7 @@ is<Future<number>[]>()(client.map((x) => x + 1, squares));
 is<Future<number>[]>()(client.map((pair: number[]) => pair[0], [squares, [1, squares[0]]]));
 is<Future<string>>()(text);
 is<Future<number>>()(client.submit(() => 1));
-is<Future<number>>()(client.submit((x, y) => x + y.length, [1, text]));
+is<Future<number>>()(client.submit((x: number, y: string) => x + y.length, [1, text]));
 is<number[]>()(await client.gather(squares));
 is<{ both: [number, string] }>()(await client.gather({ both: [squares[0], text] }));
 for await (const future of client.asCompleted(squares)) is<number>()(await future.result());
@@ -110,7 +112,7 @@ is<Delayed<number>>()(
 );
 is<Bag<[Hit, string]>>()(hits.join(["/"], "path", (path) => path));
 is<Bag<[string, number]>>()(hits.pluck("path").frequencies().topK(3, 1));
-is<Frame<{ path: string }>>()(hits.toFrame({ schema: { path: "string" } }));
+is<Frame<{ path: string | null }>>()(hits.toFrame({ schema: { path: "string" } }));
 // @ts-expect-error
 hits.pluck("size");
 // @ts-expect-error
