@@ -86,7 +86,6 @@ export interface WorkerDescription {
 }
 
 export interface Greeting {
-  readonly version: string;
   readonly hasP2p: boolean;
   readonly dashboardPort: number | null;
 }

@@ -1,5 +1,5 @@
 // Real Dask processes on loopback, for suites. TDQ_DASK_PYTHON names a Python that has `distributed`.
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -53,6 +53,12 @@ export class TestCluster {
     return cluster;
   }
 
+  /** The address of the scheduler's HTTP server. */
+  get http(): string {
+    const { services } = JSON.parse(readFileSync(join(this.folder, "scheduler.json"), "utf8"));
+    return `http://${HOST}:${services.dashboard}`;
+  }
+
   /** Starts a worker of one thread, and waits until it has joined. */
   async addWorker(launch: Launch = {}): Promise<ChildProcess> {
     const name = `worker-${this.processes.length}`;
@@ -89,6 +95,11 @@ export async function kill(child: ChildProcess): Promise<void> {
   child.ref();
   child.kill("SIGKILL");
   await once(child, "exit");
+}
+
+/** A process that has ended counts as gone, even if nothing has collected its exit code. */
+export function isRunning(pid: number): boolean {
+  return /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout.trim());
 }
 
 let shared: Promise<string> | undefined;

@@ -39,3 +39,10 @@ export async function reportsOf(
   await work().finally(() => Reflect.deleteProperty(backend, "submit"));
   return reports;
 }
+
+export function failure(work: Promise<unknown>): Promise<Error & { code?: string; hint?: string }> {
+  return work.then(
+    () => assert.unreachable("it should have failed") as never,
+    (error) => error,
+  );
+}

@@ -6,10 +6,9 @@ import asyncio
 import contextlib
 from typing import Any
 
-import distributed
 from dask.typing import Key
 from distributed import Client, Scheduler, SchedulerPlugin, Security
-from distributed.comm import Comm
+from distributed.comm.core import Comm
 from distributed.core import Status
 from distributed.protocol.pickle import dumps
 
@@ -46,7 +45,9 @@ class Plugin(SchedulerPlugin):
         if operation("connect") not in scheduler.handlers:
             self.scheduler = scheduler
             self.registering = asyncio.Lock()
-            scheduler.handlers.update({operation("connect"): self.connect, operation("ask"): self.ask})
+            scheduler.handlers.update(
+                {operation("connect"): self.connect, operation("ask"): self.ask, operation("quota"): self.quota}
+            )
 
     async def connect(self, comm: Comm, session: str, patience: float) -> Status:
         scheduler = self.scheduler
@@ -72,7 +73,6 @@ class Plugin(SchedulerPlugin):
     def greeting(self) -> Message:
         dashboard = self.scheduler.services.get("dashboard")
         return {
-            "version": distributed.__version__,
             "hasP2p": HAS_P2P and "shuffle" in self.scheduler.plugins,
             "dashboardPort": dashboard.port if dashboard else None,
         }
@@ -84,13 +84,16 @@ class Plugin(SchedulerPlugin):
             answer = await self.relay(session, request)
             return await self.ask(session, {"files": answer["alias"]}) if "alias" in answer else answer
         async with self.fetching_code.setdefault(name, asyncio.Lock()):
-            answer = self.code.pop(name, None) or await self.relay(session, request)
+            answer = self.code.pop(name) if name in self.code else await self.relay(session, request)
             if "files" in answer:
                 self.keep_code(name, answer)
             return answer
 
     async def relay(self, session: str, request: Message) -> Message:
         return await self.sessions[session].ask(request) if session in self.sessions else GONE
+
+    def quota(self, session: str, worker: str, task: int, quota: Message | None) -> bool:
+        return session not in self.sessions or self.sessions[session].quotas.change(worker, task, quota)
 
     def keep_code(self, name: str, answer: Message) -> None:
         self.code[name] = answer
@@ -111,6 +114,7 @@ class Plugin(SchedulerPlugin):
     def remove_worker(self, scheduler: Scheduler, worker: str, **kwargs: Any) -> None:
         for session in self.sessions.values():
             session.departed.add(worker)
+            session.quotas.remove_worker(worker)
 
     def add_worker(self, scheduler: Scheduler, worker: str) -> None:
         for session in self.sessions.values():

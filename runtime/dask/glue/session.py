@@ -11,11 +11,12 @@ from typing import Any
 from dask.typing import Key
 from distributed import Client, Future, KilledWorker, Scheduler
 from distributed.batched import BatchedSend
-from distributed.comm import Comm
+from distributed.comm.core import Comm
 from distributed.scheduler import TaskState
 
 from . import Message, Refusal, TaskError, operation
 from .graph import make_graph
+from .quotas import Quotas
 
 TICK_SECONDS = 0.5
 RETRY_SECONDS = 0.05
@@ -35,6 +36,7 @@ class Session:
         self.questions: dict[int, asyncio.Future[Message]] = {}
         self.numbers = itertools.count()
         self.background: set[asyncio.Task[None]] = set()
+        self.quotas = Quotas()
         self.workers: dict[str, Message] = {}
         #: Workers that have left. A task that is pinned to them need not wait.
         self.departed: set[str] = set()
@@ -86,9 +88,9 @@ class Session:
 
     async def ask(self, request: Message) -> Message:
         number = next(self.numbers)
-        answer = self.questions[number] = asyncio.get_running_loop().create_future()
+        self.questions[number] = asyncio.get_running_loop().create_future()
         self.send("question", number=number, request=request)
-        return await answer
+        return await self.questions[number]
 
     def answer(self, number: int, answer: Message) -> None:
         question = self.questions.pop(number)

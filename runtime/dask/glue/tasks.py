@@ -1,4 +1,4 @@
-"""The functions in Dask's graph. Each holds a `ClusterTask` (client/protocol.ts), and gets the results that it reads."""
+"""The functions in Dask's graph. Each holds a `ClusterTask` (protocol.ts), and gets the results that it reads."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ class Step:
     @contextlib.contextmanager
     def running(self) -> Iterator[tuple[Workspace, Run, Message]]:
         worker = get_worker()
-        plugin = cast(Plugin, worker.plugins[cast(str, __package__)])
+        plugin = cast(Plugin, worker.plugins[__package__])
         key = worker.get_current_task()
         state = worker.state.tasks[key]
         run = plugin.runs[key] = Run()

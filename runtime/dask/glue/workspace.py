@@ -6,12 +6,13 @@ import contextlib
 import shutil
 import tempfile
 import threading
+import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
-import msgpack
+import msgpack  # type: ignore[import-untyped]
 from distributed import Reschedule, Worker
 from distributed.utils import sync
 
@@ -23,6 +24,7 @@ from .pages import Page, Readable
 ATTEMPTS = 3
 #: A cancelled task that doesn't stop in this time is stopped with its process.
 GRACE_SECONDS = 1.0
+QUOTA_POLL_SECONDS = 0.02
 
 
 class Output(Protocol):
@@ -65,9 +67,12 @@ class Workspace:
         self.fetching: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self.is_closed = False
 
+    def call_scheduler(self, name: str, **arguments: object) -> Any:
+        handler = getattr(self.worker.scheduler, operation(name))
+        return sync(self.worker.loop, handler, session=self.session, **arguments)
+
     def ask_client(self, **request: object) -> Message:
-        ask: Callable[..., object] = getattr(self.worker.scheduler, operation("ask"))
-        answer: Message = sync(self.worker.loop, ask, session=self.session, request=request)  # type: ignore[assignment]
+        answer: Message = self.call_scheduler("ask", request=request)
         if "error" in answer:
             raise TaskError(*answer["error"])
         return answer
@@ -85,7 +90,7 @@ class Workspace:
 
     def execute(self, task: Message, inputs: Sequence[Sequence[Readable]], output: Output, run: Run) -> Message:
         """Runs a task's kernel, and gives Node's report."""
-        with self.lane(task["lane"], run) as lane:
+        with self.share_of_quota(task, run), self.lane(task["lane"], run) as lane:
             for _ in range(ATTEMPTS):
                 output.restart()
                 process = self.process(lane, task["bundle"])
@@ -111,6 +116,21 @@ class Workspace:
             f"task `{task['name']}` killed {ATTEMPTS} Node processes on {self.worker.address}, the last with {ending}",
             "it may have run out of memory, or called process.exit; the worker's log may say more",
         )
+
+    @contextlib.contextmanager
+    def share_of_quota(self, task: Message, run: Run) -> Iterator[None]:
+        def change(quota: Message | None) -> bool:
+            return bool(self.call_scheduler("quota", worker=self.worker.address, task=task["id"], quota=quota))
+
+        quota = task.get("quota")
+        while quota and not change(quota):
+            run.check()
+            time.sleep(QUOTA_POLL_SECONDS)
+        try:
+            yield
+        finally:
+            if quota:
+                change(None)
 
     @contextlib.contextmanager
     def lane(self, wanted: int | None, run: Run) -> Iterator[int]:
