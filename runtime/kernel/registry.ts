@@ -1,3 +1,5 @@
+import { arrayCodecs } from "../array/codec.js";
+import { arrayOperators } from "../array/operators.js";
 import { bagOperators } from "../bag/operators.js";
 import { binaryFormatOperators } from "../formats/binary-operators.js";
 import { textFormatOperators } from "../formats/text-operators.js";
@@ -22,11 +24,12 @@ export const operators = {
   ...textFormatOperators,
   ...binaryFormatOperators,
   ...taskOperators,
+  ...arrayOperators,
   ...bagOperators,
 };
 
 /** Every way in which a stream is stored as pages. */
-export const codecs = { ...frameCodecs, ...valueCodecs };
+export const codecs = { ...frameCodecs, ...valueCodecs, ...arrayCodecs };
 
 export type OperatorName = keyof typeof operators;
 export type CodecName = keyof typeof codecs;

@@ -4,7 +4,7 @@
 export type Seed = readonly [number, number];
 
 /** MurmurHash3's finalizer: each input bit flips about half of the output bits. */
-function scramble(word: number): number {
+export function scramble(word: number): number {
   let mixed = Math.imul(word ^ (word >>> 16), 0x85ebca6b);
   mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
   return mixed ^ (mixed >>> 16);

@@ -1,0 +1,104 @@
+import type { Operator } from "../kernel/operator.js";
+import { ARRAY_TYPES, type DType, type Elements } from "./dtype.js";
+import { offsetOf, type Shape, sizeOf, stridesOf } from "./shape.js";
+import { type Cursor, type Sheet, walk } from "./walk.js";
+
+/** Elements in row-major order. A block is borrowed: never write to it, and copy what must outlast the next one. */
+export interface Block {
+  readonly dtype: DType;
+  readonly shape: Shape;
+  readonly data: Elements;
+  /** For a piece of another block: that block's partition, and the piece's place in it. */
+  readonly target?: { readonly partition: number; readonly at: readonly number[] };
+}
+
+export type Blocks = AsyncIterable<Block>;
+
+/** Where a block lies in its array. */
+export interface Box {
+  readonly start: readonly number[];
+  readonly shape: Shape;
+}
+
+export function zeroBlock(dtype: DType, shape: Shape): Block {
+  return { dtype, shape, data: new ARRAY_TYPES[dtype](sizeOf(shape)) };
+}
+
+export function bytesOf(data: Elements): Uint8Array {
+  return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+}
+
+/** The block of a partition of an array. */
+export async function onlyBlock(input: Blocks): Promise<Block> {
+  for await (const block of input) return block;
+  throw new Error("a partition of an array holds no block");
+}
+
+/** An operator that makes one block from one block of each input. */
+export function blockOperator<Spec, Argument = Box>(
+  make: (spec: Spec, blocks: readonly Block[], argument: Argument) => Block | Promise<Block>,
+): Operator<Spec, Block, Block, Argument> {
+  // The inputs are held only here, so a long fused chain doesn't keep all of its blocks.
+  async function run(spec: Spec, inputs: readonly Blocks[], argument: Argument): Promise<Block> {
+    const blocks: Block[] = [];
+    for (const input of inputs) blocks.push(await onlyBlock(input));
+    return make(spec, blocks, argument);
+  }
+  return async function* (spec, inputs, _task, argument) {
+    yield run(spec, inputs, argument);
+  };
+}
+
+/** A cursor over the part of a row-major array that starts at an index. */
+export function cursorAt(shape: Shape, index: readonly number[] = []): Cursor {
+  const strides = stridesOf(shape);
+  return { start: offsetOf(index, strides), strides };
+}
+
+/** A new block of the elements that a cursor visits. */
+export function extract({ dtype, data }: Block, from: Cursor, shape: Shape): Block {
+  const block = zeroBlock(dtype, shape);
+  copyBox(shape, data, from, block.data, cursorAt(shape));
+  return block;
+}
+
+/** Copies a block into a larger one. */
+export function paste(piece: Block, whole: Block, at: readonly number[]): void {
+  copyBox(piece.shape, piece.data, cursorAt(piece.shape), whole.data, cursorAt(whole.shape, at));
+}
+
+/** From this length, the engine's own copy pays for the view that it needs. */
+const LONG_RUN = 24;
+/** A transposing copy goes through this many columns at a time, so that the lines it reads stay in cache. */
+const BAND = 64;
+
+function copyBox(shape: Shape, source: Elements, from: Cursor, target: Elements, to: Cursor): void {
+  // Both are of one type, and which type makes no difference to a copy.
+  const [input, output] = [source, target] as Float64Array[];
+  walk(shape, [from, to], (sheet) => {
+    const isRun = sheet.columns >= LONG_RUN && sheet.columnSteps.every((step) => step === 1);
+    if (isRun) copyRuns(input, output, sheet);
+    else copyElements(input, output, sheet);
+  });
+}
+
+function copyRuns(source: Float64Array, target: Float64Array, { rows, columns, starts, rowSteps }: Sheet): void {
+  for (let row = 0; row < rows; row++) {
+    const from = starts[0] + row * rowSteps[0];
+    target.set(source.subarray(from, from + columns), starts[1] + row * rowSteps[1]);
+  }
+}
+
+function copyElements(source: Float64Array, target: Float64Array, sheet: Sheet): void {
+  const { rows, columns, starts, rowSteps, columnSteps } = sheet;
+  const fromStep = columnSteps[0] | 0;
+  const toStep = columnSteps[1] | 0;
+  for (let first = 0; first < columns; first += BAND) {
+    const count = Math.min(BAND, columns - first);
+    for (let row = 0; row < rows; row++) {
+      const from = (starts[0] + row * rowSteps[0] + first * fromStep) | 0;
+      const to = (starts[1] + row * rowSteps[1] + first * toStep) | 0;
+      for (let i = 0; i < count; i++) target[to + i * toStep] = source[from + i * fromStep];
+    }
+  }
+}

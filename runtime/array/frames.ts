@@ -1,0 +1,89 @@
+/** Rows become the pieces of a matrix, and a matrix becomes rows. */
+import { exactAt, isNull, storeWide } from "../column/cells.js";
+import { BATCH_ROWS, type Batch, type Batches, type NumberColumn, numberColumn } from "../column/column.js";
+import { formatName } from "../column/types.js";
+import { RunError } from "../errors.js";
+import { type Block, type Blocks, onlyBlock, zeroBlock } from "./block.js";
+import { type DType, isBig, isFloat, toElement } from "./dtype.js";
+
+export interface RowsSpec {
+  readonly dtype: DType;
+  /** A column's values are divided by its `unit`, which is 1 but for decimals. */
+  readonly columns: readonly { readonly name: string; readonly unit: number }[];
+  /** The rows in a block. */
+  readonly height: number;
+}
+
+/** `firstBlock` is the number of the partition's first block. */
+export async function* rowsToPieces(
+  spec: RowsSpec,
+  [input]: readonly Batches[],
+  _task: unknown,
+  firstBlock: number,
+): AsyncGenerator<Block> {
+  const { height } = spec;
+  let row = 0;
+  for await (const batch of input) {
+    const { dtype, data, shape } = matrixOf(spec, batch);
+    for (let from = 0; from < batch.length; ) {
+      const count = Math.min(batch.length - from, height - (row % height));
+      const target = { partition: firstBlock + Math.floor(row / height), at: [row % height, 0] };
+      yield {
+        dtype,
+        shape: [count, shape[1]],
+        data: data.subarray(from * shape[1], (from + count) * shape[1]),
+        target,
+      };
+      from += count;
+      row += count;
+    }
+  }
+}
+
+function matrixOf({ dtype, columns }: RowsSpec, batch: Batch): Block {
+  const width = columns.length;
+  const block = zeroBlock(dtype, [batch.length, width]);
+  const { data } = block;
+  for (const [c, { name, unit }] of columns.entries()) {
+    const column = batch.columns[c] as NumberColumn;
+    if (isFloat(dtype)) {
+      for (let row = 0; row < batch.length; row++) {
+        data[row * width + c] = isNull(column, row) ? Number.NaN : column.values[row] / unit;
+      }
+      continue;
+    }
+    for (let row = 0; row < batch.length; row++) {
+      const value = isNull(column, row) ? null : unit === 1 ? exactAt(column, row) : column.values[row] / unit;
+      data[row * width + c] = toElement(dtype, value) ?? misfit(name, value, dtype);
+    }
+  }
+  return block;
+}
+
+function misfit(name: string, value: unknown, dtype: DType): never {
+  throw new RunError("bad-value", `the column ${formatName(name)} holds ${value}, which doesn't fit in ${dtype}`, {
+    hint: 'pass `dtype: "float64"`, in which a null becomes NaN',
+  });
+}
+
+export async function* blockToRows(_spec: null, [input]: readonly Blocks[]): AsyncGenerator<Batch> {
+  const block = await onlyBlock(input);
+  const [rows, width = 1] = block.shape;
+  const room = Math.min(rows, BATCH_ROWS);
+  const buffers = Array.from({ length: width }, () => ({
+    values: new Float64Array(room),
+    excess: isBig(block.dtype) ? new Float64Array(2 * room) : null,
+  }));
+  for (let first = 0; first < rows; first += BATCH_ROWS) {
+    const length = Math.min(BATCH_ROWS, rows - first);
+    const columns = buffers.map(({ values, excess }, c) => {
+      for (let row = 0, at = first * width + c; row < length; row++, at += width) {
+        if (excess) storeWide(values, excess, row, block.data[at] as bigint);
+        else values[row] = block.data[at] as number;
+      }
+      const isWide = excess && values.subarray(0, length).some((value) => !Number.isSafeInteger(value));
+      return numberColumn(length, null, values, isWide ? excess : null);
+    });
+    yield { length, columns };
+  }
+}

@@ -1,0 +1,49 @@
+/** Checks what JavaScript callers pass, which no type checker may have seen. */
+import { type Layout, layout } from "../../compiler/array/node.js";
+import { type ChunksSpec, normalizeChunks } from "../../compiler/array/normalize-chunks.js";
+import { DTYPES, type DType } from "../../runtime/array/dtype.js";
+import { type Shape, sizeOf } from "../../runtime/array/shape.js";
+import { badOption, choiceOption } from "../client/usage.js";
+import { misuse } from "../frame/expression/literals.js";
+
+export interface ChunkOptions {
+  /** The default is `"auto"`. */
+  readonly chunks?: ChunksSpec;
+}
+
+export interface ArrayOptions<Type extends DType> extends ChunkOptions {
+  readonly dtype?: Type;
+}
+
+export function dtypeOption(dtype: DType | undefined, fallback?: DType): DType {
+  const chosen = choiceOption("dtype", dtype, DTYPES) ?? fallback;
+  if (chosen === undefined) throw badOption("dtype", `one of ${DTYPES.join(", ")}`, dtype);
+  return chosen;
+}
+
+/** A misspelt option would otherwise change the answer without a word. */
+export function onlyOptions<Options extends object>(options: Options, ...names: (keyof Options & string)[]): Options {
+  if (typeof options !== "object" || options === null || Array.isArray(options)) {
+    throw badOption("options", `an object such as { ${names[0]}: … }`, options);
+  }
+  const unknown = Object.keys(options).find((name) => !(names as string[]).includes(name));
+  if (unknown !== undefined) throw misuse(`there is no option \`${unknown}\``, `expected ${names.join(", ")}`);
+  return options;
+}
+
+export function checkedShape(shape: Shape | number): Shape {
+  const lengths = typeof shape === "number" ? [shape] : shape;
+  const isValid = Array.isArray(lengths) && lengths.every((length) => Number.isSafeInteger(length) && length >= 0);
+  if (isValid && Number.isSafeInteger(sizeOf(lengths))) return [...lengths];
+  throw badOption("shape", "a list of whole numbers from 0", shape);
+}
+
+export function finite(name: string, value: unknown): number {
+  if (typeof value === "number" && Number.isFinite(value)) return value;
+  throw badOption(name, "a finite number", value);
+}
+
+export function layoutFor(shape: Shape | number, options: ArrayOptions<DType>, fallback: DType = "float64"): Layout {
+  const dtype = dtypeOption(options.dtype, fallback);
+  return layout(dtype, normalizeChunks(options.chunks ?? "auto", checkedShape(shape), dtype));
+}

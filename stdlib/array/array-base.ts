@@ -1,0 +1,72 @@
+import { boxesOf } from "../../compiler/array/chunks.js";
+import type { ArrayNode } from "../../compiler/array/node.js";
+import type { Scalar } from "../../compiler/array/promotion.js";
+import { type ArrayValue, assemble } from "../../runtime/array/assemble.js";
+import type { Block } from "../../runtime/array/block.js";
+import { decodeBlock } from "../../runtime/array/codec.js";
+import type { DType } from "../../runtime/array/dtype.js";
+import { sizeOf } from "../../runtime/array/shape.js";
+import type { Page } from "../../runtime/graph/page.js";
+import { callOperator } from "../../runtime/kernel/registry.js";
+import type { Client } from "../client/client.js";
+import { Collection, type PlannedResult } from "../client/collection.js";
+import type { Planner } from "../client/planner.js";
+import { describe, misuse } from "../frame/expression/literals.js";
+import { homeOf, lowerNode } from "./lowering.js";
+
+/** What an array is, and how it runs. */
+export abstract class ArrayBase<Type extends DType> extends Collection<ArrayValue<Type>> {
+  readonly dtype: Type;
+  readonly shape: readonly number[];
+  /** For each axis, the length of each chunk. */
+  readonly chunks: readonly (readonly number[])[];
+  /** @internal */
+  readonly node: ArrayNode;
+
+  /** @internal */
+  constructor(node: ArrayNode) {
+    super();
+    this.dtype = node.dtype as Type;
+    this.shape = Object.freeze(node.shape);
+    this.chunks = Object.freeze(node.chunks.map((sizes) => Object.freeze(sizes)));
+    this.node = node;
+  }
+
+  get ndim(): number {
+    return this.shape.length;
+  }
+
+  /** The number of elements. */
+  get size(): number {
+    return sizeOf(this.shape);
+  }
+
+  /** @internal */
+  async plan(planner: Planner): Promise<PlannedResult<ArrayValue<Type>>> {
+    const spec = { dtype: this.dtype, shape: this.shape, boxes: boxesOf(this.chunks) };
+    return {
+      stage: await lowerNode(this.node, planner),
+      assemble: callOperator("assembleBlocks", spec),
+      collect: (partitions) => assemble(spec, blocksIn(partitions)) as Promise<ArrayValue<Type>>,
+    };
+  }
+
+  /** @internal */
+  override home(): Client | undefined {
+    return homeOf(this.node);
+  }
+}
+
+async function* blocksIn(partitions: readonly AsyncIterable<Page>[]): AsyncGenerator<Block> {
+  for (const pages of partitions) for await (const page of pages) yield decodeBlock(page.bytes);
+}
+
+export function nodeOf(array: unknown): ArrayNode {
+  if (array instanceof ArrayBase) return array.node;
+  throw misuse(`expected an array, not ${describe(array)}`, "make one with `from` or `fromTypedArray`");
+}
+
+export function operandOf(operand: unknown): ArrayNode | Scalar {
+  const isScalar = typeof operand === "number" || typeof operand === "bigint" || typeof operand === "boolean";
+  return isScalar ? operand : nodeOf(operand);
+}

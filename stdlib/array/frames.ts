@@ -1,0 +1,131 @@
+/** Between matrices and frames. */
+import { inWholeRows } from "../../compiler/array/build/views.js";
+import { BLOCK_BYTES, regular, startsOf } from "../../compiler/array/chunks.js";
+import { arrayError, show } from "../../compiler/array/errors.js";
+import { joinStage } from "../../compiler/array/lower/regroup.js";
+import { PIECES } from "../../compiler/array/lower/stages.js";
+import { type ArrayNode, layout } from "../../compiler/array/node.js";
+import { contentHash } from "../../compiler/content-hash.js";
+import { makeFlow } from "../../compiler/lower/flow.js";
+import { blockwise, makeStage } from "../../compiler/lower/stage.js";
+import type { BuiltInSources } from "../../compiler/plan/built-in-sources.js";
+import type { Source } from "../../compiler/plan/source.js";
+import { type DType, isFloat, widthOf } from "../../runtime/array/dtype.js";
+import { formatShape } from "../../runtime/array/shape.js";
+import {
+  BOOL,
+  type DataType,
+  decimalOf,
+  type Field,
+  FLOAT,
+  formatName,
+  formatType,
+  INT,
+  INT64,
+  isNumeric,
+  type Schema,
+} from "../../runtime/column/types.js";
+import { callOperator } from "../../runtime/kernel/registry.js";
+import type { Client } from "../client/client.js";
+import { startJob } from "../client/driver.js";
+import type { ComputeOptions } from "../client/options.js";
+import { Planner } from "../client/planner.js";
+import { Query } from "../client/query.js";
+import { SuppliedTable } from "../client/supplied-tables.js";
+import { badOption } from "../client/usage.js";
+import { Frame } from "../frame/frame.js";
+import type { Decimal } from "../frame/value-types.js";
+import { homeOf, hostedNode, lowerNode } from "./lowering.js";
+
+/** An element as a frame's row holds it. No integer type of frames holds every uint64, so that becomes a decimal. */
+export type Cell<Type extends DType> = Type extends "bool"
+  ? boolean
+  : Type extends "int64"
+    ? bigint
+    : Type extends "uint64"
+      ? Decimal
+      : number;
+
+function columnType(dtype: DType): DataType {
+  const special: Partial<Record<DType, DataType>> = { bool: BOOL, int64: INT64, uint64: decimalOf(20, 0) };
+  return special[dtype] ?? (isFloat(dtype) ? FLOAT : INT);
+}
+
+class ArrayTable extends SuppliedTable {
+  readonly label: string;
+  override readonly client: Client | undefined;
+
+  constructor(
+    private readonly node: ArrayNode,
+    private readonly schema: Schema,
+  ) {
+    super();
+    this.label = `array(${formatShape(node.shape)})`;
+    this.client = homeOf(node);
+  }
+
+  async inspect(planner: Planner): Promise<Source<BuiltInSources["staged"]>> {
+    const { node, schema, label } = this;
+    const blocks = await lowerNode(node, planner);
+    const flow = makeFlow({
+      name: "to-rows",
+      partitions: blocks.partitions,
+      inputs: [blockwise(blocks)],
+      operator: callOperator("blockToRows", null),
+      schema,
+      rowCounts: node.chunks[0],
+    });
+    const statistics = { rows: node.shape[0], columns: new Map() };
+    return { format: "staged", id: contentHash([flow.stage.key, schema]), label, schema, statistics, detail: flow };
+  }
+}
+
+export function toFrame<Row>(node: ArrayNode, columns: readonly string[]): Frame<Row> {
+  const { shape } = node;
+  const areNames = Array.isArray(columns) && columns.every((name) => typeof name === "string" && name !== "");
+  if (!areNames || new Set(columns).size !== columns.length || columns.length === 0) {
+    throw badOption("columns", "a list of different names", columns);
+  }
+  if (shape.length < 1 || shape.length > 2 || (shape[1] ?? 1) !== columns.length) {
+    const message = `can't make the columns ${show(columns)} from the shape ${formatShape(shape)}`;
+    throw arrayError("shape-mismatch", message, "give a name for each column of a matrix, or one for a vector");
+  }
+  const schema = columns.map((name) => ({ name, type: columnType(node.dtype) }));
+  return new Frame({ kind: "host", host: new ArrayTable(inWholeRows(node), schema) });
+}
+
+function columnOf({ name, type }: Field): { name: string; unit: number } {
+  if (isNumeric(type) || type.kind === "bool") return { name, unit: type.kind === "decimal" ? 10 ** type.scale : 1 };
+  const message = `the column ${formatName(name)} is of type ${formatType(type)}`;
+  throw arrayError("bad-type", message, "an array holds only numbers and bools: `select` those first");
+}
+
+/** Chunk sizes must be known when an array is built, so the rows are persisted first. */
+export async function matrixOf(frame: Query<unknown>, dtype: DType, options: ComputeOptions): Promise<ArrayNode> {
+  if (!(frame instanceof Query)) throw badOption("frame", "a frame", frame);
+  (await frame.check(options)).schema.forEach(columnOf);
+  const rows = new Query(await frame.persistSyntax(options));
+  const home = rows.home();
+  const { flow } = await (await Planner.start(startJob({}, home))).frame(rows.syntax);
+  const columns = flow.schema.map(columnOf);
+  const height = Math.ceil(BLOCK_BYTES / widthOf(dtype) / (columns.length || 1));
+  const heights = (flow.rowCounts as readonly number[]).map((count) => regular(count, height));
+  const matrix = layout(dtype, [heights.flat(), [columns.length]]);
+  return hostedNode(matrix, {
+    home,
+    release: () => rows.unpersist(),
+    async prepare(planner) {
+      const { stage } = (await planner.frame(rows.syntax)).flow;
+      const pieces = makeStage({
+        name: "from-rows",
+        partitions: stage.partitions,
+        inputs: [blockwise(stage)],
+        operator: callOperator("rowsToPieces", { dtype, columns, height }),
+        args: startsOf(heights.map((sizes) => sizes.length)),
+        output: PIECES,
+      });
+      const sources = heights.flatMap((sizes, partition) => sizes.map(() => [partition]));
+      return () => joinStage("to-blocks", pieces, sources, matrix);
+    },
+  });
+}

@@ -1,0 +1,7 @@
+export type { ChunksSpec } from "../../compiler/array/normalize-chunks.js";
+export type { ArrayValue } from "../../runtime/array/assemble.js";
+export type { DType } from "../../runtime/array/dtype.js";
+export { NDArray } from "./array.js";
+export { concatenate, fromFrame, stack, where } from "./functions.js";
+export { arange, full, linspace, normal, ones, randint, random, zeros } from "./generated.js";
+export { from, fromTypedArray } from "./memory.js";
