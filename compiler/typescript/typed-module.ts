@@ -49,18 +49,16 @@ export function typedModule({ file, params, schema }: ProgramTypes): string {
     manipulationSettings: { indentationText: IndentationText.TwoSpaces },
   });
   const module = project.createSourceFile("module.ts");
-  module.addTypeAlias({
-    name: "Params",
-    isExported: true,
-    type: (writer) => {
-      if (params.length === 0) return void writer.write("Record<string, never>");
-      writer.inlineBlock(() => {
-        for (const { name, type, required } of params) {
-          writer.writeLine(`readonly ${propertyName(name)}${required ? "" : "?"}: ${typeText(type, "")};`);
-        }
-      });
-    },
-  });
+  if (params.length === 0) module.addTypeAlias({ name: "Params", isExported: true, type: "Record<string, never>" });
+  else {
+    const properties = params.map(({ name, type, required }) => ({
+      name: propertyName(name),
+      type: typeText(type, ""),
+      isReadonly: true,
+      hasQuestionToken: !required,
+    }));
+    module.addInterface({ name: "Params", isExported: true, properties });
+  }
   module.addInterface({
     name: "Row",
     isExported: true,
@@ -74,7 +72,7 @@ export function typedModule({ file, params, schema }: ProgramTypes): string {
       { name: "params", type: "Params", initializer: params.some((param) => param.required) ? undefined : "{}" },
     ],
     returnType: "Frame<Row>",
-    statements: `return load<Row>(new URL(${location}, import.meta.url), { params });`,
+    statements: `return load<Row>(new URL(${location}, import.meta.url), { params: { ...params } });`,
   });
   const types = [...imported].sort().map((name) => ({ name, isTypeOnly: true }));
   module.insertImportDeclaration(0, { moduleSpecifier: "tdq", namedImports: [...types, "load"] });

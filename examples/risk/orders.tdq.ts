@@ -1,9 +1,9 @@
 // Written by `tdq types`. Run it again when the program changes.
 import { type DateOnly, type Frame, load } from "tdq";
 
-export type Params = {
-    readonly since?: DateOnly;
-  };
+export interface Params {
+  readonly since?: DateOnly;
+}
 
 export interface Row {
   id: number | null;
@@ -12,5 +12,5 @@ export interface Row {
 }
 
 export default function frame(params: Params = {}): Frame<Row> {
-  return load<Row>(new URL("./orders.tdq", import.meta.url), { params });
+  return load<Row>(new URL("./orders.tdq", import.meta.url), { params: { ...params } });
 }

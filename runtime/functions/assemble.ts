@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { Script } from "node:vm";
 import { RunError } from "../errors.js";
 import type { Callable } from "./calls.js";
-import { describeModule, loaderOf, loadModule, prepareFor } from "./modules.js";
+import { describeModule, exportOf, loaderOf, loadModule, prepareFor } from "./modules.js";
 import { OWN_CLASSES } from "./own-classes.js";
 import { perWorker } from "./per-worker.js";
 import type { CodePart, Link, ModuleReference, Part, Property } from "./shipped.js";
@@ -145,7 +145,7 @@ class Assembly {
 
   private follow(module: number | undefined, path: readonly string[]): unknown {
     let value = module === undefined ? globalThis : this.modules[module]();
-    for (const name of path) value = (value as Record<string, unknown> | undefined)?.[name];
+    for (const name of path) value = exportOf(value, name);
     if (value !== undefined) return value;
     const owner = module === undefined ? "the global scope" : describeModule(this.references[module]);
     throw new RunError("module-failed", `on a worker, ${owner} has no \`${path.join(".")}\``, {

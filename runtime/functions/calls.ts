@@ -84,6 +84,7 @@ export function wrongResult({ name }: Callee, got: string, wanted: string, span?
 
 /** Stands for the result of a call that threw. */
 export function failedCall({ callee, lenient, span }: CallSpec, thrown: unknown): null {
+  if (thrown instanceof RunError && thrown.code === "wrong-result") throw thrown;
   if (lenient) return null;
   throw functionFailure(callee, thrown, span);
 }

@@ -54,6 +54,12 @@ export async function loadModule(reference: ModuleReference): Promise<{ readonly
   }
 }
 
+/** `import` finds only some of a CommonJS module's names. The others are in its default export. */
+export function exportOf(exports: unknown, name: string): unknown {
+  const own = Object(exports) as Record<string, unknown>;
+  return name in own ? own[name] : Reflect.get(Object(own.default), name);
+}
+
 export function moduleAt(path: string): ModuleReference {
   return { loader: "import", specifier: pathToFileURL(path).href };
 }

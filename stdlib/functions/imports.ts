@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import type { Imported, ImportRequest, Parameters, UserDefinition } from "../../compiler/catalog/user-function.js";
 import { parametersOf, resultOf, Untranslatable } from "../../compiler/typescript/signatures.js";
 import { RunError } from "../../runtime/errors.js";
-import { loadModule, moduleAt } from "../../runtime/functions/modules.js";
+import { exportOf, loadModule, moduleAt } from "../../runtime/functions/modules.js";
 import type { ModuleReference } from "../../runtime/functions/shipped.js";
 import { calleeOf, define, recipeOf } from "./definitions.js";
 import { roleOf } from "./module-roles.js";
@@ -50,7 +50,7 @@ async function defineExport(
 ): Promise<UserDefinition | string> {
   // Only running the module tells a `udf`'s type and options.
   const { exports } = found.isPlain ? { exports: {} } : await loadModule(module);
-  const recipe = recipeOf(Reflect.get(Object(exports), name));
+  const recipe = recipeOf(exportOf(exports, name));
   if (recipe) {
     const definition = await define({ ...recipe, name }, (...path) => shipExport(module, [name, ...path]));
     return definition.kind === "function" ? withParameters(definition, found) : definition;

@@ -21,8 +21,10 @@ export function needsThreads(execution: { estimatedBytes: number } | undefined):
 /** The functions that capture nothing that can change, and so needn't be looked at again. */
 const unchanging = new WeakMap<UserFunction, Promise<ShippedFunction>>();
 
-function isUnchanging(part: Part): boolean {
-  return part.kind === "code" ? part.form !== "class" && part.properties.length === 0 : part.kind === "export";
+function isUnchanging({ varies, parts }: Packer): boolean {
+  const isFixed = (part: Part): boolean =>
+    part.kind === "code" ? part.form !== "class" && part.properties.length === 0 : part.kind === "export";
+  return !varies && parts.every(isFixed);
 }
 
 function shipped(name: string, parts: readonly Part[], modules: readonly ModuleReference[]): ShippedFunction {
@@ -32,22 +34,24 @@ function shipped(name: string, parts: readonly Part[], modules: readonly ModuleR
 
 /** Captured variables are read now. What can't travel is refused with a `RunError` that names it. */
 export function ship(fn: UserFunction): Promise<ShippedFunction> {
-  return unchanging.get(fn) ?? shipAnew(fn);
+  const known = unchanging.get(fn);
+  if (known) return known;
+  indexLoadedModules();
+  const packer = new Packer(["library", "package"]);
+  const shipping = pack(fn, packer).catch((error: unknown) => {
+    unchanging.delete(fn);
+    if (!packer.passedOver) throw error;
+    return pack(fn, new Packer(["library", "package", "driver"]));
+  });
+  // Shared at once, for a loop that submits one function many times. What is still unread is read later in any case.
+  if (isUnchanging(packer)) unchanging.set(fn, shipping);
+  return shipping;
 }
 
-async function shipAnew(fn: UserFunction): Promise<ShippedFunction> {
-  indexLoadedModules();
-  let packer = new Packer(["library", "package"]);
-  try {
-    await packer.pack(fn);
-  } catch (error) {
-    if (!packer.passedOver) throw error;
-    packer = new Packer(["library", "package", "driver"]);
-    await packer.pack(fn);
-  }
-  const result = shipped(nameOf(fn), packer.parts, packer.modules);
-  if (!packer.varies && packer.parts.every(isUnchanging)) unchanging.set(fn, Promise.resolve(result));
-  return result;
+async function pack(fn: UserFunction, packer: Packer): Promise<ShippedFunction> {
+  await packer.pack(fn);
+  if (!isUnchanging(packer)) unchanging.delete(fn);
+  return shipped(nameOf(fn), packer.parts, packer.modules);
 }
 
 /** An export of a module that this process need not have loaded. */

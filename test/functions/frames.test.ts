@@ -1,7 +1,9 @@
 // Users' functions run on threads, so this goes through dist/, whose workers start quickly.
-import { readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { format } from "node:util";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import * as tdq from "../../dist/index.js";
@@ -276,6 +278,42 @@ test("a wrong import or call is a compile error", async () => {
     assert.instance(error, tdq.CompileError);
   }
   await failureOf(program('import { f } from "./none.ts"\nfrom range(1)').check(), /can't find the module/);
+});
+
+test("the examples run", async () => {
+  const [log, lines] = [console.log, []];
+  console.log = (...args) => lines.push(format(...args));
+  try {
+    await import("../../examples/risk/main.js");
+    await import("../../examples/flaky-service.js");
+  } finally {
+    console.log = log;
+  }
+  const service = ["{ rows: 1000, total: 4500 }", "5 calls were retried; within the limit: true"];
+  assert.equal(lines, ["order 3: 0.75", "order 4: 0.50", ...service]);
+});
+
+test("`tdq types` writes a typed module, and --check finds one that is out of date", () => {
+  const path = join(folder, "a b.tdq");
+  const types = (...args: string[]) =>
+    spawnSync(process.execPath, ["dist/tdq.js", "types", ...args], { encoding: "utf8" });
+  writeFileSync(
+    path,
+    'param n: int\nparam tags: list(string) = ["a"]\nfrom range($n) | select(`x y` = {a: [int64(i)]})',
+  );
+  assert.is(types(path).status, 0);
+  const text = readFileSync(`${path}.ts`, "utf8");
+  const parts = [
+    "readonly n: number;",
+    "readonly tags?: (string | null)[];",
+    '"x y": { a: (bigint | null)[] | null } | null;',
+    "(params: Params):",
+    "./a%20b.tdq",
+  ];
+  for (const part of parts) assert.match(text, part);
+  writeFileSync(path, "from range(1)");
+  const { status, stdout } = types("--check", path, "examples/risk/orders.tdq");
+  assert.equal([status, stdout, readFileSync(`${path}.ts`, "utf8")], [1, `${path}.ts\n`, text]);
 });
 
 test("a busy function can be cancelled, however small its input", async () => {

@@ -33,27 +33,30 @@ export function emitUserCall(call: CallExpr, user: UserCall, code: RowCode): Ope
   const required = { nulls: nullsOf(args.filter((_, i) => !takesNull[i])) };
   const value = code.define("result", blankOf(call.type), "let");
   const missing = code.define("is_null", "true", "let");
+
+  function storeResult({ kind }: DataType, returned: string): void {
+    const storeChecked = (): void => {
+      const checked = code.define("checked", code.call("checkedResult", spec, returned));
+      code.line(`${missing} = ${checked} === null;`);
+      code.line(`if (!${missing}) ${value} = ${kind === "float" || kind === "int" ? "+" : ""}${checked};`);
+    };
+    const test = PLAIN_TESTS[kind]?.(returned);
+    if (!test) return void storeChecked();
+    code.block(`if (${test})`, () => {
+      // An int is never -0.
+      code.line(`${value} = ${returned}${kind === "int" ? " + 0" : ""};`);
+      code.line(`${missing} = false;`);
+    });
+    code.block("else", storeChecked);
+  }
+
   code.block(`if (!${isNull(required)})`, () => {
     const values = args.map((arg, i) => jsOf(takesNull[i] ? arg : { nulls: [] }, arg, code));
     const properties = row?.map((name, i) => `[${code.constant("name", name)}]: ${values[i]}`);
-    const returned = code.define("returned", "null", "let");
-    code.block("try", () =>
-      code.line(`${returned} = ${fn}(${properties ? `{ ${properties.join(", ")} }` : values.join(", ")});`),
-    );
+    const given = properties ? `{ ${properties.join(", ")} }` : values.join(", ");
+    // The result is used inside the `try`, since a variable that left it would box each number.
+    code.block("try", () => storeResult(call.type, code.define("returned", `${fn}(${given})`)));
     code.block("catch (error)", () => code.line(`${code.call("failedCall", spec, "error")};`));
-    const test = PLAIN_TESTS[call.type.kind]?.(returned);
-    if (test) {
-      code.block(`if (${test})`, () => {
-        // An int is never -0.
-        code.line(`${value} = ${returned}${call.type.kind === "int" ? " + 0" : ""};`);
-        code.line(`${missing} = false;`);
-      });
-    }
-    code.block(test ? "else" : "checked:", () => {
-      const checked = code.define("checked", code.call("checkedResult", spec, returned));
-      code.line(`${missing} = ${checked} === null;`);
-      code.line(`if (!${missing}) ${value} = ${checked};`);
-    });
   });
   return valueOperand(call.type, value, [missing]);
 }
