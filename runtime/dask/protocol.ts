@@ -1,6 +1,7 @@
 /** What the client, the Python glue and the Node processes say to each other, as msgpack. */
 import { Packr } from "msgpackr/pack";
 import type { TaskReport } from "../graph/backend.js";
+import type { Annotations } from "../graph/task.js";
 
 const packr = new Packr({ useRecords: false, encodeUndefinedAsNil: true, int64AsType: "number" });
 
@@ -52,6 +53,7 @@ export interface ClusterTask {
   /** The one Node process of its worker that may run it. */
   readonly lane: number | null;
   readonly annotations: Readonly<Record<string, unknown>>;
+  readonly quota?: Annotations["quota"];
   readonly exchange?: string;
   /** The shards that are read through a barrier. */
   readonly shards?: readonly number[];

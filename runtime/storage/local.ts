@@ -27,7 +27,7 @@ function statsOf(path: string): fs.BigIntStats | undefined {
 function openLocal(file: StoredFile): FileReader {
   const action = `read ${file.name}`;
   const descriptor = attempt(action, () => unlessMissing(() => fs.openSync(file.path, "r")));
-  if (descriptor === undefined) throw changedFile(file, "vanished");
+  if (descriptor === undefined) throw changedFile(file, "vanished", { code: "ENOENT", path: file.path });
   const read = (target: Uint8Array, position: number): number => {
     const wanted = Math.max(0, Math.min(target.length, file.size - position));
     let done = 0;

@@ -65,8 +65,9 @@ export interface FolderStorage extends Storage {
   removeFolder(path: string): Promise<void>;
 }
 
-export function changedFile(file: StoredFile, how: "changed" | "vanished"): RunError {
+export function changedFile(file: StoredFile, how: "changed" | "vanished", cause?: unknown): RunError {
   return new RunError("input-changed", `${file.name} ${how} while it was being read`, {
     hint: "run again once nothing else writes to it",
+    cause,
   });
 }

@@ -140,7 +140,10 @@ test("a package with an add-on is loaded from the worker, or named", async () =>
     "node_modules/some-addon/binding.gyp": "{}",
   });
   const error = await failure(client.submit(run).result());
-  assert.match(error.message, /`some-addon.*` can't be sent to the cluster in a bundle, and the worker on .* doesn't have it/);
+  assert.match(
+    error.message,
+    /`some-addon.*` can't be sent to the cluster in a bundle, and the worker on .* doesn't have it/,
+  );
   const installed = join(await client.submit(() => process.cwd()).result(), "node_modules/some-addon");
   mkdirSync(installed, { recursive: true });
   writeFileSync(join(installed, "index.js"), 'exports.place = "worker";');

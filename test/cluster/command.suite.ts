@@ -50,7 +50,9 @@ if (shared) {
   test("the acceptance cases hold on a cluster", async () => {
     const files = readdirSync(shared).filter((name) => name.endsWith(".mjs") && name !== "run.mjs");
     const args = [join(shared, "run.mjs"), ...files.map((name) => join(shared, name))];
-    const { status } = spawnSync(process.execPath, [...args, "--", "--scheduler", await sharedScheduler()], { stdio: "inherit" });
+    const { status } = spawnSync(process.execPath, [...args, "--", "--scheduler", await sharedScheduler()], {
+      stdio: "inherit",
+    });
     assert.is(status, 0);
   });
 }

@@ -68,7 +68,10 @@ test("a worker without Node is named", async () => {
   client = await Client.connect(cluster.address);
   const [address] = workers.keys();
   const error = await failureOf("from range(3)", { client });
-  assert.equal([error.code, error.message], ["missing-node", `the worker ${address} has no \`node\` to run tasks with`]);
+  assert.equal(
+    [error.code, error.message],
+    ["missing-node", `the worker ${address} has no \`node\` to run tasks with`],
+  );
   assert.match((await failure(Client.connect(address))).message, "not a scheduler");
   await killWorker(address);
 });
@@ -90,7 +93,11 @@ for (const [shuffle, stage] of [
 ] as const) {
   test(`a worker that is killed during ${stage} leaves the answer unchanged`, async () => {
     const work = () => assertSameAsLocal(PROGRAM, { client, shuffle, partitionSize: "200kB" });
-    await reportsOf(client, work, atFirst(stage, ({ worker }) => killWorker(worker)));
+    await reportsOf(
+      client,
+      work,
+      atFirst(stage, ({ worker }) => killWorker(worker)),
+    );
     assert.is(workers.size, 1);
     await addWorker();
   });
@@ -108,11 +115,17 @@ test("persisted rows that came from the client outlast every worker that held th
 
 test("Node processes that are killed during a shuffle leave the answer unchanged", async () => {
   const { workers: lanes = [] } = await client.backend.capacity();
-  const pidsOf = () => Promise.all(lanes.map((lane) => client.submit(() => process.pid, [], { workers: [lane] }).result()));
+  const pidsOf = () =>
+    Promise.all(lanes.map((lane) => client.submit(() => process.pid, [], { workers: [lane] }).result()));
   const pids = await pidsOf();
-  const program = "from range(24000000, partitions: 6) | derive(key = i % 3000017) | distinct(key) | agg(rows = count())";
+  const program =
+    "from range(24000000, partitions: 6) | derive(key = i % 3000017) | distinct(key) | agg(rows = count())";
   const work = async () => assert.equal(await rowsOf(program, { client }), [[3_000_017]]);
-  await reportsOf(client, work, atFirst("shuffle-transfer", () => pids.map((pid) => process.kill(pid, "SIGKILL"))));
+  await reportsOf(
+    client,
+    work,
+    atFirst("shuffle-transfer", () => pids.map((pid) => process.kill(pid, "SIGKILL"))),
+  );
   assert.not(pids.some(isRunning));
 });
 
@@ -170,7 +183,10 @@ test("a silent scheduler and a lost one each fail the work in hand", async () =>
   const waiting = impatient.submit(() => 1);
   scheduler.kill("SIGSTOP");
   const silent = await failure(waiting.result());
-  assert.equal([silent.code, silent.message], ["scheduler-lost", `the scheduler at ${cluster.address} has been silent for 3 s`]);
+  assert.equal(
+    [silent.code, silent.message],
+    ["scheduler-lost", `the scheduler at ${cluster.address} has been silent for 3 s`],
+  );
   await kill(scheduler);
   assert.match((await failure(future.result())).message, /the connection to the scheduler at .* was lost/);
   assert.is((await failureOf("from range(3)", { client })).code, "scheduler-lost");

@@ -27,7 +27,8 @@ test.after(async () => {
 test("the reference job gives the local answer, as planned and as written", async () => {
   const program = readFileSync("examples/reference.tdq", "utf8");
   await assertSameAsLocal(program, { client });
-  for (const shuffle of ["p2p", "tasks"] as const) await assertSameAsLocal(program, { client, shuffle, optimize: false });
+  for (const shuffle of ["p2p", "tasks"] as const)
+    await assertSameAsLocal(program, { client, shuffle, optimize: false });
 });
 
 for (const [name, program] of Object.entries(SHUFFLES)) {
@@ -49,7 +50,9 @@ test("a peer-to-peer shuffle has one barrier, and runs on both workers", async (
 
 test("inputs and outputs far larger than a task's budget pass through, and the task spills", async () => {
   const program = "from range(1500000, partitions: 1) | derive(key = i * 7919 % 1500007) | sort(key)";
-  const reports = await reportsOf(spilling, () => assertSameAsLocal(program, { client: spilling, partitionSize: "1GB" }));
+  const reports = await reportsOf(spilling, () =>
+    assertSameAsLocal(program, { client: spilling, partitionSize: "1GB" }),
+  );
   assert.ok(reports.some((report) => report.spilledBytes > 10e6 && report.bytes > 20e6));
 });
 

@@ -20,7 +20,8 @@ test.after(() => client.close());
 test("shuffles are planned as tasks, and a barrier is served by tasks", async () => {
   assert.match(await explainOf(SHUFFLES.sort, { client, partitionSize: "500kB" }), "shuffle-split");
   for (const program of Object.values(SHUFFLES)) {
-    for (const shuffle of ["auto", "p2p"] as const) await assertSameAsLocal(program, { client, shuffle, partitionSize: "500kB" });
+    for (const shuffle of ["auto", "p2p"] as const)
+      await assertSameAsLocal(program, { client, shuffle, partitionSize: "500kB" });
   }
 });
 

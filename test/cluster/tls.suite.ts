@@ -15,7 +15,10 @@ const PATH = `${dirname(required("TDQ_DASK_PYTHON"))}:${process.env.PATH}`;
 function certify(name: string, issuer?: string) {
   const signing = issuer ? ["-CA", `${issuer}.pem`, "-CAkey", `${issuer}.key`] : [];
   const extensions = issuer ? `subjectAltName=DNS:${name}.test` : "basicConstraints=critical,CA:TRUE";
-  writeFileSync(join(folder, "config"), `[req]\ndistinguished_name=none\nx509_extensions=own\n[none]\n[own]\n${extensions}\n`);
+  writeFileSync(
+    join(folder, "config"),
+    `[req]\ndistinguished_name=none\nx509_extensions=own\n[none]\n[own]\n${extensions}\n`,
+  );
   const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", `${name}.key`];
   const args = ["req", "-x509", "-config", "config", "-subj", `/CN=${name}`, "-out", `${name}.pem`, ...key, ...signing];
   execFileSync("openssl", args, { cwd: folder, env: { PATH }, stdio: "pipe" });
@@ -58,9 +61,17 @@ test("the command takes Dask's own variables", () => {
 
 const REFUSALS = [
   ["a client without a certificate", { ca }, "refused a client without a certificate"],
-  ["a certificate of another authority", { ca, ...certify("stranger", "other-ca") }, "refused this client's certificate"],
+  [
+    "a certificate of another authority",
+    { ca, ...certify("stranger", "other-ca") },
+    "refused this client's certificate",
+  ],
   ["a scheduler of another authority", { ...own, ca: otherCa }, "the scheduler's certificate is not trusted"],
-  ["a scheduler of another name", { ...own, ca, serverName: "other.test" }, "the scheduler's certificate is not trusted"],
+  [
+    "a scheduler of another name",
+    { ...own, ca, serverName: "other.test" },
+    "the scheduler's certificate is not trusted",
+  ],
   ["a key of another certificate", { ca, cert: own.cert, key: join(folder, "ca.key") }, "key can't be used"],
 ] as const;
 

@@ -32,7 +32,8 @@ export async function openSession(
     comm.timeout = patience;
     await call(comm, { op: "register_scheduler_plugin", plugin: pluginPickle(glue), name, idempotent: true });
     const greeting = await call<Greeting>(comm, { op: `${name}_connect`, session, patience: patience / 1000 });
-    if (!greeting) throw new RunError("cannot-connect", `${endpoint.address} is a Dask worker or nanny, not a scheduler`);
+    if (!greeting)
+      throw new RunError("cannot-connect", `${endpoint.address} is a Dask worker or nanny, not a scheduler`);
     return [comm, greeting];
   } catch (error) {
     comm?.socket.destroy();

@@ -107,6 +107,7 @@ export class Translation {
       isWanted,
       order: kernel ? { ...kernel, call: encode(call, "task"), taskBytes } : null,
       bundle: library.workerBundle,
+      quota: this.annotationsOf(task).quota,
       exchange,
       shards: this.exchanges.get(task.key),
     });

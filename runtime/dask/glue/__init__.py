@@ -16,6 +16,8 @@ class TaskError(Exception):
     def __str__(self) -> str:
         return str(self.args[0])
 
+    __repr__ = __str__
+
 
 def operation(name: str) -> str:
     """The package's name holds its content hash, so that versions of tdq can share a cluster."""

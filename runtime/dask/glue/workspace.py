@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import shutil
 import tempfile
 import threading
@@ -40,15 +41,23 @@ class Run:
     def __init__(self) -> None:
         self.is_cancelled = False
         self.process: NodeProcess | None = None
+        #: Keeps an order to stop from reaching the next task of the same process.
+        self.lock = threading.Lock()
+
+    def attach(self, process: NodeProcess | None) -> None:
+        with self.lock:
+            self.process = process
 
     def cancel(self) -> None:
-        self.is_cancelled = True
-        if process := self.process:
-            process.stop()
+        with self.lock:
+            self.is_cancelled = True
+            if self.process:
+                self.process.stop()
 
     def kill(self) -> None:
-        if process := self.process:
-            process.kill()
+        with self.lock:
+            if self.process:
+                self.process.kill()
 
     def check(self) -> None:
         # Dask may have changed its mind since, and would then take any other exception for the task's outcome.
@@ -79,7 +88,7 @@ class Workspace:
 
     def fetch(self, name: str) -> Path:
         """The folder with the files that the client has under this name."""
-        folder = self.folder / name.encode().hex()
+        folder = self.folder / re.sub(r"[^\w-]", "_", name)
         with self.fetching[name]:
             if not folder.exists():
                 draft = Path(tempfile.mkdtemp(dir=self.folder))
@@ -96,7 +105,7 @@ class Workspace:
                 process = self.process(lane, task["bundle"])
                 try:
                     process.start(task["order"], inputs)
-                    run.process = process
+                    run.attach(process)
                     run.check()
                     report = process.serve(inputs, output.write, self.fetch)
                     return {**report, "worker": f"{self.worker.address}#{lane}"}
@@ -110,7 +119,7 @@ class Workspace:
                         run.check()
                     raise
                 finally:
-                    run.process = None
+                    run.attach(None)
         raise Refusal(
             "worker-killed",
             f"task `{task['name']}` killed {ATTEMPTS} Node processes on {self.worker.address}, the last with {ending}",
