@@ -8,6 +8,7 @@ import { axisOf } from "../../compiler/array/errors.js";
 import type { ArrayNode } from "../../compiler/array/node.js";
 import { type ChunksSpec, normalizeChunks } from "../../compiler/array/normalize-chunks.js";
 import type { DType } from "../../runtime/array/dtype.js";
+import type { Collection } from "../client/collection.js";
 import type { ComputeOptions } from "../client/options.js";
 import { countOption } from "../client/usage.js";
 import type { Frame } from "../frame/frame.js";
@@ -16,8 +17,10 @@ import { nodeOf } from "./array-base.js";
 import { ElementwiseMethods } from "./elementwise-methods.js";
 import { type Cell, toFrame } from "./frames.js";
 import type { Host } from "./lowering.js";
+import { type BlockFunction, type MapOptions, mapBlocks, mapOverlap, type OverlapOptions } from "./map.js";
 import { persist } from "./persist.js";
 import type { Averaged, Promoted, Summed } from "./types.js";
+import { toNpy, toZarr, type WriteOptions } from "./write.js";
 
 interface SpreadOptions extends ReduceOptions {
   /** The divisor is the count less this. The default is 0. */
@@ -117,6 +120,32 @@ export class NDArray<Type extends DType = DType> extends ElementwiseMethods<Type
   /** Sums products along the last axis of this and the last but one of the other. For matrices it is `matmul`. */
   dot<Other extends NDArray>(other: Other): NDArray<Promoted<Type, Other>> {
     return new NDArray(dot(this.node, nodeOf(other)));
+  }
+
+  /** Calls a function on each block, on the workers. */
+  mapBlocks<Result extends DType = Type>(
+    fn: BlockFunction<Type, NoInfer<Result>>,
+    options: MapOptions<Result> = {},
+  ): NDArray<NoInfer<Result>> {
+    return new NDArray(mapBlocks(this.node, fn, options));
+  }
+
+  /** Calls a function on each block with a margin of its neighbours' elements, then cuts the margin off the result. */
+  mapOverlap<Result extends DType = Type>(
+    fn: BlockFunction<Type, NoInfer<Result>>,
+    options: OverlapOptions<Result>,
+  ): NDArray<NoInfer<Result>> {
+    return new NDArray(mapOverlap(this.node, fn, options));
+  }
+
+  /** Writes a .npy file when it is computed. The target changes only once all of it is written. */
+  toNpy(path: string, options: WriteOptions = {}): Collection<void> {
+    return toNpy(this.node, path, options);
+  }
+
+  /** Writes a Zarr array of version 3 when it is computed. The target changes only once all of it is written. */
+  toZarr(path: string, options: WriteOptions = {}): Collection<void> {
+    return toZarr(this.node, path, options);
   }
 
   /** A matrix as a frame with these columns, or a vector as a frame with one. */

@@ -4,4 +4,6 @@ export type { DType } from "../../runtime/array/dtype.js";
 export { NDArray } from "./array.js";
 export { concatenate, fromFrame, stack, where } from "./functions.js";
 export { arange, full, linspace, normal, ones, randint, random, zeros } from "./generated.js";
+export { lstsq, qr, svd } from "./linear-algebra.js";
 export { from, fromTypedArray } from "./memory.js";
+export { fromDelayed, fromNpy, fromZarr } from "./sources.js";

@@ -21,7 +21,13 @@ export class FileWrite extends StagedWrite {
     if (this.target.mode === "append" && (existing?.size ? existing.version : undefined) !== appendedTo) {
       throw this.refusal("changed during the run", "run again once nothing else writes to it");
     }
-    this.staged = joinPath(this.staging, parts[0].name);
+    await this.adopt(joinPath(this.staging, parts[0].name));
+  }
+
+  /** Names the file to commit, which takes the permissions of the one that it replaces. */
+  protected async adopt(staged: string): Promise<void> {
+    const existing = await this.existingFile();
+    this.staged = staged;
     if (existing && this.isLocal)
       attempt(`write ${this.path}`, () => fs.chmodSync(this.staged, fs.statSync(this.path).mode));
   }

@@ -1,0 +1,87 @@
+/** An array is written in a staging folder, and takes the target's place only when it is whole. */
+import fs from "node:fs";
+import type { Stored } from "../../runtime/array/files/npy.js";
+import { formatNpyHeader } from "../../runtime/array/files/npy-header.js";
+import type { ZarrLayout } from "../../runtime/array/files/zarr.js";
+import type { RunError } from "../../runtime/errors.js";
+import { syncFolder } from "../../runtime/storage/local.js";
+import { attempt } from "../../runtime/storage/local-errors.js";
+import { baseName, joinPath, parentOf } from "../../runtime/storage/paths.js";
+import { finishCommit, NEW_FOLDER, recordCommit } from "../../runtime/storage/staging.js";
+import { FileWrite } from "../catalog/formats/write/file-write.js";
+import { StagedWrite } from "../catalog/formats/write/staged-write.js";
+
+type WriteArguments = ConstructorParameters<typeof StagedWrite>;
+
+const EXISTS_HINT = 'pass `mode: "overwrite"`, or choose another path';
+/** The metadata and the chunks of an array, in either version of Zarr. */
+const ZARR_FILE = /^(zarr\.json|\.zarray|\.zattrs|c|(c[./])?\d+([./]\d+)*)$/;
+
+export class NpyWrite extends FileWrite {
+  constructor(
+    private readonly stored: Stored,
+    ...write: WriteArguments
+  ) {
+    super(...write);
+  }
+
+  override async begin(): Promise<void> {
+    await super.begin();
+    const header = formatNpyHeader(this.stored.dtype, this.stored.shape);
+    attempt(`write ${this.destination.name}`, () => fs.writeFileSync(joinPath(this.staging, NEW_FOLDER), header));
+  }
+
+  override async prepare(): Promise<void> {
+    const staged = joinPath(this.staging, NEW_FOLDER);
+    attempt(`write ${this.destination.name}`, () => fs.appendFileSync(staged, "", { flush: true }));
+    await this.adopt(staged);
+  }
+
+  protected override alreadyExists(): RunError {
+    return this.refusal("already exists", EXISTS_HINT);
+  }
+}
+
+export class ZarrWrite extends StagedWrite {
+  constructor(
+    private readonly stored: ZarrLayout,
+    ...write: WriteArguments
+  ) {
+    super(...write);
+  }
+
+  override async begin(): Promise<void> {
+    await super.begin();
+    const { createZarr } = await import("../../runtime/array/files/zarr.js");
+    await createZarr(joinPath(this.staging, NEW_FOLDER), this.stored);
+  }
+
+  async prepare(): Promise<void> {
+    await this.inspectTarget();
+  }
+
+  async commit(): Promise<void> {
+    const { storage, staging, path } = this;
+    const fresh = joinPath(staging, NEW_FOLDER);
+    syncFolder(fresh);
+    if (this.target.mode === "overwrite" && (await storage.stat(path))) {
+      await recordCommit(staging, { kind: "swap", name: baseName(path) });
+      await storage.move(path, joinPath(staging, "old"));
+      await finishCommit(staging);
+      if (await storage.stat(fresh)) throw this.refusal("was written by another run meanwhile", "run again");
+    } else await storage.move(fresh, path);
+    syncFolder(parentOf(path));
+  }
+
+  protected async inspectTarget(): Promise<string> {
+    const state = await this.storage.stat(this.path);
+    if (state && state !== "folder") throw this.refusal("is a file, not a folder", "choose another path");
+    const files = (await this.storage.list(this.path)).map((entry) => entry.relative);
+    if (files.length > 0 && this.target.mode === "create") throw this.refusal("already exists", EXISTS_HINT);
+    const isArray = files.includes("zarr.json") || files.includes(".zarray");
+    const other = files.find((file) => !isArray || !ZARR_FILE.test(file));
+    if (other === undefined) return parentOf(this.path);
+    const hint = "`overwrite` replaces only an array: move it away, or choose another folder";
+    throw this.refusal(`holds ${other}, which isn't part of a Zarr array`, hint);
+  }
+}
