@@ -112,6 +112,10 @@ class Assembly {
         return defineCode(part, this.scopes.get(at) as Scope);
       case "data":
         return part.value;
+      case "view": {
+        const buffer = this.create((part.buffer as readonly [number])[0]);
+        return Reflect.construct(Reflect.get(globalThis, part.name), [buffer, part.offset, part.length]);
+      }
       case "array":
         return [];
       case "set":

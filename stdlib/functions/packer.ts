@@ -1,4 +1,5 @@
 /** Takes a function apart: its code, and all the values that can be reached from the variables that it uses. */
+import { classOf, copyFlat, copyWhole, isPrimitive, keepsBuffer } from "./plain-data.js";
 import { types } from "node:util";
 import { freshId } from "../../compiler/content-hash.js";
 import { RunError } from "../../runtime/errors.js";
@@ -13,7 +14,6 @@ import { pathOf, placeOf } from "./source-text.js";
 import { describeKind, describeTrail, type Trail } from "./trail.js";
 
 const BUILT_IN_PROPERTIES: readonly PropertyKey[] = ["length", "name", "prototype", "arguments", "caller"];
-const DATA_CLASSES = /^(Date|RegExp|Buffer|ArrayBuffer|DataView|(Big)?(Int|Uint|Float)\d+(Clamped)?Array)$/;
 const WAYS_OUT =
   "make it inside the function or with `perWorker(() => …)`, export it from a module of its own, or capture plain data";
 
@@ -56,7 +56,7 @@ export class Packer {
   }
 
   private link(value: unknown, trail: Trail): Link {
-    if (value === null || !["object", "function", "symbol"].includes(typeof value)) return value as Link;
+    if (isPrimitive(value)) return value as Link;
     let link = this.positions.get(value);
     if (!link) {
       link = [this.queue.length];
@@ -95,11 +95,14 @@ export class Packer {
     if (types.isProxy(value) || types.isModuleNamespaceObject(value)) return undefined;
     const item = (step: string | number, member: unknown): Link => this.link(member, { step, parent: trail });
     if (isPlain(value)) {
-      const properties = (): Property[] => this.properties(value, Reflect.ownKeys(value), trail);
-      const bare = Object.getPrototypeOf(value) === null;
-      return this.exportPart(knownExport(value)) ?? { kind: "object", bare, properties: properties() };
+      const exported = this.exportPart(knownExport(value));
+      if (exported) return exported;
+      const flat = copyFlat(value);
+      if (flat) return { kind: "data", value: flat };
+      const properties = this.properties(value, Reflect.ownKeys(value), trail);
+      return { kind: "object", bare: Object.getPrototypeOf(value) === null, properties };
     }
-    const kind = Object.getPrototypeOf(value).constructor?.name;
+    const kind = classOf(value);
     if (kind === "Array" && Array.isArray(value)) {
       return { kind: "array", items: Array.from(value, (member, index) => item(index, member)) };
     }
@@ -111,8 +114,12 @@ export class Packer {
       return { kind: "map", entries };
     }
     if (kind === "URL" && value instanceof URL) return { kind: "url", href: value.href };
-    const isBuiltInError = types.isNativeError(value) && kind in globalThis;
-    return DATA_CLASSES.test(kind) || isBuiltInError ? { kind: "data", value } : undefined;
+    if (keepsBuffer(value)) {
+      const length = (value as Partial<Uint8Array>).length ?? value.byteLength;
+      return { kind: "view", name: kind, buffer: item(".buffer", value.buffer), offset: value.byteOffset, length };
+    }
+    const whole = copyWhole(value);
+    return whole && { kind: "data", value: whole };
   }
 
   private properties(owner: object, keys: readonly PropertyKey[], parent: Trail): Property[] {

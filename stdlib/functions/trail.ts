@@ -1,4 +1,5 @@
 /** Words for a value that can't travel, and for the way to it from the function that was to be sent. */
+import { classOf, isSharedMemory } from "./plain-data.js";
 import { types } from "node:util";
 
 export interface Trail {
@@ -37,6 +38,7 @@ export function describeKind(value: object): string {
   if (types.isProxy(value)) return "a Proxy";
   if (typeof value === "function") return "native code that no module exports";
   if (types.isModuleNamespaceObject(value)) return "a module that runs your program";
+  if (isSharedMemory(value)) return "shared memory";
   if (types.isPromise(value)) return "a Promise";
-  return `an instance of ${Object.getPrototypeOf(value).constructor?.name || "a class"}`;
+  return `an instance of ${classOf(value) || "a class"}`;
 }

@@ -41,6 +41,19 @@ test("a closure takes copies of just what it uses, as they are at the call", asy
   assert.is(copy.data.map.get(copy.data.shared)(2), 6);
 });
 
+test("typed arrays are copied at the call, and views of one buffer still share it", async () => {
+  const floats = Float32Array.of(0, 2);
+  const bits = new Uint32Array(floats.buffer);
+  const shipping = ship((x) => {
+    floats[0] = x;
+    return [bits[0], floats[1]];
+  });
+  floats[1] = 3;
+  assert.equal((await loadFunction(await shipping))(1), [0x3f800000, 2]);
+  const counter = new Int32Array(new SharedArrayBuffer(4));
+  await failureOf(ship(() => Atomics.add(counter, 0, 1)), /`counter`, which is shared memory/);
+});
+
 let level = 1;
 
 test("the id follows the code and its captures", async () => {
