@@ -38,7 +38,10 @@ const rowsOf = async (frame: ReturnType<typeof compile>, options = {}) =>
 const queries = BASIC.map((query) => ({ ...query, answerPath: join(cluster.folder, `${query.name}.parquet`) }));
 const job = { address: cluster.address, path, indexed: [path, path], queries, runs: RUNS };
 const peer = JSON.parse(
-  execFileSync(required("TDQ_DASK_PYTHON"), ["test/bench/cluster/peer.py"], { input: JSON.stringify(job), encoding: "utf8" }),
+  execFileSync(required("TDQ_DASK_PYTHON"), ["test/bench/cluster/peer.py"], {
+    input: JSON.stringify(job),
+    encoding: "utf8",
+  }),
 );
 
 function show(name: string, own: number, other: number) {
@@ -73,11 +76,21 @@ async function overhead(name: string, partitions: number, verbs: string, options
 
 const isFull = rows >= FULL_ROWS;
 const shuffled = (partitions: number, shuffle: string) =>
-  overhead(`${shuffle} shuffle`, partitions, `| derive(key = i % 1000003) | repartition(${partitions}, by: key)`, { shuffle, optimize: false });
+  overhead(`${shuffle} shuffle`, partitions, `| derive(key = i % 1000003) | repartition(${partitions}, by: key)`, {
+    shuffle,
+    optimize: false,
+  });
 const plain = await overhead("tasks", isFull ? 1000 : 200, "");
 const taskSeconds = plain.seconds / plain.tasks;
-console.log(`| tasks | ${plain.tasks} | | ${plain.seconds.toFixed(2)} s | ${(1e3 * taskSeconds).toFixed(1)} ms a task |`);
-for (const { name, tasks, shards, seconds } of [await shuffled(isFull ? 256 : 64, "p2p"), await shuffled(isFull ? 32 : 16, "tasks")]) {
-  console.log(`| ${name} | ${tasks} | ${shards} | ${seconds.toFixed(2)} s | ${((1e6 * seconds) / shards).toFixed(0)} µs a shard |`);
+console.log(
+  `| tasks | ${plain.tasks} | | ${plain.seconds.toFixed(2)} s | ${(1e3 * taskSeconds).toFixed(1)} ms a task |`,
+);
+for (const { name, tasks, shards, seconds } of [
+  await shuffled(isFull ? 256 : 64, "p2p"),
+  await shuffled(isFull ? 32 : 16, "tasks"),
+]) {
+  console.log(
+    `| ${name} | ${tasks} | ${shards} | ${seconds.toFixed(2)} s | ${((1e6 * seconds) / shards).toFixed(0)} µs a shard |`,
+  );
 }
 await client.close();

@@ -15,7 +15,7 @@ function simple(name: string, groupby: NonNullable<Query["groupby"]>): Query {
   };
 }
 
-const BASIC = [
+export const BASIC = [
   simple("q1", { keys: ["id1"], aggregates: [["sum", "v1"]] }),
   simple("q2", { keys: ["id1", "id2"], aggregates: [["sum", "v1"]] }),
   simple("q3", {

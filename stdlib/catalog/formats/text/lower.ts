@@ -1,4 +1,5 @@
 // What the scans of all text formats share: their blocks, and the stages that write `rejects:`.
+
 import type { LowerContext } from "../../../../compiler/lower/context.js";
 import { type Flow, makeFlow } from "../../../../compiler/lower/flow.js";
 import { allOf, type StageInput } from "../../../../compiler/lower/stage.js";
@@ -9,14 +10,17 @@ import type { BlockSpec } from "../../../../runtime/formats/text/blocks.js";
 import type { Block } from "../../../../runtime/formats/text/lines.js";
 import { REJECT_SCHEMA } from "../../../../runtime/formats/text/rejects.js";
 import { isSeekable, type TextFile } from "../../../../runtime/formats/text/stream.js";
+import type { Capacity } from "../../../../runtime/graph/backend.js";
 import { callOperator, type OperatorCall } from "../../../../runtime/kernel/registry.js";
 import { formatSize } from "../../../../runtime/sizes.js";
 import { absolutePath } from "../../../../runtime/storage/paths.js";
 import { emptyScan, type FileSet, finishFileScan, planFileScan } from "../files.js";
 
-/** Below the first, a task isn't worth its start. Above the second, threads wait too long for the last one. */
-const MIN_BLOCK_BYTES = 2 << 20;
-const MAX_BLOCK_BYTES = 64 << 20;
+/** Below the least, a task isn't worth its start. Above the most, threads wait too long for the last one. */
+const BLOCK_BYTES = {
+  local: { least: 2 << 20, most: 64 << 20 },
+  dask: { least: 8 << 20, most: 128 << 20 },
+};
 
 /** A format's part in lowering a scan. */
 export interface TextScanner {
@@ -33,7 +37,7 @@ export function lowerTextScan(scan: Scan, context: LowerContext, scanner: TextSc
   const { source, span } = scan;
   const rejects = rejectsPath(set);
   const flowOf = (name: string, schema: Schema, of: readonly number[], extra: StageInput[], listsRejects: boolean) => {
-    const { blocks, reason } = cutBlocks(scanner, of, set.partitionBytes, context.capacity.threads);
+    const { blocks, reason } = cutBlocks(scanner, of, set.partitionBytes, context.capacity);
     const spec = { source: source.id, skipsBadRows: rejects !== undefined, listsRejects };
     const { operator, inputs = [] } = scanner.read(listsRejects ? [] : columns, blocks, spec);
     const stage = { name, partitions: blocks.length, inputs: [...inputs, ...extra], args: blocks };
@@ -76,13 +80,14 @@ function cutBlocks(
   scanner: TextScanner,
   positions: readonly number[],
   partitionBytes: number | undefined,
-  threads: number,
+  { kind, threads }: Capacity,
 ): { blocks: Block[]; reason: string } {
   const { files } = scanner;
   const sizeOf = (index: number): number => Math.max(0, files[index].stored.size - files[index].start);
   const total = positions.reduce((bytes, index) => bytes + sizeOf(index), 0);
-  const rounds = Math.max(1, Math.ceil(total / (threads * MAX_BLOCK_BYTES)));
-  const size = partitionBytes ?? Math.max(MIN_BLOCK_BYTES, Math.ceil(total / (threads * rounds)));
+  const { least, most } = BLOCK_BYTES[kind];
+  const rounds = Math.max(1, Math.ceil(total / (threads * most)));
+  const size = partitionBytes ?? Math.max(least, Math.ceil(total / (threads * rounds)));
   const isSplit = (index: number): boolean => isSeekable(files[index]) && !scanner.isOnePiece?.(index);
   const blocks = positions.flatMap((index) => {
     const file = files[index];
