@@ -11,6 +11,8 @@ export interface TaskFuture {
   done(): Promise<{ readonly rows: number; readonly bytes: number }>;
   /** Waits for the task, and gives copies of its pages one at a time. */
   pages(): AsyncIterable<Page>;
+  /** Cheaper than `done` for very many futures: tells its one watcher, later, that it is no longer pending. */
+  watch?(watcher: { settled(): void }): void;
   /** Where a finished task's pages are at hand: lends the first to `read`, which must not keep it. It saves a copy. */
   peek?<Result>(read: (page: Page) => Result): Result;
   /** Gives up this claim. Work that nothing else wants is cancelled. Calling it again does nothing. */

@@ -16,6 +16,15 @@ export interface FutureOwner {
   copied(bytes: number): void;
 }
 
+type Watcher = Parameters<Required<TaskFuture>["watch"]>[0];
+
+/** Watchers are told outside the scheduler's step, as they are the caller's code. */
+const due: Watcher[] = [];
+
+function tellWatchers(): void {
+  for (const watcher of due.splice(0)) watcher.settled();
+}
+
 export class LocalFuture implements TaskFuture {
   status: FutureStatus = "pending";
   private size: Size | undefined;
@@ -25,6 +34,7 @@ export class LocalFuture implements TaskFuture {
   /** Made on demand, so that an error that nobody waits for is no unhandled rejection. */
   private waiting: Promise<Size> | undefined;
   private wake: (() => void) | undefined;
+  private watcher: Watcher | undefined;
 
   constructor(
     readonly key: string,
@@ -42,6 +52,10 @@ export class LocalFuture implements TaskFuture {
     this.waiting = waiting;
     this.owner.awaitClaim(this.claim);
     return waiting;
+  }
+
+  watch(watcher: Watcher): void {
+    this.watcher = watcher;
   }
 
   async *pages(): AsyncGenerator<Page> {
@@ -99,6 +113,8 @@ export class LocalFuture implements TaskFuture {
   private settle(status: FutureStatus): void {
     this.status = status;
     this.wake?.();
+    if (this.watcher && due.push(this.watcher) === 1) void Promise.resolve().then(tellWatchers);
+    this.watcher = undefined;
     this.wake = undefined;
     this.waiting = undefined;
   }

@@ -49,6 +49,9 @@ async function revive(filling: Exclude<Filling, "input">, values: Iterator<unkno
   return filling.kind === "actor" ? (await import("./actors/caller.js")).handleOf(filling) : loadFunction(filling);
 }
 
+/** By a kernel's spec, which spares each small task a search. */
+const loaded = new WeakMap<ShippedFunction, (...args: unknown[]) => unknown>();
+
 /** Without a function, it gives its first argument. */
 export async function* callFunction(
   fn: ShippedFunction | null,
@@ -56,6 +59,7 @@ export async function* callFunction(
   _task: unknown,
   template: Arguments,
 ): AsyncGenerator<Chunk> {
-  const args = await decodeArguments(template, inputs);
-  yield [fn ? await (await loadFunction(fn))(...args) : args[0]];
+  const args = "bytes" in template ? await decodeArguments(template, inputs) : template;
+  if (fn && !loaded.has(fn)) loaded.set(fn, await loadFunction(fn));
+  yield [fn ? await loaded.get(fn)?.(...args) : args[0]];
 }

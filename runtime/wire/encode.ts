@@ -9,6 +9,8 @@ const MAX_KEPT_BUFFER_BYTES = 1 << 20;
 /** UTF-8 has no lone surrogates, and decoders drop a leading byte-order mark. */
 const NEEDS_UTF16 = /^\uFEFF|\p{Surrogate}/u;
 
+const NOT_ASCII = /[\u0080-\uffff]/;
+
 const packr = new Packr({ useRecords: false });
 
 /**
@@ -50,7 +52,7 @@ function propertyStep(key: string): string {
 }
 
 function flattenText(text: string): unknown {
-  return NEEDS_UTF16.test(text) ? [Tag.utf16, Buffer.from(text, "utf16le")] : text;
+  return NOT_ASCII.test(text) && NEEDS_UTF16.test(text) ? [Tag.utf16, Buffer.from(text, "utf16le")] : text;
 }
 
 /** Also those of another realm, such as a test runner's sandbox. */
@@ -61,8 +63,11 @@ function isBuiltIn(prototype: object, name: string): boolean {
   );
 }
 
+/** Spares a primitive a Map of its own. */
+const NOTHING_SEEN = new Map<object, number>();
+
 class Flattener {
-  private readonly seen = new Map<object, number>();
+  private seen = NOTHING_SEEN;
 
   flatten(value: unknown, depth: number): unknown {
     switch (typeof value) {
@@ -86,6 +91,7 @@ class Flattener {
     const number = this.seen.get(value);
     if (number !== undefined) return [Tag.seen, number];
     if (depth > MAX_DEPTH) throw new Refusal(`nested more than ${MAX_DEPTH} deep`);
+    if (this.seen === NOTHING_SEEN) this.seen = new Map();
     this.seen.set(value, this.seen.size);
     const prototype: object | null = Object.getPrototypeOf(value);
     if (prototype === Object.prototype) return this.flattenRecord(Tag.object, value, depth);

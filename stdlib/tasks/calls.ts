@@ -44,6 +44,7 @@ export function annotationsOf({ priority, retries, resources, workers }: CallOpt
 
 /** A name that is safe in keys, terminals and pictures. */
 export function stageName(fn: UserFunction, { name }: CallOptions): string {
-  const plain = String(name ?? fn.name).replace(/[^\p{L}\p{N}_$.]+/gu, "-");
+  const given = String(name ?? fn.name);
+  const plain = /^\w*$/.test(given) ? given : given.replace(/[^\p{L}\p{N}_$.]+/gu, "-");
   return plain.slice(0, 48) || "call";
 }

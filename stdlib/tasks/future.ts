@@ -7,8 +7,10 @@ import type { Opaque } from "./calls.js";
 import type { Promised } from "./promised.js";
 import { type Recipe, VALUES, wrongClient } from "./recipe.js";
 
+const release = (promised: Promised): void => promised.release();
+
 /** A call that nothing refers to still runs to its end, as it may be wanted for its effects. */
-const unreachable = new FinalizationRegistry<Promised>((promised) => promised.whenEnded(() => promised.release()));
+const unreachable = new FinalizationRegistry<Promised>((promised) => promised.whenEnded(release));
 
 /** The result of a call that is under way. The client holds it until it is released, or nothing refers to it. */
 export class Future<Value> {
@@ -31,7 +33,7 @@ export class Future<Value> {
 
   /** Waits for the call, and gives a copy of its result or throws its error. */
   async result(): Promise<Value> {
-    await new Promise<void>((resolve) => this.promised.whenEnded(resolve));
+    await new Promise((resolve) => this.promised.whenEnded(resolve));
     const value = this.promised.value();
     // The closure keeps this future from being collected while its result is fetched.
     return (value instanceof Promise ? value.finally(() => this) : value) as Value;
@@ -83,22 +85,25 @@ function allFinished(futures: readonly Future<unknown>[]): Promise<unknown> {
   return new Promise((resolve) => {
     let running = futures.length;
     if (running === 0) resolve(undefined);
-    for (const { promised } of futures) {
-      promised.whenEnded(() => {
-        // A later failure would be a rejection that nobody handles.
-        if (running <= 0) return;
-        running = promised.status === "finished" ? running - 1 : 0;
-        if (running === 0) resolve(promised.status === "finished" || promised.value());
-      });
-    }
+    const ended = (promised: Promised): void => {
+      // A later failure would be a rejection that nobody handles.
+      if (running <= 0) return;
+      running = promised.status === "finished" ? running - 1 : 0;
+      if (running === 0) resolve(promised.status === "finished" || promised.value());
+    };
+    for (const { promised } of futures) promised.whenEnded(ended);
   });
+}
+
+function allOf(values: unknown[]): unknown[] | Promise<unknown[]> {
+  return values.some((value) => value instanceof Promise) ? Promise.all(values) : values;
 }
 
 export async function gather(root: unknown): Promise<unknown> {
   const isFlat = Array.isArray(root) && root.every(isFuture);
   const futures = isFlat ? [...root] : findNested(root, isFuture);
   await allFinished(futures);
-  const values = await Promise.all(futures.map((future) => future.promised.value()));
+  const values = await allOf(futures.map((future) => future.promised.value()));
   // Naming the futures here keeps them from being collected while their results are fetched.
   return isFlat
     ? futures.map((_, i) => values[i])

@@ -5,14 +5,19 @@ import { chunkOf, valuesIn } from "../../runtime/tasks/values.js";
 /** Why there is no result, where that isn't the task's own error. */
 type Failure = { readonly status: "error"; readonly error: unknown } | { readonly status: "cancelled" };
 
+type Waiter = (ended: Promised) => void;
+
 const NONE: readonly Promised[] = [];
 const CANCELLED: Failure = { status: "cancelled" };
 
 /** The state behind a `Future`. It exists before its task, as shipping a function takes time, and outlives the future. */
 export class Promised {
-  task: TaskFuture | undefined;
+  /** Its task's, from just before that is submitted. */
+  key = "";
+  private task: TaskFuture | undefined;
   private failure: Failure | undefined;
-  private waiters: (() => void)[] | undefined;
+  private waiters: Waiter[] | undefined;
+  private submissionWaiters: (() => void)[] | undefined;
   /** The unfinished calls that take its result. They keep its task, even after a release. */
   private dependants: Set<Promised> | undefined;
 
@@ -38,23 +43,37 @@ export class Promised {
 
   begin(task: TaskFuture): void {
     this.task = task;
+    this.key = task.key;
+    for (const wake of this.submissionWaiters?.splice(0) ?? []) wake();
+    if (task.watch && task.status === "pending") task.watch(this);
+    else {
+      const settled = (): void => this.settled();
+      task.done().then(settled, settled);
+    }
+  }
+
+  /** Its task has ended. */
+  settled(): void {
+    this.leaveInputs();
     this.wake();
-    if (this.inputs.length === 0) return;
-    const leave = (): void => this.leaveInputs();
-    task.done().then(leave, leave);
   }
 
   async submitted(): Promise<TaskFuture> {
-    if (!this.task && !this.failure) await new Promise<void>((resolve) => this.whenSubmitted(resolve));
+    if (!this.task && !this.failure) {
+      await new Promise<void>((resolve) => {
+        this.submissionWaiters = [...(this.submissionWaiters ?? []), resolve];
+        this.whenEnded(() => resolve());
+      });
+    }
     if (this.failure) throw this.errorOf(this.failure);
     return this.task as TaskFuture;
   }
 
   /** Calls back when it has finished, failed or been cancelled: at once, if it has already. */
-  whenEnded(callback: () => void): void {
-    if (this.status !== "pending") callback();
-    else if (this.task) this.task.done().then(callback, callback);
-    else this.whenSubmitted(() => this.whenEnded(callback));
+  whenEnded(callback: Waiter): void {
+    if (this.status !== "pending") callback(this);
+    else if (this.waiters) this.waiters.push(callback);
+    else this.waiters = [callback];
   }
 
   /** The result of a call that has ended. It is a promise only if it must be fetched, or is an error. */
@@ -89,11 +108,6 @@ export class Promised {
     }
   }
 
-  private whenSubmitted(callback: () => void): void {
-    if (this.waiters) this.waiters.push(callback);
-    else this.waiters = [callback];
-  }
-
   private abandon(failure: Failure): void {
     const doomed = new Set<Promised>([this]);
     for (const call of doomed) {
@@ -111,6 +125,7 @@ export class Promised {
 
   /** It uses no recursion, as chains of calls can be long. */
   private leaveInputs(): void {
+    if (this.inputs.length === 0) return;
     const leaving: Promised[] = [this];
     for (const call of leaving) {
       for (const input of call.inputs) {
@@ -125,7 +140,7 @@ export class Promised {
   private wake(): void {
     const { waiters } = this;
     this.waiters = undefined;
-    if (waiters) for (const wake of waiters) wake();
+    if (waiters) for (const wake of waiters) wake(this);
   }
 
   private errorOf(failure: Failure): unknown {

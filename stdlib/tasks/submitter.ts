@@ -13,6 +13,8 @@ import { Future, isFuture } from "./future.js";
 import { Promised } from "./promised.js";
 import { VALUES, wrongClient } from "./recipe.js";
 
+const NO_INPUTS: Task["inputs"] = [];
+
 type CallOperator = "callFunction" | "startActor";
 
 /** What all calls of one `map` have in common. */
@@ -44,8 +46,8 @@ class Shipment {
   private shipped: ShippedFunction | undefined;
   private error: unknown;
 
-  constructor(fn: UserFunction) {
-    this.settled = ship(fn).then(
+  constructor(readonly shipping: Promise<ShippedFunction>) {
+    this.settled = shipping.then(
       (shipped) => (this.shipped = shipped),
       (error: unknown) => (this.error = error),
     );
@@ -111,9 +113,9 @@ export class Submitter {
   }
 
   private ship(fn: UserFunction): Shipment {
-    const shipment = new Shipment(fn);
-    this.shipments.push(shipment);
-    return shipment;
+    const shipping = ship(fn);
+    if (this.shipments.at(-1)?.shipping !== shipping) this.shipments.push(new Shipment(shipping));
+    return this.shipments.at(-1) as Shipment;
   }
 
   private copy(args: readonly unknown[]): Call["args"] {
@@ -143,44 +145,58 @@ export class Submitter {
   }
 
   private send(calls: readonly Call[]): void {
-    const kernels = new Map<string, Kernel>();
-    const tasks = new Map<string, Task>();
-    const keys = new Map<Promised, string>();
+    const graph = new CallGraph((name) => this.freshKey(name));
     for (const call of calls) {
-      if (!call.promised.isWanted) continue;
       try {
-        const task = this.taskOf(call, keys, kernels);
-        if (!tasks.has(task.key)) tasks.set(task.key, task);
-        keys.set(call.promised, task.key);
+        if (call.promised.isWanted) graph.add(call);
       } catch (error) {
         call.promised.fail(error);
       }
     }
     // A call that failed may have been the only reason for an earlier one.
-    const wanted = [...keys].filter(([promised]) => promised.isWanted);
-    const outputs = wanted.map(([, key]) => key);
+    const wanted = calls.map((call) => call.promised).filter((promised) => promised.isWanted);
     try {
-      const graph = { tasks: [...tasks.values()], kernels: [...kernels.values()], outputs };
-      const futures = this.client.backend.submit({ ...graph, estimatedBytes: USER_CODE_BYTES });
-      for (const [i, [promised]] of wanted.entries()) promised.begin(futures[i]);
+      const futures = this.client.backend.submit({
+        tasks: graph.tasks,
+        kernels: [...graph.kernels.values()],
+        outputs: wanted.map((promised) => promised.key),
+        estimatedBytes: USER_CODE_BYTES,
+      });
+      for (let i = 0; i < wanted.length; i++) wanted[i].begin(futures[i]);
     } catch (error) {
-      for (const [promised] of wanted) promised.fail(error);
+      for (const promised of wanted) promised.fail(error);
     }
   }
+}
 
-  private taskOf(call: Call, keys: ReadonlyMap<Promised, string>, kernels: Map<string, Kernel>): Task {
-    const { callee, args, partition, promised } = call;
-    const { name, operator, annotations } = callee;
-    const fn = callee.fn.get();
+class CallGraph {
+  readonly tasks: Task[] = [];
+  readonly kernels = new Map<string, Kernel>();
+  private readonly pureKeys = new Set<string>();
+  /** The kernel of the last call, which the next nearly always shares. */
+  private last: Kernel | undefined;
+
+  constructor(private readonly freshKey: (name: string) => string) {}
+
+  add({ callee, args, partition, promised }: Call): void {
+    const { name, operator, annotations, pure } = callee;
     const template = finish(args);
-    const sources = promised.inputs.map((input) => input.task?.key ?? (keys.get(input) as string));
-    const inputs = sources.length > 0 ? [{ tasks: sources }] : [];
-    const kernel = `${operator}-${inputs.length}-${fn.id}`;
-    if (!kernels.has(kernel)) {
-      const root = { operator, spec: fn, argument: 0, inputs: inputs.map((_, slot) => ({ slot, codec: VALUES })) };
-      kernels.set(kernel, { id: kernel, root, output: VALUES });
-    }
-    const key = callee.pure ? `${name}-${contentHash([kernel, template, sources, annotations])}` : this.freshKey(name);
-    return { key, kind: "compute", stage: name, partition, kernel, args: [template], inputs, annotations };
+    const inputs = promised.inputs.length > 0 ? [{ tasks: promised.inputs.map((input) => input.key) }] : NO_INPUTS;
+    const kernel = this.kernelOf(operator, callee.fn.get(), inputs).id;
+    const key = pure ? `${name}-${contentHash([kernel, template, inputs, annotations])}` : this.freshKey(name);
+    promised.key = key;
+    if (pure && this.pureKeys.has(key)) return;
+    if (pure) this.pureKeys.add(key);
+    this.tasks.push({ key, kind: "compute", stage: name, partition, kernel, args: [template], inputs, annotations });
+  }
+
+  private kernelOf(operator: CallOperator, fn: ShippedFunction, inputs: Task["inputs"]): Kernel {
+    const known = this.last?.root;
+    if (known?.spec === fn && known.operator === operator && known.inputs.length === inputs.length)
+      return this.last as Kernel;
+    const root = { operator, spec: fn, argument: 0, inputs: inputs.map((_, slot) => ({ slot, codec: VALUES })) };
+    this.last = { id: `${operator}-${inputs.length}-${fn.id}`, root, output: VALUES };
+    this.kernels.set(this.last.id, this.last);
+    return this.last;
   }
 }

@@ -37,8 +37,9 @@ function addNode(state: SchedulerState, task: NodeTask, computation: Computation
 
 function addClaim(state: SchedulerState, claim: Claim): void {
   state.claims.set(claim.id, claim);
-  claim.node.claims ??= new Set();
-  claim.node.claims.add(claim);
+  // A first `push` would make room for 16 more.
+  if (claim.node.claims.length === 0) claim.node.claims = [claim];
+  else claim.node.claims.push(claim);
   if (!claim.node.isPending) settleClaim(state, claim);
 }
 

@@ -78,7 +78,7 @@ export class TaskNode implements HeapItem {
   missing = 0;
   /** How many inputs of unfinished tasks it is. */
   readers = 0;
-  claims: Set<Claim> | undefined = undefined;
+  claims: Claim[] = [];
   /** The ids of the computations that list it. */
   listedBy: number[] = [];
   /** Another computation needs it, so its own may not hold it back. */

@@ -63,7 +63,7 @@ function release(state: SchedulerState, id: number): void {
   if (!claim) return;
   const { node, computation } = claim;
   state.claims.delete(id);
-  node.claims?.delete(claim);
+  node.claims.splice(node.claims.lastIndexOf(claim), 1);
   state.touched.push(node);
   if (node.isPending) return;
   computation.unreadCount--;

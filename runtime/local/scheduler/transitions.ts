@@ -77,7 +77,7 @@ export function settleTouched(state: SchedulerState): void {
 function dueState(node: TaskNode): TaskState | undefined {
   if (node.state === "forgotten") return undefined;
   if (node.state === "no-worker") return "erred";
-  if (node.readers === 0 && !node.claims?.size) return node.state === "released" ? "forgotten" : "released";
+  if (node.readers === 0 && node.claims.length === 0) return node.state === "released" ? "forgotten" : "released";
   if (node.state !== "waiting") return undefined;
   if (node.error) return "erred";
   if (node.missing > 0) return undefined;
@@ -131,7 +131,7 @@ function announce(state: SchedulerState, node: TaskNode): void {
     const { id, task, listedBy: computations, kernel } = node;
     state.instructions.push({ kind: "report", id, task, computations, ran: kernel !== undefined });
   }
-  if (node.claims) for (const claim of node.claims) settleClaim(state, claim);
+  for (const claim of node.claims) settleClaim(state, claim);
   for (const dependent of node.dependents) {
     if (dependent.state !== "waiting") continue;
     if (node.error) dependent.error ??= node.error;

@@ -28,7 +28,7 @@ function checkNode(state: SchedulerState, node: TaskNode): void {
   const inputs = inputsOf(node);
   const missing = inputs.filter((input) => input.state !== "memory").length;
   must(!["released", "forgotten", "no-worker"].includes(node.state), "passing states are passed", node);
-  must(node.readers > 0 || node.claims?.size, "every task is wanted", node);
+  must(node.readers > 0 || node.claims.length > 0, "every task is wanted", node);
   must((node.state === "waiting") === missing > 0, "a task waits just when an input is missing", node);
   must((node.state === "queued") === (node.line !== undefined), "queued tasks are in line", node);
   must((node.state === "processing") === (node.run !== undefined), "processing tasks have a run", node);
