@@ -8,6 +8,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildDask } from "./dask.mjs";
 
 /** Each becomes dist/<name>.js, and dist/<name>.bundler.js for the `module` condition. */
 const LIBRARIES = {
@@ -45,6 +46,12 @@ function buildWorker() {
   });
 }
 
+/** Leaves each import() of something outside a script to its host. This is the form that esbuild lowers it to. */
+function hostImports(script) {
+  const lowered = "Promise.resolve().then(() => __toESM(require(";
+  return script.replaceAll(lowered, "Promise.resolve().then(() => tdqHost.import(String(");
+}
+
 /** core.js exports one function. Given what a script lacks of a module, it returns a function for each entry point that loads it. */
 async function buildCore() {
   const entries = Object.entries({ ...LIBRARIES, tdq: COMMAND });
@@ -57,9 +64,8 @@ async function buildCore() {
     define: { "import.meta.url": "tdqHost.url" },
     supported: { "dynamic-import": false },
   });
-  const body = outputFiles[0].text
-    // Cached code can't use import(), so the host does it. This is the form that esbuild lowers it to.
-    .replaceAll("Promise.resolve().then(() => __toESM(require(", "Promise.resolve().then(() => tdqHost.import(String(")
+  // Cached code can't use import().
+  const body = hostImports(outputFiles[0].text)
     // ASCII needs no decoding.
     .replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
   const prelude = '"use strict";\nconst { require } = tdqHost;\nconst entries = {};';
@@ -93,6 +99,7 @@ function writeDeclarations() {
 
 rmSync("dist", { recursive: true, force: true });
 await buildWorker();
+await buildDask(shared, hostImports);
 await buildCore();
 await writeEntryPoints();
 execFileSync(process.execPath, [".build/warm-up.mjs"], { stdio: ["ignore", "ignore", "inherit"] });
