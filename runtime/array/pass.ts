@@ -51,7 +51,8 @@ async function runPass(spec: PassSpec, inputs: readonly Blocks[], box: Box): Pro
   ];
   const pass = link<Pass>(spec.code, passSupport);
   const [read, written] = [blocks, outputs].map((list) => list.map((block) => block.data));
-  walk(looped(box.shape), cursors, (sheet) => pass(read, written, sheet));
+  // An axis of length 1 can have an empty chunk.
+  if (!box.shape.includes(0)) walk(looped(box.shape), cursors, (sheet) => pass(read, written, sheet));
   return outputs;
 }
 
