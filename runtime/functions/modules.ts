@@ -50,7 +50,10 @@ export async function loadModule(reference: ModuleReference): Promise<{ readonly
     return { exports: member === undefined ? namespace : namespace[member] };
   } catch (cause) {
     const reason = cause instanceof Error ? cause.message : String(cause);
-    throw new RunError("module-failed", `${describeModule(reference)} could not be loaded: ${reason}`, { cause, hint: Object(cause).hint });
+    throw new RunError("module-failed", `${describeModule(reference)} could not be loaded: ${reason}`, {
+      cause,
+      hint: Object(cause).hint,
+    });
   }
 }
 

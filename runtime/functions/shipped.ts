@@ -65,7 +65,13 @@ export type Part =
   | CodePart
   /** What the wire codec carries whole: a date, a regular expression, a buffer, an object of primitives. */
   | { readonly kind: "data"; readonly value: object }
-  | { readonly kind: "view"; readonly name: string; readonly buffer: Link; readonly offset: number; readonly length: number }
+  | {
+      readonly kind: "view";
+      readonly name: string;
+      readonly buffer: Link;
+      readonly offset: number;
+      readonly length: number;
+    }
   | { readonly kind: "array" | "set"; readonly items: readonly Link[] }
   | { readonly kind: "map"; readonly entries: readonly (readonly [Link, Link])[] }
   | { readonly kind: "object"; readonly bare: boolean; readonly properties: readonly Property[] }

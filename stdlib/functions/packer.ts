@@ -1,5 +1,5 @@
 /** Takes a function apart: its code, and all the values that can be reached from the variables that it uses. */
-import { classOf, copyFlat, copyWhole, isPrimitive, keepsBuffer } from "./plain-data.js";
+
 import { types } from "node:util";
 import { freshId } from "../../compiler/content-hash.js";
 import { RunError } from "../../runtime/errors.js";
@@ -10,6 +10,7 @@ import { BuiltIn, type Capture, closureOf, Loader } from "./closure.js";
 import { type Export, indexScript, isPlain, knownExport, lazyGlobal, mayBeExported, searchExport } from "./exports.js";
 import { type Internals, internalsOf, type Location } from "./internals.js";
 import { type Role, roleOf } from "./module-roles.js";
+import { classOf, copyFlat, copyWhole, isPrimitive, keepsBuffer } from "./plain-data.js";
 import { pathOf, placeOf } from "./source-text.js";
 import { describeKind, describeTrail, type Trail } from "./trail.js";
 

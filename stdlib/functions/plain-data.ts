@@ -20,7 +20,8 @@ export function copyFlat(value: object): object | undefined {
   if (Object.getPrototypeOf(value) !== Object.prototype) return undefined;
   for (const key of Reflect.ownKeys(value)) {
     const found = Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor;
-    if (typeof key === "symbol" || !found.enumerable || !("value" in found && isPrimitive(found.value))) return undefined;
+    if (typeof key === "symbol" || !found.enumerable || !("value" in found && isPrimitive(found.value)))
+      return undefined;
   }
   return { ...value };
 }
@@ -41,6 +42,7 @@ export function isSharedMemory(value: object): boolean {
 export function keepsBuffer(value: object): value is ArrayBufferView {
   const name = classOf(value);
   // Node's small Buffers lie in one pool, among unrelated bytes.
-  if (!ArrayBuffer.isView(value) || name === "Buffer" || !WHOLE_CLASSES.test(name) || isSharedMemory(value)) return false;
+  if (!ArrayBuffer.isView(value) || name === "Buffer" || !WHOLE_CLASSES.test(name) || isSharedMemory(value))
+    return false;
   return value.buffer.byteLength <= Math.max(SMALL_BUFFER_BYTES, 2 * value.byteLength);
 }

@@ -1,6 +1,7 @@
 /** Words for a value that can't travel, and for the way to it from the function that was to be sent. */
-import { classOf, isSharedMemory } from "./plain-data.js";
+
 import { types } from "node:util";
+import { classOf, isSharedMemory } from "./plain-data.js";
 
 export interface Trail {
   /** A variable's name, a property such as `.size`, or an index. */

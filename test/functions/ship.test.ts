@@ -51,7 +51,10 @@ test("typed arrays are copied at the call, and views of one buffer still share i
   floats[1] = 3;
   assert.equal((await loadFunction(await shipping))(1), [0x3f800000, 2]);
   const counter = new Int32Array(new SharedArrayBuffer(4));
-  await failureOf(ship(() => Atomics.add(counter, 0, 1)), /`counter`, which is shared memory/);
+  await failureOf(
+    ship(() => Atomics.add(counter, 0, 1)),
+    /`counter`, which is shared memory/,
+  );
 });
 
 let level = 1;
