@@ -21,7 +21,7 @@ const workers = new Map<string, ChildProcess>();
 async function addWorker(env?: Record<string, string>) {
   const worker = await cluster.addWorker({ env });
   const name = `worker-${cluster.processes.indexOf(worker)}`;
-  const address = new RegExp(`(tcp://[\\d.:]+)'?, name: ${name}\\b`).exec(readFileSync(cluster.log, "utf8"))?.[1];
+  const address = new RegExp(`(tcp://[\\d.:]+) name: ${name}\\b`).exec(readFileSync(cluster.log, "utf8"))?.[1];
   workers.set(address as string, worker);
   return { worker, name };
 }

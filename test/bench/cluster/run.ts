@@ -76,7 +76,7 @@ async function overhead(name: string, partitions: number, verbs: string, options
 
 const isFull = rows >= FULL_ROWS;
 const shuffled = (partitions: number, shuffle: string) =>
-  overhead(`${shuffle} shuffle`, partitions, `| derive(key = i % 1000003) | repartition(${partitions}, by: key)`, {
+  overhead(`${shuffle} shuffle`, partitions, `| derive(key = i % 1000003) | repartition(partitions: ${partitions}, by: key)`, {
     shuffle,
     optimize: false,
   });
