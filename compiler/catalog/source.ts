@@ -38,6 +38,8 @@ export interface FileFormat extends SourceDefinition {
   readonly readOptions: Readonly<Record<string, OptionKind>>;
   /** Reading a few columns or row groups costs only those, so two readers need not share one scan. */
   readonly columnar?: boolean;
+  /** A row after the sample can bring new columns or fields. */
+  readonly hasLateKeys?: boolean;
   /** Lists the files and reads headers, footers or samples. Throws a `RunError` for bad data. */
   inspect(request: FileRequest, context: InspectContext): Promise<Source>;
   /** The source, with a new `id`, after a scan contradicted it. */

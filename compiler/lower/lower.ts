@@ -1,6 +1,6 @@
 import type { FormatWriter, PendingWrite } from "../catalog/source.js";
-import { namesOf } from "../plan/build.js";
-import { type Filter, inputsOf, type Outputs, type Plan, type Project } from "../plan/plan.js";
+import { onlyPicks } from "../plan/build.js";
+import { type Filter, inputsOf, type Outputs, type Plan } from "../plan/plan.js";
 import { countParents, mustReadAll, nodesOf } from "../plan/walk.js";
 import { lowerAggregate } from "./aggregate.js";
 import { lowerAsofJoin } from "./asof-join.js";
@@ -63,10 +63,6 @@ export function lower(root: Outputs, context: LowerContext, culls: boolean): Low
     }
   }
   return { flows: root.inputs.map(flowOf), writes };
-}
-
-function onlyPicks({ exprs, schema }: Project): boolean {
-  return namesOf(schema).every((name, i) => exprs[i].kind === "column" && exprs[i].name === name);
 }
 
 function lowerNode(

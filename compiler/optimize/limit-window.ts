@@ -5,8 +5,9 @@
  *
  * It must not fire when another call of the window, such as `sum` or `lead`, reads the later rows.
  */
+import { onlyPicks } from "../plan/build.js";
 import { canFail } from "../plan/expr.js";
-import { type Filter, inputsOf, type Plan, type Project, type Window } from "../plan/plan.js";
+import { type Filter, inputsOf, type Plan, type Window } from "../plan/plan.js";
 import { rangeOf } from "../plan/ranges.js";
 import { countParents, nodesOf, rewritePlan } from "../plan/walk.js";
 import type { Rule } from "./rule.js";
@@ -26,10 +27,6 @@ export const limitWindow: Rule = {
     });
   },
 };
-
-function onlyPicks({ exprs, schema }: Project): boolean {
-  return exprs.every((expr, i) => expr.kind === "column" && expr.name === schema[i].name);
-}
 
 /** The later rows that remain get other numbers, which must not make the filter fail. */
 function limitOf({ predicate }: Filter, { calls }: Window): number {

@@ -32,6 +32,11 @@ export function itemsOf({ schema, exprs }: Project): Item[] {
   return schema.map(({ name }, i) => ({ name, expr: exprs[i] }));
 }
 
+/** Whether a projection neither computes nor renames. */
+export function onlyPicks({ exprs, schema }: Project): boolean {
+  return exprs.every((expr, i) => expr.kind === "column" && expr.name === schema[i].name);
+}
+
 /** Only these columns, in this order. */
 export function keepColumns(input: Plan, names: readonly string[]): Plan {
   return projectOf(input, passThrough(names.map((name) => fieldOf(input.schema, name))));

@@ -56,9 +56,16 @@ export class Reporter {
     } catch (error) {
       if (this.terminal.signal.aborted) return EXIT.interrupted;
       for (const diagnostic of diagnosticsOf(error)) this.report(diagnostic);
-      return error instanceof CompileError ? EXIT.usage : EXIT.failed;
+      return isUsageError(error) ? EXIT.usage : EXIT.failed;
     }
   }
+}
+
+/** A back end refuses its options with a `RunError`, as it knows nothing of the compiler. */
+function isUsageError(error: unknown): boolean {
+  return (
+    error instanceof CompileError || (error instanceof RunError && ["bad-option", "memory-limit"].includes(error.code))
+  );
 }
 
 export function diagnosticsOf(error: unknown): readonly Diagnostic[] {

@@ -1,14 +1,19 @@
 /** Runs computations: inspect, compile, submit, commit; and all of that again if a scan widens a type. */
+
+import { outputsOfPlans } from "../../compiler/compile.js";
+import type { CompileError } from "../../compiler/diagnostics.js";
 import { partsOf } from "../../compiler/graph/expand.js";
 import type { Stage } from "../../compiler/lower/stage.js";
-import type { Diagnostic } from "../../runtime/errors.js";
+import type { Plan } from "../../compiler/plan/plan.js";
+import type { Diagnostic, RunError } from "../../runtime/errors.js";
 import type { Backend, TaskFuture } from "../../runtime/graph/backend.js";
 import { transact } from "../catalog/formats/write/transaction.js";
 import { type Client, defaultClient } from "./client.js";
 import { Execution } from "./execution.js";
 import { Inspector } from "./inspector.js";
 import type { ComputeOptions } from "./options.js";
-import { type Job, Planner } from "./planner.js";
+import { type Job, Planner, workOf } from "./planner.js";
+import { delayWarning, scansInDoubt } from "./second-look.js";
 import { sizeOption } from "./usage.js";
 
 /** A planner that can run what it plans. */
@@ -43,14 +48,48 @@ export async function settle<Result>(
 ): Promise<[Result, Execution]> {
   for (;;) {
     const execution = new Execution(backendOfAttempt(), job.options);
+    let attempt: Attempt | undefined;
     try {
-      const attempt = (await execution.wait(Planner.start(job, execution))) as Attempt;
+      attempt = await startAttempt(job, execution);
       return [await work(attempt), execution];
     } catch (error) {
       execution.close();
-      if (!(await job.inspector.revise(error))) throw error;
+      if (!(await job.inspector.revise(error)) && !(await revisesOnSecondLook(job, error, attempt))) throw error;
     }
   }
+}
+
+function startAttempt(job: Job, execution: Execution): Promise<Attempt> {
+  return execution.wait(Planner.start(job, execution)) as Promise<Attempt>;
+}
+
+async function revisesOnSecondLook(job: Job, error: unknown, failed: Attempt | undefined): Promise<boolean> {
+  const plans = failed?.compilations.map(({ plan }) => plan) ?? [];
+  const scans = scansInDoubt(error, job.inspector.sources, plans);
+  if (scans.length === 0) return false;
+  const warning = delayWarning(error as CompileError | RunError, scans);
+  if (warning) job.warn(warning);
+  const execution = new Execution(job.client.backend, job.options);
+  try {
+    execution.estimatedBytes = scans.reduce((bytes, scan) => bytes + workOf(scan), 0);
+    await readThrough(await startAttempt(job, execution), scans);
+    return false;
+  } catch (found) {
+    job.options.signal?.throwIfAborted();
+    return await job.inspector.revise(found);
+  } finally {
+    execution.close();
+  }
+}
+
+/** Reads scans to their ends without keeping a row, so that they report whatever contradicts their sources. */
+export async function readThrough(attempt: Attempt, scans: readonly Plan[]): Promise<void> {
+  const discards = scans.map((scan): Plan => ({ kind: "project", input: scan, exprs: [], schema: [] }));
+  const { flows } = attempt.compiler.lower(outputsOfPlans(discards));
+  await runToEnd(
+    attempt,
+    flows.map((flow) => flow.stage),
+  );
 }
 
 /** Runs these stages and the attempt's writes to their end, commits the writes, and gives each stage's futures. */
@@ -62,7 +101,7 @@ export function runToEnd(attempt: Attempt, results: readonly Stage[]): Promise<T
     try {
       await execution.finish(futures);
     } catch (error) {
-      // Tasks must stop before their staging folders are removed.
+      // Otherwise tasks would go on writing until they found their staging folders gone.
       execution.close();
       throw error;
     }

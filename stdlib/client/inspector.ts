@@ -22,6 +22,11 @@ export class Inspector {
 
   constructor(private readonly context: InspectContext) {}
 
+  /** The files that have been looked at so far. */
+  get sources(): Source[] {
+    return [...this.files.values()].map(({ source }) => source);
+  }
+
   /** Binds queries, looking at each source as the binder asks for it. Warnings about the sources are included. */
   async bind(queries: readonly Syntax[], { host, observer }: InspectOptions): Promise<Bound> {
     const hosts = new Map<HostTable, Source>();

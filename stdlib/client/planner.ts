@@ -20,6 +20,7 @@ import type { Execution } from "./execution.js";
 import type { Inspector } from "./inspector.js";
 import { feedIterables } from "./iterable-table.js";
 import type { ComputeOptions } from "./options.js";
+import { withSampleHint } from "./second-look.js";
 import type { SuppliedTable } from "./supplied-tables.js";
 import { choiceOption, sizeOption } from "./usage.js";
 
@@ -74,8 +75,11 @@ export class Planner {
   }
 
   /** Binds queries, whether or not they have errors. */
-  analyze(queries: readonly Syntax[], observer?: BindObserver): Promise<Bound> {
-    return this.job.inspector.bind(queries, { host: (table) => (table as SuppliedTable).inspect(this), observer });
+  async analyze(queries: readonly Syntax[], observer?: BindObserver): Promise<Bound> {
+    const { inspector } = this.job;
+    const bound = await inspector.bind(queries, { host: (table) => (table as SuppliedTable).inspect(this), observer });
+    if (this.execution) return bound;
+    return { ...bound, diagnostics: bound.diagnostics.map((found) => withSampleHint(found, inspector.sources)) };
   }
 
   async bind(queries: readonly Syntax[]): Promise<Bound & { readonly tables: readonly BoundTable[] }> {
@@ -122,7 +126,7 @@ export class Planner {
 }
 
 /** The bytes that pass through a plan. A scan counts all of its source's columns, since text is read whole. */
-function workOf(root: Plan): number {
+export function workOf(root: Plan): number {
   return nodesOf(root).reduce((bytes, node) => {
     const { rows, bytes: given } = estimate(node);
     return bytes + (node.kind === "scan" ? Math.max(given, 8 * rows * node.source.schema.length) : given);

@@ -1,14 +1,12 @@
 /** Hands a frame's rows to a reader as they come. */
-import { outputsOfPlans } from "../../compiler/compile.js";
 import { partsOf } from "../../compiler/graph/expand.js";
 import { estimate } from "../../compiler/plan/estimate.js";
-import type { Plan, Scan } from "../../compiler/plan/plan.js";
 import { nodesOf, rowwiseScan } from "../../compiler/plan/walk.js";
 import type { Syntax } from "../../compiler/syntax/ast.js";
 import type { Schema } from "../../runtime/column/types.js";
 import type { TaskFuture } from "../../runtime/graph/backend.js";
 import type { Page } from "../../runtime/graph/page.js";
-import { type Attempt, runToEnd, settle } from "./driver.js";
+import { type Attempt, readThrough, runToEnd, settle } from "./driver.js";
 import type { Job } from "./planner.js";
 import { runRowwise } from "./waves.js";
 
@@ -47,20 +45,12 @@ async function start(query: Syntax, attempt: Attempt): Promise<{ schema: Schema;
   const scan = effects.length === 0 ? rowwiseScan(plan) : undefined;
   const isProvisional = nodesOf(plan).some((node) => node.kind === "scan" && node.source.provisional);
   if (scan && (!isProvisional || estimate(plan).bytes > MAX_HELD_BYTES)) {
-    if (isProvisional) await settleTypes(scan, attempt);
+    // No type may change once the reader has seen a row.
+    if (isProvisional) await readThrough(attempt, [scan]);
     return { schema, futures: runRowwise(plan, compiler, execution) };
   }
   await attempt.lower(optimized);
   const { stage } = (await attempt.frame(query)).flow;
   if (isProvisional || attempt.writes.length > 0) return { schema, futures: (await runToEnd(attempt, [stage]))[0] };
   return { schema, futures: execution.submit(partsOf(attempt.outputs([stage])[0]), { streamed: true }) };
-}
-
-/** Reads a scan to its end without keeping a row: no type may change once the reader has seen one. */
-async function settleTypes(scan: Scan, attempt: Attempt): Promise<void> {
-  const discard: Plan = { kind: "project", input: scan, exprs: [], schema: [] };
-  await runToEnd(
-    attempt,
-    attempt.compiler.lower(outputsOfPlans([discard])).flows.map((flow) => flow.stage),
-  );
 }

@@ -133,6 +133,7 @@ test("each kind of failure has its exit code and its message", async () => {
     [["run", "--watch", "-e", "x"], 2, "needs a file"],
     [["run", "bad.tdq", "--threads", "0"], 2, "whole number"],
     [["run", "bad.tdq", "--memory-limit", "lots"], 2, "such as 64MB"],
+    [["run", "-e", "from range(1)", "--memory-limit", "1MB"], 2, "the least that would do"],
     [["run", "bad.tdq", "--param", "n"], 2, "name=value"],
     [["run", "-e", "from range(1)", "--param", "n=1"], 2, "no param named `n`"],
     [["run", "-e", "from range(1)", "--disable-rule", "nonesuch"], 2, "nonesuch"],

@@ -163,6 +163,27 @@ test("progress reaches its total, and a callback that throws fails the run", asy
   assert.is((await rejection(frame.compute({ ...options, onProgress }))).message, "no bar");
 });
 
+test("an error that is the sample's fault gives way to the late row", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "tdq-late-"));
+  const source = (name: string, head: string, usual: string, odd: string) => {
+    writeFileSync(join(folder, name), head + usual.repeat(30_000) + odd + usual.repeat(1000));
+    return `from ${name.split(".")[1]}(${JSON.stringify(join(folder, name))})`;
+  };
+  const rowsOf = async (program: string) => (await compile(program).compute(options)).toRows();
+  try {
+    const keys = source("keys.jsonl", "", '{"u":{"p":1}}\n', '{"u":{"q":2},"late":[3]}\n');
+    const cells = source("cells.csv", "n,code\n", "9007199254740991,12\n", "0.5,A1\n");
+    assert.equal(await rowsOf(`${keys} | explode(late) | select(late, q = u.q)`), [{ late: 3, q: 2 }]);
+    assert.equal(await rowsOf(`${cells} | filter(code == "A1") | select(n)`), [{ n: 0.5 }]);
+    assert.equal(await rowsOf(`${cells} | agg(least = min(n + n))`), [{ least: 1 }]);
+    assert.match((await rejection(rowsOf(`${keys} | select(lat)`))).message, "did you mean `late`?");
+    assert.is((await rejection(rowsOf(`${cells} | assert(n > 1, "large")`))).code, "assertion-failed");
+    assert.match((await rejection(compile(`${keys} | select(late)`).check(options))).message, "only a sample");
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+});
+
 test("wrong options are refused by name", async () => {
   assert.match((await rejection(Client.local({ threads: 0 }))).message, "`threads`");
   assert.match((await rejection(Client.local({ memoryLimit: "lots" }))).message, "`memoryLimit`");

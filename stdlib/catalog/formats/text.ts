@@ -49,6 +49,7 @@ export const textFormats: readonly FileFormat[] = [
     signature: "jsonl(path, schema:)",
     summary: "JSON Lines: one object on each line. Keys become columns, and only those that are used are decoded.",
     readOptions: TEXT_OPTIONS,
+    hasLateKeys: true,
     ...onFirstUse(() => import("./json/source.js")),
     writer: textWriter("jsonl"),
   },
@@ -57,6 +58,7 @@ export const textFormats: readonly FileFormat[] = [
     signature: "json(path, schema:)",
     summary: "A JSON array of objects, or objects one after another. Each file is one partition, read as a stream.",
     readOptions: TEXT_OPTIONS,
+    hasLateKeys: true,
     ...onFirstUse(() => import("./json/source.js")),
   },
   {

@@ -9,6 +9,9 @@ import { joinPath, parentOf, schemeOf } from "../../../../runtime/storage/paths.
 import { finishCommit, recoverFolder, sweepStaging } from "../../../../runtime/storage/staging.js";
 import type { FolderStorage } from "../../../../runtime/storage/storage.js";
 
+/** With this added, a name is still that of a staging folder, which readers skip and later writes sweep. */
+const DISCARDED = "0";
+
 /** What writes of a file and of a folder share: the life of the staging folder. */
 export abstract class StagedWrite implements PendingWrite {
   protected storage: FolderStorage = localStorage;
@@ -47,6 +50,14 @@ export abstract class StagedWrite implements PendingWrite {
     if (this.staging === "") return;
     try {
       await finishCommit(this.staging);
+      // A cancelled task may still be making files, and can't once the folder has another name.
+      // On a full disk even the renaming can fail.
+      const discarded = this.staging + DISCARDED;
+      if (this.isLocal)
+        await this.storage.move(this.staging, discarded).then(
+          () => this.storage.removeFolder(discarded),
+          () => undefined,
+        );
       await this.storage.removeFolder(this.staging);
       if (this.isLocal) removeEmptyFolders(parentOf(this.staging), this.existing);
     } catch {
