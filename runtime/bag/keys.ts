@@ -1,6 +1,6 @@
 /** Keys are compared by value. Primitives are equal as in a `Map`; an object's properties can be in any order. */
 import { RunError } from "../errors.js";
-import { shown } from "../tasks/frames.js";
+import { shown } from "../tasks/values.js";
 import { MAX_DEPTH } from "../wire/encode.js";
 
 /** A key and what goes with it. */

@@ -4,8 +4,7 @@ import { RunError } from "../errors.js";
 import { loadFunction } from "../functions/load.js";
 import type { ShippedFunction } from "../functions/shipped.js";
 import type { TaskContext } from "../kernel/operator.js";
-import { shown } from "../tasks/frames.js";
-import { allValues, type Chunk, type Chunks } from "../tasks/values.js";
+import { allValues, type Chunk, type Chunks, shown } from "../tasks/values.js";
 import { Chunker } from "./memory.js";
 import { loadSelector, type Selector } from "./selector.js";
 

@@ -1,5 +1,4 @@
 /** Between streams of users' values and streams of rows. */
-import { inspect } from "node:util";
 import { BatchBuilder } from "../column/builder/index.js";
 import { BATCH_ROWS, type Batch, type Batches } from "../column/column.js";
 import { formatName, formatType, type Schema } from "../column/types.js";
@@ -7,7 +6,7 @@ import type { Value } from "../column/value.js";
 import { RunError } from "../errors.js";
 import { Table } from "../frame/table.js";
 import { fromJs, propertyOf } from "../values/js.js";
-import type { Chunk, Chunks } from "./values.js";
+import { type Chunk, type Chunks, shown } from "./values.js";
 
 const MAX_BATCH_BYTES = 1 << 20;
 
@@ -15,10 +14,6 @@ export interface RowsSpec {
   readonly schema: Schema;
   /** What each value is: a row, an array of rows, or the text of the only column. */
   readonly values: "row" | "rows" | "line";
-}
-
-export function shown(value: unknown): string {
-  return inspect(value, { depth: 1, maxStringLength: 40, maxArrayLength: 3, breakLength: Number.POSITIVE_INFINITY });
 }
 
 function badValue(message: string, hint: string): RunError {

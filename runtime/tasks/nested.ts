@@ -1,4 +1,5 @@
 /** Finds and replaces things that lie anywhere in arrays, plain objects, Maps and Sets. */
+import { isMap, isSet } from "node:util/types";
 import { MAX_DEPTH } from "../wire/encode.js";
 
 function isContainer(value: object): boolean {
@@ -15,8 +16,8 @@ function isReference(value: unknown): value is object {
 
 function membersOf(container: object): readonly unknown[] {
   if (Array.isArray(container)) return container;
-  if (container instanceof Map) return [...container.keys(), ...container.values()];
-  return container instanceof Set ? [...container] : Object.values(container);
+  if (isMap(container)) return [...container.keys(), ...container.values()];
+  return isSet(container) ? [...container] : Object.values(container);
 }
 
 /** Each object or function in `root` that `wanted` accepts, once, with the outermost first. */
@@ -40,9 +41,9 @@ export function replaceNested(root: unknown, replacements: ReadonlyMap<object, u
     if (!isContainer(value) || depth > MAX_DEPTH) return value;
     const made = shellOf(value);
     copies.set(value, made);
-    if (value instanceof Map) {
+    if (isMap(value)) {
       for (const [key, item] of value) (made as typeof value).set(copy(key, depth + 1), copy(item, depth + 1));
-    } else if (value instanceof Set) {
+    } else if (isSet(value)) {
       for (const item of value) (made as typeof value).add(copy(item, depth + 1));
     } else {
       for (const [key, item] of Object.entries(made)) Reflect.set(made, key, copy(item, depth + 1));
@@ -54,8 +55,8 @@ export function replaceNested(root: unknown, replacements: ReadonlyMap<object, u
 
 /** A new container with the same properties, but without a Map's or Set's entries. */
 function shellOf(container: object): object {
-  if (container instanceof Map) return Object.assign(new Map(), container);
-  if (container instanceof Set) return Object.assign(new Set(), container);
+  if (isMap(container)) return Object.assign(new Map(), container);
+  if (isSet(container)) return Object.assign(new Set(), container);
   if (Array.isArray(container)) return Object.assign(new Array(container.length), container);
   return Object.getPrototypeOf(container) === null ? Object.assign(Object.create(null), container) : { ...container };
 }

@@ -1,4 +1,5 @@
 /** Streams of users' values. A bag's partition holds any number; the output of a call holds exactly one. */
+import { inspect } from "node:util";
 import type { Page, PageReader, PageWriter } from "../graph/page.js";
 import type { StreamCodec } from "../kernel/operator.js";
 import { decode } from "../wire/decode.js";
@@ -11,6 +12,11 @@ export type Chunks = AsyncIterable<Chunk>;
 export interface ShardedChunk {
   readonly shard: number;
   readonly items: Chunk;
+}
+
+/** For error messages. */
+export function shown(value: unknown): string {
+  return inspect(value, { depth: 1, maxStringLength: 40, maxArrayLength: 3, breakLength: Number.POSITIVE_INFINITY });
 }
 
 export function pageOf(items: readonly unknown[], shard = 0): Page {

@@ -1,5 +1,6 @@
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { runInNewContext } from "node:vm";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { fromSequence } from "../../stdlib/bag/index.js";
@@ -24,6 +25,8 @@ test("dependencies are found in arrays, objects, Maps and Sets, and other values
   const expected = { list: [[3]], map: new Map([[3, { three: 3 }]]), set: new Set([4]), exact };
   assert.equal(await echo(nested).compute({ client }), expected);
   assert.equal(await delayed(nested).compute({ client }), expected);
+  const foreign = runInNewContext("new Map([[1, 2]])");
+  assert.equal(await echo([foreign, three]).compute({ client }), [new Map([[1, 2]]), 3]);
   const cycle: Record<string, unknown> = { three, ["__proto__"]: three };
   cycle.self = cycle;
   const copy = (await echo(cycle).compute({ client })) as typeof cycle;
