@@ -8,6 +8,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { writeWithConstants } from "./constants.mjs";
 import { buildDask } from "./dask.mjs";
 
 /** Each becomes dist/<name>.js, and dist/<name>.bundler.js for the `module` condition. */
@@ -31,19 +32,21 @@ const shared = {
   logLevel: "warning",
 };
 
-function buildWorker() {
-  return build({
+async function buildWorker() {
+  const { outputFiles } = await build({
     ...shared,
     entryPoints: { worker: WORKER },
     outdir: "dist",
     format: "esm",
     splitting: true,
+    write: false,
     chunkNames: "worker-[hash]",
     // Bundled CommonJS packages require Node's own modules.
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
     },
   });
+  writeWithConstants(outputFiles);
 }
 
 /** Leaves each import() of something outside a script to its host. This is the form that esbuild lowers it to. */
