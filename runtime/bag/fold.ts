@@ -134,6 +134,7 @@ export async function* foldItems(spec: FoldSpec, [input]: readonly Chunks[], tas
     if (holding.allows(table.bytes)) continue;
     yield* inChunks(table.pairs());
     table = new FoldTable(folder);
+    holding.dropped();
   }
   yield* inChunks(table.pairs());
   holding.release();
@@ -159,13 +160,18 @@ async function* merge(input: Chunks, folder: Folder, task: TaskContext, depth: n
     file ??= task.spillFile();
     for (const { items, shard } of splitPairs(table.pairs(), SPILL_BUCKETS, depth)) writeChunk(file, items, shard);
     table = new FoldTable(folder);
+    holding.dropped();
   };
   for await (const chunk of input) {
     table.mergePairs(chunk as Pair[]);
     if (!holding.allows(table.bytes) && (table.size > 1 || file) && depth <= MAX_SPILL_DEPTH) spill();
   }
   if (file) spill();
-  else yield* inChunks(table.pairs());
+  else {
+    yield* inChunks(table.pairs());
+    table = new FoldTable(folder);
+    if (depth > 1) holding.dropped();
+  }
   holding.release();
   for (let bucket = 0; file && bucket < SPILL_BUCKETS; bucket++) {
     yield* merge(readChunks(file, bucket), folder, task, depth + 1);

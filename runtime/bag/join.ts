@@ -52,6 +52,7 @@ export async function* joinPairs(
     }
     yield* table.probe(readChunks(spilled));
     table = new JoinTable();
+    holding.dropped();
   }
   yield* table.probe(spilled ? readChunks(spilled) : left);
   holding.release();

@@ -1,5 +1,6 @@
 /** Guesses at the heap that users' values take, for cutting chunks and for deciding when to spill. */
 import type { MemoryBudget } from "../kernel/operator.js";
+import { collectGarbage } from "../local/garbage.js";
 import type { Chunk } from "../tasks/values.js";
 
 const SLOT_BYTES = 8;
@@ -11,6 +12,9 @@ const MAX_CHUNK_ITEMS = 2048;
 const MAX_CHUNK_BYTES = 256 << 10;
 /** Small items are measured once in so many. */
 const STRIDE = 16;
+
+/** A smaller one isn't worth a collection. */
+const LARGE_TABLE_BYTES = 4 << 20;
 
 /** It samples the members of large values, so it costs little whatever their size. */
 export function sizeOf(value: unknown, depth = 0): number {
@@ -78,6 +82,11 @@ export class Holding {
     if (!memory.tryReserve(bytes - this.reserved)) return bytes <= memory.limit / 16;
     this.reserved = bytes;
     return true;
+  }
+
+  /** A full table has been let go. Left alone, V8 would keep several such, which the limit has no room for. */
+  dropped(): void {
+    if (this.reserved >= LARGE_TABLE_BYTES) collectGarbage();
   }
 
   release(): void {
