@@ -1,4 +1,5 @@
 import { fieldOf, formatName, formatType } from "../../runtime/column/types.js";
+import type { Span } from "../../runtime/errors.js";
 import { formatSize } from "../../runtime/sizes.js";
 import { itemsOf, namesOf } from "../plan/build.js";
 import { estimate } from "../plan/estimate.js";
@@ -6,6 +7,7 @@ import { conjunction } from "../plan/expr.js";
 import { inputsOf, type Outputs, type Plan, type Project, type SortKey, type WindowCall } from "../plan/plan.js";
 import { nodesOf } from "../plan/walk.js";
 import { formatExpr, formatLiteral, formatSettings } from "./expression.js";
+import { listNames } from "./figures.js";
 
 export interface NodeReport {
   readonly id: number;
@@ -15,6 +17,7 @@ export interface NodeReport {
   readonly inputs: readonly number[];
   readonly columns: readonly { readonly name: string; readonly type: string }[];
   readonly estimatedRows: number;
+  readonly span?: Span;
 }
 
 /** A plan as plain data: inputs come before their readers. */
@@ -30,21 +33,19 @@ export function reportPlan(root: Outputs): PlanReport {
   return {
     nodes: nodes.map((node, id) => ({
       id,
-      kind: node.kind.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`),
+      kind: kindOf(node),
       detail: partsOf(node).filter(Boolean).join("; "),
       inputs: idsOf(node),
       columns: node.schema.map(({ name, type }) => ({ name, type: formatType(type) })),
       estimatedRows: Math.round(estimate(node).rows),
+      span: node.span,
     })),
     outputs: idsOf(root),
   };
 }
 
-const MAX_LISTED_NAMES = 12;
-
-function listNames(names: readonly string[]): string {
-  const more = names.length > MAX_LISTED_NAMES ? [`${names.length - MAX_LISTED_NAMES} more`] : [];
-  return [...names.slice(0, MAX_LISTED_NAMES).map(formatName), ...more].join(", ");
+export function kindOf(node: Plan): string {
+  return node.kind.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
 }
 
 function labelled(label: string, text: string | number | boolean | undefined): string {

@@ -1,7 +1,6 @@
 import { DirectedGraph } from "graphology";
-import type { TaskKind } from "../../runtime/graph/task.js";
-import type { Expansion } from "../graph/expand.js";
-import { orderTasks } from "../graph/order.js";
+import type { Task, TaskKind } from "../../runtime/graph/task.js";
+import type { Advice } from "./advice/advice.js";
 import type { PlanReport } from "./plan-report.js";
 import type { StageReport } from "./stage-report.js";
 
@@ -12,23 +11,43 @@ export interface TaskAttributes {
   readonly partition: number;
 }
 
+export interface PhysicalReport {
+  readonly stages?: readonly StageReport[];
+  readonly tasks?: DirectedGraph<TaskAttributes>;
+}
+
+export interface RunSummary {
+  /** From the first inspection to the end of the last attempt. */
+  readonly milliseconds: number;
+  readonly tasks: number;
+  readonly graphs: number;
+  /** More than one if a scan found that a column needs a wider type. */
+  readonly attempts: number;
+  /** The threads that ran a task. */
+  readonly threads: number;
+}
+
 /** All that `explain` can show. A part is absent if it wasn't asked for, or the collection has none. */
-export interface Report {
+export interface Report extends PhysicalReport {
   readonly logical?: PlanReport;
   /** The optimizations that changed something. */
   readonly rules?: readonly string[];
   readonly optimized?: PlanReport;
-  readonly stages?: readonly StageReport[];
+  readonly unoptimized?: PhysicalReport;
   readonly taskCounts?: { readonly unoptimized: number; readonly optimized: number };
-  readonly tasks?: DirectedGraph<TaskAttributes>;
+  readonly run?: RunSummary;
+  readonly advice?: readonly Advice[];
 }
 
 /** The DAG as users see it: its nodes are in the order in which they run, and nothing in it differs between calls. */
-export function reportTasks(expansion: Expansion): DirectedGraph<TaskAttributes> {
+export function reportTasks(tasks: readonly Task[]): DirectedGraph<TaskAttributes> {
   const graph = new DirectedGraph<TaskAttributes>();
-  for (const { key, stage, kind, partition } of orderTasks(expansion)) {
+  for (const { key, stage, kind, partition, inputs } of tasks) {
+    if (graph.hasNode(key)) continue;
     graph.addNode(key, { stage, kind, partition });
-    expansion.dag.forEachInNeighbor(key, (source) => void graph.addEdgeWithKey(`e${graph.size}`, source, key));
+    for (const source of new Set(inputs.flatMap((input) => input.tasks))) {
+      if (graph.hasNode(source)) graph.addEdgeWithKey(`e${graph.size}`, source, key);
+    }
   }
   return graph;
 }

@@ -1,34 +1,32 @@
-import { printable } from "../syntax/printable.js";
+import { formatSize } from "../../runtime/sizes.js";
+import { displayWidth, printable } from "../syntax/printable.js";
+import type { Advice } from "./advice/advice.js";
+import { describeRun, describeSize, FIGURE_NAMES, figuresOf, listColumns } from "./figures.js";
 import type { PlanReport } from "./plan-report.js";
-import type { Report } from "./report.js";
-import type { StageReport } from "./stage-report.js";
+import type { PhysicalReport, Report } from "./report.js";
+import { formatSourceLine } from "./source-lines.js";
+import { type StageReport, titleOf } from "./stage-report.js";
+import { counted, formatCount } from "./units.js";
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
-}
+const MAX_TABLE_NAME_LENGTH = 34;
 
-/** A key with its hash cut to what a reader needs. */
-export function shortKey(key: string): string {
-  return key.replace(/([0-9a-f]{8})[0-9a-f]{24}/, "$1");
-}
-
-export function renderText({ logical, rules, optimized, stages, taskCounts, tasks }: Report): string {
+export function renderText(report: Report): string {
+  const { logical, rules, optimized, unoptimized, stages, taskCounts, tasks, run, advice } = report;
   const sections: [title: string, lines: readonly string[]][] = [];
   if (logical) sections.push(["Logical plan", planLines(logical)]);
   if (rules) sections.push(["Rules that fired", [rules.join(", ") || "none"]]);
   if (optimized) sections.push(["Optimized plan", planLines(optimized)]);
+  if (unoptimized?.stages) sections.push(["Stages without optimization", unoptimized.stages.flatMap(stageLines)]);
   if (stages) sections.push(["Stages", stages.flatMap(stageLines)]);
+  if (unoptimized?.tasks) sections.push(["Tasks without optimization", taskLines(unoptimized)]);
   if (taskCounts || tasks) {
     const total = taskCounts
-      ? [
-          `${counted(taskCounts.optimized, "task")}; ${taskCounts.unoptimized.toLocaleString("en-US")} without optimization`,
-        ]
+      ? [`${counted(taskCounts.optimized, "task")}; ${formatCount(taskCounts.unoptimized)} without optimization`]
       : [];
-    const listed = tasks?.mapNodes((key) =>
-      [key, tasks.inNeighbors(key).map(shortKey).join(", ")].filter(Boolean).map(shortKey).join("  ← "),
-    );
-    sections.push(["Tasks", [...total, ...(listed ?? [])]]);
+    sections.push(["Tasks", [...total, ...taskLines(report)]]);
   }
+  if (run) sections.push(["Run", [...(stages ? [...tableLines(stages), ""] : []), describeRun(run)]]);
+  if (advice?.length) sections.push(["Advice", advice.flatMap(adviceLines)]);
   return sections
     .map(([title, lines]) => `${title}\n${lines.map((line) => `${`  ${printable(line)}`.trimEnd()}\n`).join("")}`)
     .join("\n");
@@ -49,28 +47,66 @@ function planLines({ nodes, outputs }: PlanReport): string[] {
   };
   pushAll(outputs, "");
   for (let next = pending.pop(); next; next = pending.pop()) {
-    const { kind, detail, inputs, estimatedRows } = nodes[next.id];
+    const { kind, detail, inputs, estimatedRows, span } = nodes[next.id];
     if (marks.has(next.id)) {
       lines.push(`${next.first}${kind} ${marks.get(next.id)}, as above`);
       continue;
     }
     if (readers.get(next.id) !== 1) marks.set(next.id, `#${marks.size + 1}`);
-    const rows = kind === "write" ? "" : `(~${counted(estimatedRows, "row")})`;
-    lines.push(next.first + [kind, marks.get(next.id), detail, rows].filter(Boolean).join("  "));
+    const notes = [kind !== "write" && `~${counted(estimatedRows, "row")}`, span && `line ${span.line}`].filter(
+      Boolean,
+    );
+    const note = notes.length > 0 && `(${notes.join(", ")})`;
+    lines.push(next.first + [kind, marks.get(next.id), detail, note].filter(Boolean).join("  "));
     pushAll(inputs, next.rest);
   }
   return lines;
 }
 
-function stageLines({ id, name, partitions, tasks, inputs, reasons, code }: StageReport): string[] {
-  const size = counted(partitions, "partition") + (tasks === partitions ? "" : `, ${counted(tasks, "task")}`);
-  const reads = inputs.map(({ stage, pattern }) => `${stage} (${pattern})`).join(", ");
-  return [
-    `${id}. ${name}  ${size}${reads && `  ← ${reads}`}`,
-    ...reasons.map((reason) => `     why: ${reason}`),
-    ...(code ?? []).flatMap(({ operator, source }) => [
-      `     code of ${operator}:`,
-      ...source.split("\n").map((line) => `       ${line}`),
+function stageLines(stage: StageReport): string[] {
+  const { id, inputs, sources, columns, estimate, reasons, code = [] } = stage;
+  const reads = inputs.map((input) => `${input.stage} (${input.pattern})`).join(", ");
+  const size = estimate ? `  (~${counted(estimate.rows, "row")}, ${formatSize(estimate.bytes)})` : "";
+  const details = [
+    ...sources.map((source) => `from: ${formatSourceLine(source)}`),
+    ...(columns ? [`gives: ${listColumns(columns)}${size}`] : []),
+    ...reasons.map((reason) => `why: ${reason}`),
+    ...code.flatMap(({ operator, source }) => [
+      `code of ${operator}:`,
+      ...source.split("\n").map((line) => `  ${line}`),
     ]),
+  ];
+  const heading = `${id}. ${titleOf(stage)}  ${describeSize(stage)}${reads && `  ← ${reads}`}`;
+  return [heading, ...details.map((line) => `     ${line}`)];
+}
+
+function taskLines({ tasks }: PhysicalReport): string[] {
+  const short = (key: string): string => key.replace(/([0-9a-f]{8})[0-9a-f]{24}/, "$1");
+  const lineOf = (key: string, inputs: readonly string[]): string =>
+    short(key) + (inputs.length > 0 ? `  ← ${inputs.map(short).join(", ")}` : "");
+  return tasks?.mapNodes((key) => lineOf(key, tasks.inNeighbors(key))) ?? [];
+}
+
+function tableLines(stages: readonly StageReport[]): string[] {
+  const nameOf = (stage: StageReport): string => {
+    const { steps } = stage;
+    const title = titleOf(stage);
+    return printable(
+      title.length > MAX_TABLE_NAME_LENGTH && steps.length > 2 ? `${steps[0]}+…+${steps.at(-1)}` : title,
+    );
+  };
+  const heading = ["stage", ...FIGURE_NAMES];
+  const rows = [heading, ...stages.map((stage) => [`${stage.id}. ${nameOf(stage)}`, ...figuresOf(stage)])];
+  const widths = heading.map((_, i) => rows.reduce((width, row) => Math.max(width, displayWidth(row[i])), 0));
+  const aligned = (cell: string, i: number): string =>
+    i === 0 ? cell + " ".repeat(widths[0] - displayWidth(cell)) : cell.padStart(widths[i]);
+  return rows.map((row) => row.map(aligned).join("  "));
+}
+
+function adviceLines({ code, message, hint, sources }: Advice): string[] {
+  return [
+    `${code}: ${message}`,
+    ...sources.map((source) => `     from: ${formatSourceLine(source)}`),
+    `     try: ${hint}`,
   ];
 }

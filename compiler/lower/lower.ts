@@ -9,7 +9,7 @@ import { lowerScan } from "./built-in-sources.js";
 import type { LowerContext } from "./context.js";
 import { lowerDistinct } from "./distinct.js";
 import { lowerAssert, lowerFilter, lowerProject } from "./expressions.js";
-import type { Flow } from "./flow.js";
+import { type Flow, withEstimate } from "./flow.js";
 import { lowerJoin } from "./join.js";
 import { lowerConcat, lowerExplode, lowerRepartition, lowerSample } from "./rows.js";
 import { cullPartitions } from "./select-partitions.js";
@@ -24,6 +24,8 @@ export interface Lowered {
   /** One for each output. */
   readonly flows: readonly Flow[];
   readonly writes: readonly PendingWrite[];
+  /** Whether a filter skips partitions. */
+  readonly culled: boolean;
 }
 
 /** Chooses the stages for a plan. `culls` lets filters skip partitions by their known divisions. */
@@ -32,11 +34,14 @@ export function lower(root: Outputs, context: LowerContext, culls: boolean): Low
   const flowOf = (node: Plan): Flow => flows.get(node) as Flow;
   const parents = countParents(root);
   const writes: PendingWrite[] = [];
+  let culled = false;
 
   function filtered(node: Filter, schema = node.schema): Flow {
     const input = flowOf(node.input);
-    const flow = lowerFilter(node, input, context, schema);
-    return culls && !mustReadAll(node.input) ? cullPartitions(flow, input, node.predicate) : flow;
+    const flow = withEstimate(lowerFilter(node, input, context, schema), context.estimate(node));
+    const kept = culls && !mustReadAll(node.input) ? cullPartitions(flow, input, node.predicate) : flow;
+    culled ||= kept !== flow;
+    return kept;
   }
 
   for (const node of nodesOf(root)) {
@@ -61,8 +66,9 @@ export function lower(root: Outputs, context: LowerContext, culls: boolean): Low
     } else {
       flows.set(node, lowerNode(node, inputsOf(node).map(flowOf), context));
     }
+    if (node.kind !== "write") flows.set(node, withEstimate(flowOf(node), context.estimate(node)));
   }
-  return { flows: root.inputs.map(flowOf), writes };
+  return { flows: root.inputs.map(flowOf), writes, culled };
 }
 
 function lowerNode(

@@ -19,6 +19,13 @@ export interface EngineFlags {
   readonly schedulerTimeout?: number;
 }
 
+export interface MonitorFlags {
+  readonly dashboard?: boolean;
+  readonly dashboardPort?: number;
+  readonly report?: string;
+  readonly trace?: string;
+}
+
 export function withProgramFlags(command: Command): Command {
   return withParams(command.option("-e, --eval <source>", "take the program from this text instead of a file"));
 }
@@ -38,6 +45,14 @@ export function withEngineFlags(command: Command): Command {
     .option("--disable-rule <name>", "turn off one optimizer rule; repeat for several", repeated(String))
     .option("--scheduler <address>", "run on a Dask cluster, such as tcp://host:8786")
     .option("--scheduler-timeout <seconds>", "how long to wait for a silent scheduler, or for a worker", readCount);
+}
+
+export function withMonitorFlags(command: Command): Command {
+  return command
+    .option("--dashboard", "serve a live page about the run on this machine, and print its address")
+    .option("--dashboard-port <n>", "serve it on this port (default: any that is free)", readPort)
+    .option("--report <file>", "save that page as one HTML file, also if the run fails")
+    .option("--trace <file>", "save the run's tasks as a Chrome trace, in JSON");
 }
 
 export function withClusterFlags(command: Command): Command {

@@ -2,9 +2,9 @@ import { Command, CommanderError } from "commander";
 import { printable } from "../../compiler/syntax/printable.js";
 import manifest from "../../package.json" with { type: "json" };
 import { check } from "./commands/check.js";
-import { explain } from "./commands/explain.js";
+import { EXPLAIN_FORMATS, explain } from "./commands/explain.js";
 import { run } from "./commands/run.js";
-import { choice, withClusterFlags, withEngineFlags, withParams, withProgramFlags } from "./flags.js";
+import { choice, withClusterFlags, withEngineFlags, withMonitorFlags, withParams, withProgramFlags } from "./flags.js";
 import { EXIT, Reporter, type Terminal, usesColor } from "./terminal.js";
 
 /** What every command gets. */
@@ -22,6 +22,8 @@ Examples:
   tdq run report.tdq --param since=2024-01-01 --format csv
   tdq run -e 'from csv("orders.csv") | groupby(country) | agg(orders = count())'
   tdq explain report.tdq -o plan.svg
+  tdq explain report.tdq --analyze
+  tdq run report.tdq --dashboard --report run.html
   tdq schema orders.parquet
 
 Exit codes: 0 done, 1 the run failed, 2 bad usage or a compile error, 130 interrupted.`;
@@ -64,13 +66,15 @@ function commandLine(args: readonly string[], context: Context): Command {
     .action(async (file, flags) =>
       flags.watch ? (await import("./commands/watch.js")).watch(file, args, context) : run(file, flags, context),
     );
-  withEngineFlags(runCommand);
+  withEngineFlags(withMonitorFlags(runCommand));
 
   const explainCommand = withProgramFlags(tdq.command("explain"))
-    .description("show how a program compiles, without running it")
+    .description("show how a program compiles, or with --analyze how it ran")
     .argument("[file]", FILE)
     .addOption(choice("--stage <stage>", "show only this step", ["logical", "optimized", "physical", "tasks"]))
-    .addOption(choice("--format <format>", "by default text, or the extension of -o", ["text", "json", "dot", "svg"]))
+    .addOption(choice("--format <format>", "by default text, or the extension of -o", EXPLAIN_FORMATS))
+    .option("--analyze", "run it, writes included, and show each stage's rows, bytes, time, spill and skew")
+    .option("--compare", "show it without optimization as well")
     .option("--tasks", "list every task's key")
     .option("--code", "print the generated kernels")
     .option("-o, --output <file>", "write to a file instead of standard output")

@@ -18,6 +18,8 @@ export interface LocalOptions {
   readonly spillDir?: string;
   /** Named resources that tasks can ask for, and how much there is of each. */
   readonly resources?: Readonly<Record<string, number>>;
+  /** Serves a live page at `dashboardLink`, on loopback: on this port, or for true on any that is free. */
+  readonly dashboard?: boolean | number;
 }
 
 export interface ConnectOptions {
@@ -34,6 +36,8 @@ type PendingArguments<Args> = NoInfer<{ readonly [Position in keyof Args]: Pendi
 
 /** A place where computations run. Any number of them can share one. */
 export class Client {
+  /** The address of a live page about this client's work: its own if it was asked for, or a Dask cluster's. */
+  readonly dashboardLink: string | undefined;
   /** @internal */
   readonly backend: Backend;
   private readonly submitter = new Submitter(this);
@@ -41,13 +45,25 @@ export class Client {
 
   private constructor(backend: unknown) {
     this.backend = backend as Backend;
+    this.dashboardLink = this.backend.dashboardLink;
     this.actors = new Actors(this.backend, this.submitter);
   }
 
   /** Runs on this machine's threads, which start when the first large graph comes. */
-  static async local({ threads, memoryLimit, spillDir, resources }: LocalOptions = {}): Promise<Client> {
+  static async local({
+    threads,
+    memoryLimit,
+    spillDir,
+    resources,
+    dashboard = false,
+  }: LocalOptions = {}): Promise<Client> {
     const limits = { threads: countOption("threads", threads, 1), memoryLimit: sizeOption("memoryLimit", memoryLimit) };
-    return new Client(new LocalBackend({ ...limits, spillDir, resources }));
+    const port = typeof dashboard === "boolean" ? 0 : dashboard;
+    if (!Number.isInteger(port) || port < 0 || port > 65_535) throw badOption("dashboard", "true or a port", dashboard);
+    const backend = new LocalBackend({ ...limits, spillDir, resources });
+    if (dashboard === false) return new Client(backend);
+    const { DashboardBackend } = await import("../monitor/dashboard.js");
+    return new Client(await DashboardBackend.over(backend, port));
   }
 
   /** Runs on a Dask cluster, such as `tcp://host:8786`. It resolves when the cluster has a worker. */

@@ -5,7 +5,7 @@ import type { Page } from "../../runtime/graph/page.js";
 import type { OperatorCall } from "../../runtime/kernel/registry.js";
 import type { Client } from "./client.js";
 import { run, runToEnd, startJob } from "./driver.js";
-import type { ComputeOptions, ExplainOptions } from "./options.js";
+import type { ComputeOptions, ExplainOptions, PngOptions } from "./options.js";
 import type { Planner } from "./planner.js";
 import { badOption } from "./usage.js";
 
@@ -33,8 +33,10 @@ export abstract class Collection<Result> {
     return result as Result;
   }
 
-  /** Shows how this would run. It reads only headers, footers and samples. */
-  async explain(options: ExplainOptions = {}): Promise<string> {
+  /** Shows how this would run. Without `analyze`, it reads only headers, footers and samples. */
+  explain(options: PngOptions): Promise<Uint8Array>;
+  explain(options?: ExplainOptions): Promise<string>;
+  async explain(options: ExplainOptions | PngOptions = {}): Promise<string | Uint8Array> {
     const { explain } = await import("./explain.js");
     return this.guarded(explain(this, options));
   }

@@ -1,72 +1,129 @@
 import { FUSE_STAGES, outputsOfPlans } from "../../compiler/compile.js";
-import { renderDot } from "../../compiler/explain/dot.js";
+import { CompileError } from "../../compiler/diagnostics.js";
+import { adviseOnFilters } from "../../compiler/explain/advice/filters.js";
+import { adviseOnRun } from "../../compiler/explain/advice/run.js";
+import { type Drawing, renderDot } from "../../compiler/explain/dot.js";
 import { reportPlan } from "../../compiler/explain/plan-report.js";
-import { type Report, reportTasks } from "../../compiler/explain/report.js";
+import { type PhysicalReport, type Report, reportTasks } from "../../compiler/explain/report.js";
+import type { ProgramText } from "../../compiler/explain/source-lines.js";
 import { reportStages } from "../../compiler/explain/stage-report.js";
 import { renderText } from "../../compiler/explain/text.js";
-import { type Expansion, expand, partsOf } from "../../compiler/graph/expand.js";
-import { type Stage, stagesOf } from "../../compiler/lower/stage.js";
+import { counted } from "../../compiler/explain/units.js";
+import { pushFilters } from "../../compiler/optimize/push-filters.js";
+import { textsIn } from "../frame/excerpts.js";
+import { makeView } from "../monitor/make-view.js";
+import { renderPage } from "../monitor/page.js";
+import { loadPngTools, renderPng, renderSvg } from "../monitor/pictures.js";
+import { renderTrace } from "../monitor/trace.js";
 import type { Collection } from "./collection.js";
 import { startJob } from "./driver.js";
-import type { ComputeOptions, ExplainOptions } from "./options.js";
-import { type Job, Planner } from "./planner.js";
+import type { ComputeOptions, ExplainOptions, PngOptions } from "./options.js";
+import { dryRun, measuredRun, type Trial } from "./trials.js";
 import { choiceOption } from "./usage.js";
 
-interface DryRun {
-  readonly planner: Planner;
-  readonly outputs: readonly Stage[];
-  readonly expansion: Expansion;
-}
+const FORMATS = ["text", "json", "dot", "svg", "png", "html", "trace"] as const;
 
-async function dryRun(collection: Collection<unknown>, job: Job): Promise<DryRun> {
-  const planner = await Planner.start(job);
-  const outputs = planner.outputs([(await collection.plan(planner)).stage]);
-  return { planner, outputs, expansion: expand(outputs.flatMap((stage) => partsOf(stage))) };
-}
+type Options = ExplainOptions | PngOptions;
 
 export async function taskGraph(
   collection: Collection<unknown>,
   options: ComputeOptions,
 ): Promise<ReturnType<typeof reportTasks>> {
-  return reportTasks((await dryRun(collection, startJob(options, collection.home()))).expansion);
+  return reportTasks((await dryRun(collection, startJob(options, collection.home()))).tasks());
 }
 
-export async function explain(collection: Collection<unknown>, options: ExplainOptions): Promise<string> {
+export async function explain(collection: Collection<unknown>, options: Options): Promise<string | Uint8Array> {
   const stage = choiceOption("stage", options.stage, ["logical", "optimized", "physical", "tasks"]);
-  const format = choiceOption("format", options.format, ["text", "json", "dot", "svg"]) ?? "text";
-  const report = await reportOn(collection, options);
+  const format = choiceOption("format", options.format, FORMATS) ?? "text";
+  if (format === "trace" && !options.analyze) throw clash("only a run has a trace", "add `analyze`, which runs it");
+  if (options.compare && options.analyze) {
+    throw clash("`compare` doesn't go with `analyze`", "analyze it twice, once without optimization");
+  }
+  // What a picture needs must not turn out to be missing after a long run, or after its writes.
+  if (format === "png") await loadPngTools();
+  const job = startJob(options, collection.home());
+  const trial = await (options.analyze ? measuredRun : dryRun)(collection, job);
+  if (format === "trace" && trial.recording) return renderTrace(trial.recording);
+
+  const isPicture = format === "dot" || format === "svg" || format === "png";
+  const isPage = format === "html";
+  const isPhysical = isPage || (stage !== "logical" && stage !== "optimized");
+  const needsPlain = isPhysical && !options.analyze && (options.compare || !isPicture);
+  const plain = needsPlain ? await dryRun(collection, { ...job, options: { ...options, optimize: false } }) : undefined;
+  const programs = collection.queries().flatMap(textsIn);
+  const whole = isPage ? { stage: undefined, compare: true, code: true, tasks: true } : {};
+  const report = reportOn(trial, plain, programs, { ...options, ...whole, format });
+
   if (format === "text") return renderText(report);
   if (format === "json") return JSON.stringify(stage === "tasks" ? report.tasks : report, null, 2);
-  if (format === "dot") return renderDot(report);
-  const { instance } = await import("@viz-js/viz");
-  return (await instance()).renderString(renderDot(report), { format: "svg" });
+  if (isPage) return renderPage(await makeView(report, { programs, recording: trial.recording })).html;
+  const dot = renderDot(drawingsOf(report, options));
+  if (format === "dot") return dot;
+  const svg = await renderSvg(dot);
+  return format === "svg" ? svg : renderPng(svg);
 }
 
-async function reportOn(collection: Collection<unknown>, options: ExplainOptions): Promise<Report> {
-  const { stage, format = "text", tasks, code = false } = options;
-  const shows = (step: ExplainOptions["stage"]): boolean => stage === undefined || stage === step;
-  const job = startJob(options, collection.home());
-  const { planner, outputs, expansion } = await dryRun(collection, job);
-  const { compilations } = planner;
+function clash(message: string, hint: string): CompileError {
+  return new CompileError([{ code: "bad-option", message, hint }]);
+}
+
+function reportOn(trial: Trial, plain: Trial | undefined, programs: readonly ProgramText[], options: Options): Report {
+  const { stage, format, analyze, compare, tasks, code = false } = options;
+  const shows = (step: Options["stage"]): boolean => stage === undefined || stage === step;
+  const isTextual = format === "text" || format === "json";
+  const showsStages = shows("physical") || code || (stage === "tasks" ? !isTextual : analyze && isTextual);
+  const physical = (of: Trial): PhysicalReport => ({
+    stages: showsStages
+      ? reportStages(of.stages, { programs, withCode: code, collapses: format !== "json" })
+      : undefined,
+    tasks: tasks || stage === "tasks" ? reportTasks(of.tasks()) : undefined,
+  });
+
+  const { compilations, compiler, physicalRules } = trial.planner;
   const planOf = (form: "logical" | "plan"): Report["logical"] =>
     compilations.length > 0
       ? reportPlan(outputsOfPlans(compilations.flatMap((compiled) => compiled[form].inputs)))
       : undefined;
-  const fused = stagesOf(outputs).some(({ parts }) => parts) ? [FUSE_STAGES] : [];
-  const isPicture = format === "dot" || format === "svg";
-  const countsTasks = !isPicture && (shows("physical") || shows("tasks"));
-  const plain = countsTasks
-    ? await dryRun(collection, { ...job, options: { ...options, optimize: false } })
-    : undefined;
+  const fused = trial.stages.some(({ steps }) => steps.length > 1) ? [FUSE_STAGES] : [];
+  const rules = [...new Set([...compilations.flatMap((compiled) => compiled.fired), ...physicalRules, ...fused])];
+  const showsLogical =
+    stage === "logical" || (compare ? shows("optimized") : shows("logical") && !(analyze && format === "text"));
+  const showsOptimized = shows("optimized") || (compare && stage === "logical");
+  const { stages, tasks: graph } = physical(trial);
+  const checksFilters = compiler.isEnabled(pushFilters.name) && (analyze || stage === undefined);
   return {
-    logical: shows("logical") ? planOf("logical") : undefined,
-    rules: shows("optimized") ? [...new Set(compilations.flatMap((compiled) => compiled.fired)), ...fused] : undefined,
-    optimized: shows("optimized") ? planOf("plan") : undefined,
-    stages:
-      shows("physical") || code || (isPicture && stage === "tasks")
-        ? reportStages(outputs, expansion, code)
-        : undefined,
-    taskCounts: plain && { unoptimized: plain.expansion.dag.order, optimized: expansion.dag.order },
-    tasks: tasks || stage === "tasks" ? reportTasks(expansion) : undefined,
+    logical: showsLogical ? planOf("logical") : undefined,
+    rules: showsOptimized ? rules : undefined,
+    optimized: showsOptimized ? planOf("plan") : undefined,
+    unoptimized: plain && compare ? physical(plain) : undefined,
+    stages,
+    taskCounts: plain && { unoptimized: taskCount(plain), optimized: taskCount(trial) },
+    tasks: graph,
+    run: trial.run,
+    advice: [
+      ...(checksFilters ? compilations.flatMap(({ plan }) => adviseOnFilters(plan, programs)) : []),
+      ...adviseOnRun(stages ?? []),
+    ],
   };
+}
+
+function taskCount({ stages }: Trial): number {
+  return stages.reduce((sum, { tasks }) => sum + tasks, 0);
+}
+
+/** The latest form in the report, after its form as written if the two are compared. */
+function drawingsOf(report: Report, { stage, compare }: Options): Drawing[] {
+  const { logical, optimized, unoptimized, taskCounts, stages, tasks } = report;
+  if (stage === "logical" || stage === "optimized") {
+    const [before, after] = [
+      { title: "As written", plan: logical },
+      { title: "Optimized", plan: optimized },
+    ];
+    return compare ? [before, after] : [stage === "logical" ? before : after];
+  }
+  if (!unoptimized || !taskCounts) return [{ title: "", stages, tasks }];
+  return [
+    { title: `As written: ${counted(taskCounts.unoptimized, "task")}`, ...unoptimized },
+    { title: `Optimized: ${counted(taskCounts.optimized, "task")}`, stages, tasks },
+  ];
 }

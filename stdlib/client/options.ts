@@ -34,9 +34,18 @@ export interface ComputeOptions {
 export interface ExplainOptions extends ComputeOptions {
   /** One step of compilation. The default is all of them, or in a picture the stages. */
   readonly stage?: "logical" | "optimized" | "physical" | "tasks";
-  readonly format?: "text" | "json" | "dot" | "svg";
+  /** `trace` is for Perfetto and chrome://tracing, and needs `analyze`. `explain` also takes `png`, and gives bytes. */
+  readonly format?: "text" | "json" | "dot" | "svg" | "html" | "trace";
+  /** Runs it as `compute` does, writes included, and shows what each stage did. */
+  readonly analyze?: boolean;
+  /** Shows it without optimization as well. A run has only one form, so this doesn't go with `analyze`. */
+  readonly compare?: boolean;
   /** Lists each task. */
   readonly tasks?: boolean;
   /** Shows the generated code. */
   readonly code?: boolean;
+}
+
+export interface PngOptions extends Omit<ExplainOptions, "format"> {
+  readonly format: "png";
 }

@@ -2,7 +2,7 @@ import type { Bound } from "../../compiler/bind/bind.js";
 import type { BindObserver } from "../../compiler/bind/binder.js";
 import type { BoundTable } from "../../compiler/bind/table.js";
 import type { PendingWrite } from "../../compiler/catalog/source.js";
-import { Compiler, outputsOfPlans } from "../../compiler/compile.js";
+import { Compiler, CULL_PARTITIONS, outputsOfPlans } from "../../compiler/compile.js";
 import { CompileError } from "../../compiler/diagnostics.js";
 import type { Flow } from "../../compiler/lower/flow.js";
 import type { Stage } from "../../compiler/lower/stage.js";
@@ -52,6 +52,8 @@ export class Planner {
   readonly writes: PendingWrite[] = [];
   /** The frames that were planned together, for `explain`. */
   readonly compilations: (Optimized & { readonly logical: Outputs })[] = [];
+  /** The optimizations that changed something after the plan was rewritten, for `explain`. */
+  readonly physicalRules = new Set<string>();
   private readonly frames = new Map<Syntax, PlannedFrame>();
 
   private constructor(
@@ -98,12 +100,15 @@ export class Planner {
     if (!this.execution) return { queries, tables, plan: optimized.plan };
     this.execution.estimatedBytes += workOf(optimized.plan);
     if (!this.job.inspector.functions.isEmpty) needsThreads(this.execution);
-    return { queries, tables, plan: await resolveTakes(optimized.plan, this.compiler, this.execution) };
+    const plan = await resolveTakes(optimized.plan, this.compiler, this.execution);
+    if (plan !== optimized.plan) this.physicalRules.add(CULL_PARTITIONS);
+    return { queries, tables, plan };
   }
 
   async lower({ queries, tables, plan: optimized }: OptimizedFrames): Promise<void> {
     const plan = this.execution ? await feedIterables(optimized, this.execution) : optimized;
-    const { flows, writes } = this.compiler.lower(plan);
+    const { flows, writes, culled } = this.compiler.lower(plan);
+    if (culled) this.physicalRules.add(CULL_PARTITIONS);
     this.writes.push(...writes);
     for (const [i, query] of queries.entries())
       this.frames.set(query, { table: tables[i], plan: plan.inputs[i], flow: flows[i] });

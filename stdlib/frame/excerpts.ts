@@ -1,14 +1,10 @@
 import { CompileError } from "../../compiler/diagnostics.js";
+import { type ProgramText, textOf } from "../../compiler/explain/source-lines.js";
 import { postOrder } from "../../compiler/post-order.js";
 import type { Program, Syntax } from "../../compiler/syntax/ast.js";
 import { childrenOf } from "../../compiler/syntax/children.js";
 import { renderDiagnostic } from "../../compiler/syntax/render.js";
 import { type Diagnostic, RunError } from "../../runtime/errors.js";
-
-export interface ProgramText {
-  readonly file: string;
-  readonly text: string;
-}
 
 const texts = new WeakMap<Program, ProgramText>();
 
@@ -24,11 +20,8 @@ export function textsIn(root: Syntax): ProgramText[] {
 
 /** Makes an error print as the command would print it, with the lines that it is about. */
 export function addExcerpts<Failure>(error: Failure, programs: readonly ProgramText[]): Failure {
-  const render = (diagnostic: Diagnostic): string => {
-    // Programs that weren't given a file share one name, and a line of the wrong one would mislead.
-    const candidates = new Set(programs.filter(({ file }) => file === diagnostic.span?.file).map(({ text }) => text));
-    return renderDiagnostic(diagnostic, candidates.size === 1 ? [...candidates][0] : undefined, { color: false });
-  };
+  const render = (diagnostic: Diagnostic): string =>
+    renderDiagnostic(diagnostic, textOf(diagnostic.span, programs), { color: false });
   if (!(error instanceof CompileError || error instanceof RunError)) return error;
   const rendered = (error instanceof CompileError ? error.diagnostics : [error]).map(render).join("\n\n");
   const frames = error.stack?.indexOf("\n    at ") ?? -1;

@@ -1,22 +1,39 @@
-import { writeFileSync } from "node:fs";
-import { extname } from "node:path";
+import { accessSync, constants, writeFileSync } from "node:fs";
+import { dirname, extname } from "node:path";
 import type { ExplainOptions } from "../../client/options.js";
 import type { EngineFlags, ProgramFlags } from "../flags.js";
 import type { Context } from "../main.js";
+import { ProgressBar } from "../output/progress.js";
 import { openProgram, withEngine } from "../programs.js";
-import { print } from "../terminal.js";
+import { print, usageError } from "../terminal.js";
 
-interface ExplainFlags extends ProgramFlags, EngineFlags, Pick<ExplainOptions, "stage" | "format" | "tasks" | "code"> {
+export const EXPLAIN_FORMATS = ["text", "json", "dot", "svg", "png", "html", "trace"] as const;
+
+interface ExplainFlags
+  extends ProgramFlags,
+    EngineFlags,
+    Pick<ExplainOptions, "stage" | "tasks" | "code" | "analyze" | "compare"> {
+  readonly format?: (typeof EXPLAIN_FORMATS)[number];
   readonly output?: string;
 }
 
 export async function explain(file: string | undefined, flags: ExplainFlags, context: Context): Promise<void> {
-  const { stage, tasks, code, output } = flags;
-  const format = flags.format ?? (["json", "dot", "svg"] as const).find((name) => extname(output ?? "") === `.${name}`);
+  const { stage, tasks, code, analyze, compare, output } = flags;
+  const { terminal } = context;
+  const format = flags.format ?? EXPLAIN_FORMATS.find((name) => extname(output ?? "").toLowerCase() === `.${name}`);
+  if (format === "png" && output === undefined && terminal.stdout.isTTY) {
+    throw usageError("a PNG picture can't be printed on a terminal", "add -o FILE.png");
+  }
+  // A folder that can't be written to is better known before a long run.
+  if (analyze && output !== undefined) accessSync(dirname(output), constants.W_OK);
   const frame = await openProgram(file, flags, context);
-  await withEngine(flags, context, async (options) => {
-    const text = `${(await frame.explain({ ...options, stage, format, tasks, code })).trimEnd()}\n`;
-    if (output === undefined) await print(context.terminal, text);
-    else writeFileSync(output, text);
+  const progress = new ProgressBar(terminal, analyze === true);
+  await withEngine(flags, context, async (engine) => {
+    const options = { ...engine, stage, tasks, code, analyze, compare, onProgress: progress.show.bind(progress) };
+    const explaining = format === "png" ? frame.explain({ ...options, format }) : frame.explain({ ...options, format });
+    const result = await explaining.finally(() => progress.clear());
+    const content = typeof result === "string" ? `${result.trimEnd()}\n` : result;
+    if (output === undefined) await print(terminal, content);
+    else writeFileSync(output, content);
   });
 }

@@ -1,11 +1,14 @@
 import type { Diagnostic } from "../../../runtime/errors.js";
-import type { EngineFlags, ProgramFlags } from "../flags.js";
+import type { Client } from "../../client/client.js";
+import type { ComputeOptions } from "../../client/options.js";
+import { textsIn } from "../../frame/excerpts.js";
+import type { EngineFlags, MonitorFlags, ProgramFlags } from "../flags.js";
 import type { Context } from "../main.js";
 import { ProgressBar } from "../output/progress.js";
 import { printRows, type RowFormat } from "../output/rows.js";
 import { openProgram, withEngine } from "../programs.js";
 
-interface RunFlags extends ProgramFlags, EngineFlags {
+interface RunFlags extends ProgramFlags, EngineFlags, MonitorFlags {
   readonly format: RowFormat;
   readonly quiet?: boolean;
 }
@@ -17,8 +20,14 @@ export async function run(file: string | undefined, flags: RunFlags, context: Co
     progress.clear();
     if (!flags.quiet) context.reporter.report(warning);
   };
-  await withEngine(flags, context, async (options) => {
+  const print = async (options: ComputeOptions): Promise<void> => {
     const tables = frame.batches({ ...options, onWarning, onProgress: (state) => progress.show(state) });
     await printRows(tables, flags.format, context.terminal, progress).finally(() => progress.clear());
+  };
+  await withEngine(flags, context, async (options) => {
+    if ((flags.dashboard ?? flags.dashboardPort ?? flags.report ?? flags.trace) === undefined) return print(options);
+    const { monitor } = await import("./monitor.js");
+    const subject = { client: options.client as Client, programs: textsIn(frame.syntax) };
+    await monitor(subject, flags, context.terminal, (client) => print({ ...options, client }));
   });
 }

@@ -1,0 +1,14 @@
+export function formatCount(count: number): string {
+  return Math.round(count).toLocaleString("en-US");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
+}
+
+export function formatTime(milliseconds: number): string {
+  const rounded = (value: number): number => Number(value.toPrecision(3));
+  if (milliseconds < 10) return `${Number(milliseconds.toFixed(2))} ms`;
+  if (milliseconds < 999.5) return `${rounded(milliseconds)} ms`;
+  return milliseconds < 600_000 ? `${rounded(milliseconds / 1000)} s` : `${rounded(milliseconds / 60_000)} min`;
+}
