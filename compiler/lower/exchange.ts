@@ -63,7 +63,7 @@ export function exchangeStream(
     const group = makeStage({ ...sending, name: "shuffle-group" });
     const everySource = Array.from({ length: sources }, (_, source) => source);
     const routes = Array.from({ length: partitions }, (_, shard) => ({ sources: everySource, shard }));
-    return splitAndCombine(group, routes, output);
+    return splitAndCombine(group, routes, output, span);
   }
   const transfer = makeStage({ ...sending, name: "shuffle-transfer", kind: "transfer" });
   const barrier = makeStage({
@@ -82,6 +82,7 @@ export function exchangeStream(
     inputs: [shardOf(barrier)],
     operator,
     output,
+    span,
   });
 }
 
@@ -95,7 +96,7 @@ interface Route {
   readonly shard: number;
 }
 
-function splitAndCombine(group: Stage, routes: readonly Route[], output: CodecCall): Stage {
+function splitAndCombine(group: Stage, routes: readonly Route[], output: CodecCall, span: Span | undefined): Stage {
   const splitSources: number[][] = [];
   const splitShards: number[] = [];
   const splitsOfOutput = routes.map(({ sources, shard }) =>
@@ -112,7 +113,7 @@ function splitAndCombine(group: Stage, routes: readonly Route[], output: CodecCa
   });
   const inputs = [listed(split, splitsOfOutput)];
   const operator = callOperator("pass", null);
-  return makeStage({ name: "shuffle-combine", partitions: routes.length, inputs, operator, output });
+  return makeStage({ name: "shuffle-combine", partitions: routes.length, inputs, operator, output, span });
 }
 
 /**
@@ -161,7 +162,7 @@ function shuffleInRounds(types: readonly DataType[], options: ExchangeOptions): 
       const neighbours = Array.from({ length: base }, (_, digit) => target + (digit - shard) * place);
       return { sources: neighbours.filter((source) => source < group.partitions), shard };
     });
-    stage = splitAndCombine(group, routes, last ? callCodec("batches", { types }) : tagged);
+    stage = splitAndCombine(group, routes, last ? callCodec("batches", { types }) : tagged, span);
   }
   return stage;
 }

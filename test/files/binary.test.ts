@@ -151,7 +151,9 @@ test("only certain order and divisions spare a shuffle", async () => {
     'from range(40) | derive(k = quotient(i, 4), inner = quotient(i, 10) * 10 + 9 - i % 10) | write(parquet("a.parquet", row_group_size: 10))',
   );
   const stages = async (rest: string) =>
-    (await physical(`from parquet("a.parquet") | ${rest}`)).match(/sort|shuffle|combine|exchange/g)?.length ?? 0;
+    (await physical(`from parquet("a.parquet") | ${rest}`))
+      .replace(/^ +from: .*/gm, "")
+      .match(/sort|shuffle|combine|exchange/g)?.length ?? 0;
   assert.is(await stages("sort(i)"), 0);
   assert.is(await stages("groupby(inner) | agg(n = count())"), 0);
   assert.ok(await stages("sort(inner)"));

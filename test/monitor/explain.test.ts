@@ -92,7 +92,7 @@ test("analyze shows all graphs of a run, and only its last attempt", async () =>
   assert.equal(taken.stages.find((stage) => stage.name === "held").inputs, [{ stage: 1, pattern: "listed" }]);
 
   const path = join(folder, "late.csv");
-  writeFileSync(path, `n\n${"1\n".repeat(700_000)}2.5\n${"1\n".repeat(900_000)}`);
+  writeFileSync(path, `n\n${"1\n".repeat(41_000)}2.5\n${"1\n".repeat(120_000)}`);
   const { run, stages } = await analyzed(`from csv(${JSON.stringify(path)}) | filter(n > 1)`);
   assert.equal(
     [run.attempts, stages.at(-1).columns, stages.at(-1).actual.rows.total],
@@ -193,7 +193,9 @@ test("the reference job's picture is up to date, and tasks collapse when they ar
   const svg = await explained(reference, { format: "svg", compare: true });
   assert.ok(svg.includes("As written: 40 tasks") && svg.includes("Optimized: 11 tasks"));
   const words = (picture: string) => picture.match(/[^>]+(?=<\/text>)/g);
-  assert.equal(words(svg), words(readFileSync("docs/images/reference.svg", "utf8")),
+  assert.equal(
+    words(svg),
+    words(readFileSync("docs/images/reference.svg", "utf8")),
     "see docs/explain.md for its command",
   );
   const boxes = async (program: string) =>

@@ -24,7 +24,7 @@ test("imports go one way: stdlib, compiler, runtime", () => {
   assert.equal(wrong, []);
 });
 
-test("the command loads no editor support and no heavy library until it is asked to", async () => {
+test("the command loads no editor support, no dashboard and no heavy library until it is asked to", async () => {
   const entry = "stdlib/cli/tdq.ts";
   const { metafile } = await build({
     entryPoints: [entry],
@@ -40,7 +40,8 @@ test("the command loads no editor support and no heavy library until it is asked
     for (const { path, kind } of metafile.inputs[file]?.imports ?? []) if (kind !== "dynamic-import") loaded.add(path);
   }
   assert.ok(loaded.has("compiler/syntax/parse.ts"));
-  const heavy = /cli\/lsp\/|syntax\/format\/|commands\/watch|^(vscode-|ts-morph|tsx|esbuild|@viz-js|@aws-sdk)/;
+  const heavy =
+    /cli\/lsp\/|syntax\/format\/|commands\/(watch|monitor)|stdlib\/monitor\/|^(vscode-|ts-morph|tsx|esbuild|@viz-js|@resvg|@aws-sdk)/;
   assert.equal(
     [...loaded].filter((path) => heavy.test(path)),
     [],
