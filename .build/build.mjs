@@ -79,7 +79,6 @@ async function writeEntryPoints() {
   copyFileSync(".build/loader.cjs", "dist/loader.cjs");
   const { core } = await import("../dist/loader.cjs");
   const makeRequire = 'import { createRequire } from "node:module";\nconst require = createRequire(import.meta.url);\n';
-  const host = "{ url: import.meta.url, import: (specifier) => import(specifier), require }";
   writeFileSync("dist/tdq.js", `#!/usr/bin/env node\n${makeRequire}require("./loader.cjs").core.tdq();\n`, {
     mode: 0o755,
   });
@@ -88,11 +87,7 @@ async function writeEntryPoints() {
     writeFileSync(`dist/${name}.js`, `${makeRequire}${names} = require("./loader.cjs").core.${name}();\n`);
     writeFileSync(`dist/${name}.bundler.js`, `import { core } from "./bundler.js";\n${names} = core.${name}();\n`);
   }
-  // A bundler can follow only a plain import.
-  writeFileSync(
-    "dist/bundler.js",
-    `import start from "./core.js";\n${makeRequire}export const core = start(${host});\n`,
-  );
+  copyFileSync(".build/bundler.js", "dist/bundler.js");
 }
 
 function writeDeclarations() {
