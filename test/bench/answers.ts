@@ -1,10 +1,18 @@
 // Compares engines' answers by a few sums that tie each value to its row's keys, and so ignore the order of rows.
-import { duckdb } from "./data.js";
+import { rmSync } from "node:fs";
+import { convert, duckdb } from "./data.js";
 import type { Query } from "./workloads/workload.js";
 
 const NUMERIC = /INT|DOUBLE|FLOAT|DECIMAL/;
 
-export async function digestOf(path: string, { keyCount, ordered }: Query): Promise<number[]> {
+export async function digestOf(path: string, query: Query): Promise<number[]> {
+  if (query.writes !== "arrow") return sumsOf(path, query);
+  const copy = `${path}.parquet`;
+  convert({ format: "arrow", path }, { format: "parquet", path: copy });
+  return sumsOf(copy, query).finally(() => rmSync(copy));
+}
+
+async function sumsOf(path: string, { keyCount, ordered }: Query): Promise<number[]> {
   const described = (await duckdb.runAndReadAll(`DESCRIBE FROM '${path}'`)).getRows();
   const cells = described.map(([, type], i) =>
     NUMERIC.test(String(type)) ? `c${i}::DOUBLE` : `(hash(c${i}::VARCHAR) % 1009)::DOUBLE`,

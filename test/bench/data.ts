@@ -1,4 +1,5 @@
 // The benchmark's tables, made by DuckDB from hashes of the row number, and kept for later runs.
+import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -20,10 +21,18 @@ export const duckdb = await (
   await DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false" })
 ).connect();
 
+/** DuckDB needs a download for Arrow files, so they pass to and from it as Parquet. */
+export function convert(from: TableFile, to: TableFile) {
+  const [source, target] = [from, to].map(({ format, path }) => `${format}(${JSON.stringify(path)})`);
+  execFileSync(process.execPath, ["dist/tdq.js", "run", "-e", `from ${source} | write(${target}, mode: "overwrite")`]);
+}
+
 async function table(name: string, format: Format, sql: string): Promise<TableFile> {
   const path = join(DATA, `${name}.${format}`);
-  if (!existsSync(path)) {
-    console.error(`making ${path}`);
+  if (existsSync(path)) return { format, path };
+  console.error(`making ${path}`);
+  if (format === "arrow") convert(await table(name, "parquet", sql), { format, path });
+  else {
     await duckdb.run(`COPY (${sql}) TO '${path}.part' (FORMAT ${format === "jsonl" ? "json" : format})`);
     renameSync(`${path}.part`, path);
   }

@@ -76,10 +76,15 @@ async function overhead(name: string, partitions: number, verbs: string, options
 
 const isFull = rows >= FULL_ROWS;
 const shuffled = (partitions: number, shuffle: string) =>
-  overhead(`${shuffle} shuffle`, partitions, `| derive(key = i % 1000003) | repartition(partitions: ${partitions}, by: key)`, {
-    shuffle,
-    optimize: false,
-  });
+  overhead(
+    `${shuffle} shuffle`,
+    partitions,
+    `| derive(key = i % 1000003) | repartition(partitions: ${partitions}, by: key)`,
+    {
+      shuffle,
+      optimize: false,
+    },
+  );
 const plain = await overhead("tasks", isFull ? 1000 : 200, "");
 const taskSeconds = plain.seconds / plain.tasks;
 console.log(

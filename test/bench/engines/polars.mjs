@@ -1,15 +1,22 @@
 import pl from "nodejs-polars";
 import { serve } from "./engine.mjs";
 
+const SCANS = { csv: pl.scanCSV, jsonl: pl.scanJson, parquet: pl.scanParquet, arrow: pl.scanIPC };
+
+function grouped(all, { keys, aggregates, above }) {
+  const rows = above ? all.filter(pl.col(above.column).gt(above.value)) : all;
+  return rows.groupBy(keys).agg(...aggregates.map(([name, column]) => pl.col(column)[name]()));
+}
+
 // The runner sets POLARS_MAX_THREADS.
-await serve(({ tables: { x } }) => ({
-  async run({ groupby: { keys, aggregates, above } }) {
-    const all = x.format === "csv" ? pl.scanCSV(x.path) : pl.scanJson(x.path);
-    const rows = above ? all.filter(pl.col(above.column).gt(above.value)) : all;
-    const answer = await rows
-      .groupBy(keys)
-      .agg(...aggregates.map(([name, column]) => pl.col(column)[name]()))
-      .collect();
-    return { save: (path) => answer.writeParquet(path) };
-  },
-}));
+await serve(async ({ tables: { x }, inMemory }) => {
+  const scan = () => SCANS[x.format](x.path);
+  const held = inMemory && (await scan().collect());
+  return {
+    async run({ groupby, output }) {
+      if (output) return held.writeIPC(output.path);
+      const answer = await (groupby ? grouped(scan(), groupby) : scan().max()).collect();
+      return { save: (path) => answer.writeParquet(path) };
+    },
+  };
+});

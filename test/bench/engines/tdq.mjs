@@ -13,7 +13,8 @@ await serve(async ({ threads, inMemory }) => {
       }
     },
     async run({ tdq, params, output }) {
-      const frame = compile(tdq, { tables, params });
+      // A program with parameters opens its own files.
+      const frame = compile(tdq, params ? { params } : { tables });
       const write = (rows, format, path) =>
         compile(`from rows | write(${format}(${JSON.stringify(path)}), mode: "overwrite")`, {
           tables: { rows },

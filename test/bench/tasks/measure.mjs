@@ -1,7 +1,7 @@
 // Times one workload on the built package in plain Node, and prints `{ seconds, answer }`.
 import { Piscina } from "piscina";
-import { Client } from "../../../dist/index.js";
 import { readText } from "../../../dist/bag.js";
+import { Client } from "../../../dist/index.js";
 import { increment, spin } from "./work.mjs";
 
 const [workload, threads, input, runs] = JSON.parse(process.argv[2]);

@@ -73,10 +73,11 @@ function reading(format: Format): Workload {
   const tdq = `from x | agg(${COLUMNS.map((column) => `${column} = max(${column})`)})`;
   const sql = `SELECT ${COLUMNS.map((column) => `max(${column})`)} FROM x`;
   const prepare = onGroupbyTable(format, [{ name, keyCount: 0, tdq, sql }]);
-  return { name: `read-${format}`, title: `reading ${format}`, mode: "files", peers: ["duckdb"], prepare };
+  const peer = format === "arrow" ? "polars" : "duckdb";
+  return { name: `read-${format}`, title: `reading ${format}`, mode: "files", peers: [peer], prepare };
 }
 
-const WRITES = FORMATS.map((writes): Query => ({ name: writes, writes, keyCount: 6, tdq: "from x", sql: "FROM x" }));
+const writing = (writes: Format): Query => ({ name: writes, writes, keyCount: 6, tdq: "from x", sql: "FROM x" });
 
 export const WORKLOADS: Workload[] = [
   ...groupbyWorkloads,
@@ -103,11 +104,19 @@ export const WORKLOADS: Workload[] = [
     prepare: async () => ({ tables: {}, queries: [REFERENCE] }),
   },
   ...FORMATS.map(reading),
+  reading("arrow"),
   {
     name: "write",
     title: "writing from memory",
     mode: "memory",
     peers: ["duckdb"],
-    prepare: onGroupbyTable("parquet", WRITES),
+    prepare: onGroupbyTable("parquet", FORMATS.map(writing)),
+  },
+  {
+    name: "write-arrow",
+    title: "writing Arrow from memory",
+    mode: "memory",
+    peers: ["polars"],
+    prepare: onGroupbyTable("parquet", [writing("arrow")]),
   },
 ];
