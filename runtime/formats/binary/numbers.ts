@@ -5,6 +5,7 @@ import { type NumberColumn, numberColumn } from "../../column/column.js";
 import { type DataType, formatType } from "../../column/types.js";
 import { floorDivide, MAX_DAYS, multiplyExact, withinRange } from "../../values/exact.js";
 import { Misfit } from "./damage.js";
+import { unpackIntegers } from "./unpack.js";
 
 export interface NumberLayout {
   /** `big-endian` is signed. `int96` is nanoseconds into a day, then a Julian day. */
@@ -20,6 +21,8 @@ export interface NumberLayout {
 const MAX_SAFE = Number.MAX_SAFE_INTEGER;
 const WORD = 2 ** 32;
 const JULIAN_1970 = 2_440_588;
+/** Fewer values than this don't repay a trip to WebAssembly. */
+const MIN_UNPACKED = 16;
 
 type Loop = (view: DataView, at: number, count: number, values: Float64Array) => void;
 
@@ -141,6 +144,8 @@ export class NumberDecoder {
   private excess = new Float64Array(0);
   private readonly loop: Loop | undefined;
   private readonly limit: number;
+  /** A value has been too large for the fast way, so others will be. */
+  private hasMetWide = false;
 
   constructor(private readonly layout: NumberLayout) {
     this.loop = LOOPS[layout.storage + layout.width];
@@ -149,16 +154,11 @@ export class NumberDecoder {
 
   /** What a null row stores is ignored. */
   decode(view: DataView, at: number, count: number, valid: Uint8Array | null = null): NumberColumn {
-    const { layout, loop } = this;
-    const { storage, width, type, multiplier, divisor } = layout;
+    const { width, type, multiplier, divisor } = this.layout;
     if (at + count * width > view.byteLength) throw new Error("the values end too soon");
     this.values = grown(this.values, count);
     const { values } = this;
-    let bound = Number.POSITIVE_INFINITY;
-    if (loop) loop(view, at, count, values);
-    else if (storage === "int96") readInt96(view, at, count, values);
-    else if (storage === "signed" && width === 8) bound = readInt64(view, at, count, values);
-    else readIntegers(layout, view, at, count, values);
+    let bound = this.readNearest(view, at, count);
     if (type.kind === "float" || type.kind === "int") return numberColumn(count, valid, values);
     if (valid) for (let i = 0; i < count; i++) if (valid[i] === 0) values[i] = 0;
     if (bound > Math.min(MAX_SAFE, this.limit)) bound = largestSize(values, count);
@@ -169,6 +169,22 @@ export class NumberDecoder {
     }
     if (bound >= this.limit) checkRange(type, column);
     return column;
+  }
+
+  /** Gives a bound on their sizes. */
+  private readNearest(view: DataView, at: number, count: number): number {
+    const { layout, loop, values } = this;
+    const { storage, width } = layout;
+    if (storage === "signed" && (width === 4 || width === 8) && count >= MIN_UNPACKED && !this.hasMetWide) {
+      const bound = unpackIntegers(view, at, width, count, values);
+      if (bound <= 2 ** 51) return bound;
+      this.hasMetWide = true;
+    }
+    if (storage === "signed" && width === 8) return readInt64(view, at, count, values);
+    if (loop) loop(view, at, count, values);
+    else if (storage === "int96") readInt96(view, at, count, values);
+    else readIntegers(layout, view, at, count, values);
+    return Number.POSITIVE_INFINITY;
   }
 
   private readExcess(view: DataView, at: number, count: number): Float64Array {

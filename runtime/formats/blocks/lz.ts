@@ -1,24 +1,17 @@
+import { instantiate } from "../text/wasm.js";
 import { WASM_BASE64 } from "./lz.wasm.js";
 
 interface Kernels {
   readonly memory: { readonly buffer: ArrayBuffer; grow(pages: number): void };
-  firstFree(): number;
+  readonly WORKSPACE: { readonly value: number };
   decodeSnappy(at: number, end: number, first: number, limit: number): number;
   decodeLz4(at: number, end: number, first: number, to: number, limit: number): number;
   encode(first: number, end: number, to: number, isLz4: boolean): number;
 }
 
-declare const WebAssembly: {
-  Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object) => { readonly exports: Kernels };
-};
-
 const SPARE_BYTES = 64;
 const WASM_PAGE = 1 << 16;
-/** WebAssembly memory never shrinks, so an instance that has grown past this isn't kept. */
-const MAX_KEPT_BYTES = 64 << 20;
 
-let compiled: object | undefined;
 let kept: Kernels | undefined;
 
 interface Workspace {
@@ -30,14 +23,13 @@ interface Workspace {
 }
 
 function workspace(input: Uint8Array, outputBytes: number): Workspace {
-  compiled ??= new WebAssembly.Module(Buffer.from(WASM_BASE64, "base64"));
-  const kernels = kept ?? new WebAssembly.Instance(compiled).exports;
-  const from = kernels.firstFree();
+  const kernels = kept ?? instantiate<Kernels>(WASM_BASE64);
+  const from = kernels.WORKSPACE.value;
   const to = from + input.length + SPARE_BYTES;
-  const needed = to + outputBytes + SPARE_BYTES;
-  const lacking = needed - kernels.memory.buffer.byteLength;
+  const lacking = to + outputBytes + SPARE_BYTES - kernels.memory.buffer.byteLength;
   if (lacking > 0) kernels.memory.grow(Math.ceil(lacking / WASM_PAGE));
-  kept = needed <= MAX_KEPT_BYTES ? kernels : undefined;
+  // Its memory never shrinks, so an instance that has grown isn't kept.
+  kept = lacking > 0 ? undefined : kernels;
   const heap = new Uint8Array(kernels.memory.buffer);
   heap.set(input, from);
   return { kernels, heap, from, to };

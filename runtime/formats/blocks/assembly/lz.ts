@@ -8,10 +8,8 @@ const WINDOW: usize = 1 << 16;
 /** LZ4 wants the last 12 bytes free of the start of a match, and the last 5 free of its end. */
 const END_MARGIN: usize = 12;
 const LAST_LITERALS: usize = 5;
-
-export function firstFree(): usize {
-  return (__heap_base + 63) & ~63;
-}
+/** Growing memory would detach a buffer, which slows every typed array on the thread. Unused pages cost nothing. */
+export const WORKSPACE = memory.data(64 << 20, 64);
 
 function copyApart(to: usize, from: usize, length: usize): void {
   let done: usize = 0;
@@ -40,23 +38,27 @@ function copyMatch(to: usize, distance: usize, length: usize): void {
 /** Decodes the elements that follow a Snappy block's length. Gives the end of the output, or 0 for bad data. */
 export function decodeSnappy(at: usize, end: usize, first: usize, limit: usize): usize {
   let to = first;
-  while (at < end) {
+  // A short element may pass either end, into the spare bytes. That is found out after the loop.
+  while (at < end && to <= limit) {
     const tag: usize = load<u8>(at);
-    const next: usize = load<u32>(at, 1);
     const kind = tag & 3;
     let length = (tag >> 2) + 1;
     if (kind === 0) {
       at++;
-      if (length > 60) {
-        const bytes = length - 60;
-        length = (next & (0xffffffff >>> (32 - 8 * bytes))) + 1;
-        at += bytes;
-        if (at > end || length === 0) return 0;
+      if (length <= 16) v128.store(to, v128.load(at));
+      else {
+        if (length > 60) {
+          const bytes = length - 60;
+          length = (load<u32>(at) & (0xffffffff >>> (32 - 8 * bytes))) + 1;
+          at += bytes;
+          if (at > end || length === 0) return 0;
+        }
+        if (length > end - at || length > limit - to) return 0;
+        inline.always(copyApart(to, at, length));
       }
-      if (length > end - at || length > limit - to) return 0;
-      inline.always(copyApart(to, at, length));
       at += length;
     } else {
+      const next: usize = load<u32>(at, 1);
       let distance = select<usize>(((tag >> 5) << 8) | (next & 0xff), next & 0xffff, kind === 1);
       length = select<usize>(((tag >> 2) & 7) + 4, length, kind === 1);
       at += kind + 1;
@@ -64,12 +66,14 @@ export function decodeSnappy(at: usize, end: usize, first: usize, limit: usize):
         distance = next;
         at++;
       }
-      if (distance - 1 >= to - first || length > limit - to) return 0;
-      inline.always(copyMatch(to, distance, length));
+      if (distance - 1 >= to - first) return 0;
+      if (length <= 16 && distance >= length) v128.store(to, v128.load(to - distance));
+      else if (length > limit - to) return 0;
+      else inline.always(copyMatch(to, distance, length));
     }
     to += length;
   }
-  return at === end ? to : 0;
+  return at === end && to <= limit ? to : 0;
 }
 
 /** Decodes an LZ4 block to `to`. Matches can reach back to `first`. Gives the end of the output, or 0 for bad data. */

@@ -9,6 +9,7 @@ import type { Value } from "../../../column/value.js";
 import { exactly, formatUuid, unpackBits, viewOf } from "../../binary/bytes.js";
 import { invalidText } from "../../binary/damage.js";
 import { NumberDecoder, type NumberLayout } from "../../binary/numbers.js";
+import { unpacker } from "../../binary/unpack.js";
 import { Encoding } from "../format.js";
 import { HybridDecoder } from "./hybrid.js";
 import type { LeafNode } from "./schema.js";
@@ -16,6 +17,8 @@ import { toPlain } from "./transcode.js";
 
 /** Gives the next `count` values, which are good until the next call. */
 export type ReadValues = (count: number) => Column;
+
+const BOOLEANS = Float64Array.of(0, 1);
 
 /** Decodes the pages of one leaf column, reusing its memory from page to page. */
 export class ValueDecoder {
@@ -61,7 +64,9 @@ export class ValueDecoder {
   /** It may write to `bytes`. */
   page(encoding: number, bytes: Uint8Array, slots: number): ReadValues {
     if (encoding === Encoding.rleDictionary || encoding === Encoding.plainDictionary) return this.coded(bytes);
-    if (encoding === Encoding.rle && this.leaf.type.kind === "bool") return this.runsOfBooleans(bytes);
+    if (encoding === Encoding.rle && this.leaf.type.kind === "bool") {
+      return this.fewNumbers(new HybridDecoder(bytes.subarray(4), 1, 1), BOOLEANS);
+    }
     return this.plain(toPlain(this.leaf, encoding, bytes, slots));
   }
 
@@ -69,27 +74,27 @@ export class ValueDecoder {
     const { dictionary } = this;
     if (!dictionary) throw new Error("a dictionary is missing");
     const decoder = new HybridDecoder(bytes.subarray(1), bytes[0] ?? 0, dictionary.length - 1);
+    if (dictionary.layout === "number" && !dictionary.excess && dictionary.length <= unpacker().dictionary.length) {
+      return this.fewNumbers(decoder, dictionary.values.subarray(0, dictionary.length));
+    }
     this.codes = grown(this.codes, BATCH_ROWS);
-    this.values = grown(this.values, dictionary.layout === "number" ? BATCH_ROWS : 0);
-    const { codes, values } = this;
+    const { codes } = this;
     return (count) => {
       decoder.read(codes, count);
-      if (dictionary.layout === "text") {
-        return textColumn(count, null, dictionary.bytes, dictionary.starts, dictionary.ends, codes, true);
-      }
-      if (dictionary.layout !== "number" || dictionary.excess) return this.gatherer.gather(dictionary, codes, count);
-      lookUp(dictionary.values, codes, count, values);
-      return numberColumn(count, null, values);
+      if (dictionary.layout !== "text") return this.gatherer.gather(dictionary, codes, count);
+      return textColumn(count, null, dictionary.bytes, dictionary.starts, dictionary.ends, codes, true);
     };
   }
 
-  private runsOfBooleans(bytes: Uint8Array): ReadValues {
-    const decoder = new HybridDecoder(bytes.subarray(4), 1, 1);
-    this.codes = grown(this.codes, BATCH_ROWS);
+  /** Copying a small dictionary for each batch costs far less than looking values up outside WebAssembly. */
+  private fewNumbers(decoder: HybridDecoder, entries: Float64Array): ReadValues {
+    const { kernels, dictionary, values } = unpacker();
     this.values = grown(this.values, BATCH_ROWS);
     return (count) => {
-      decoder.read(this.codes, count);
-      this.values.set(this.codes.subarray(0, count));
+      decoder.unpack(count);
+      dictionary.set(entries);
+      kernels.lookUp(count);
+      this.values.set(values);
       return numberColumn(count, null, this.values);
     };
   }
@@ -133,18 +138,6 @@ export class ValueDecoder {
     if (width === 0 && type.kind === "string" && !isUtf8(bytes.subarray(at, this.at))) throw invalidText();
     return textColumn(count, null, bytes, starts, ends);
   }
-}
-
-function lookUp(dictionary: Float64Array, codes: Int32Array, count: number, values: Float64Array): void {
-  let i = 0;
-  // The engine checks each array anew in each round, so fewer rounds pay.
-  for (; i + 4 <= count; i += 4) {
-    values[i] = dictionary[codes[i]];
-    values[i + 1] = dictionary[codes[i + 1]];
-    values[i + 2] = dictionary[codes[i + 2]];
-    values[i + 3] = dictionary[codes[i + 3]];
-  }
-  for (; i < count; i++) values[i] = dictionary[codes[i]];
 }
 
 /** Finds values that each follow their length. It leaves only ASCII between them, so that one UTF-8 check does for all. */
