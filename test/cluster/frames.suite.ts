@@ -6,7 +6,7 @@ import * as assert from "uvu/assert";
 import type { TaskReport } from "../../runtime/graph/backend.js";
 import { type Client, fromColumns, type Progress } from "../../stdlib/index.js";
 import { runDifferential } from "../differential/runner.js";
-import { failureOf, queryOf, rowsOf } from "../support/queries.js";
+import { explainOf, failureOf, queryOf, rowsOf } from "../support/queries.js";
 import { clusterClient } from "./cluster.js";
 import { assertSameAsLocal, reportsOf, SHUFFLES } from "./programs.js";
 
@@ -38,6 +38,11 @@ for (const [name, program] of Object.entries(SHUFFLES)) {
     }
   });
 }
+
+test("one task can read a shard and send shards", async () => {
+  const plan = await explainOf(SHUFFLES["a shuffle that feeds a shuffle"], { client, partitionSize: "200kB" });
+  assert.match(plan, /shuffle-unpack\S*shuffle-transfer/);
+});
 
 test("a peer-to-peer shuffle has one barrier, and runs on both workers", async () => {
   const reports = await reportsOf(client, () => rowsOf(SHUFFLES.sort, { client, partitionSize: "200kB" }));

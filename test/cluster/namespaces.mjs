@@ -46,8 +46,7 @@ for (const shuffle of ["p2p", "tasks"]) {
 }
 
 writeFileSync("only-here.csv", "a\n1\n");
-for (const program of ['from csv("only-here.csv")', 'from range(3) | write(csv("out.csv"))']) {
-  await assert.rejects(rowsOf(program), { code: "path-not-visible" });
-}
+await assert.rejects(rowsOf('from csv("only-here.csv")'), { code: "path-not-visible" });
+await assert.rejects(rowsOf('from range(3) | write(csv("out.csv"))'), { hint: /every worker sees the same/ });
 console.log("ok: paths that only the client has are errors");
 await client.close();

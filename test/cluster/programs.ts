@@ -8,7 +8,7 @@ const ROWS = "range(60000, partitions: 5) | derive(key = i * 7919 % 60013)";
 /** Programs whose plans have exchanges, and whose rows come in one certain order. */
 export const SHUFFLES = {
   sort: `from ${ROWS} | sort(key)`,
-  "a shuffle that feeds a shuffle": `from ${ROWS} | groupby(key) | agg(half = sum(i) % 20011) | groupby(half) | agg(top = max(key)) | sort(half)`,
+  "a shuffle that feeds a shuffle": `from ${ROWS} | repartition(partitions: 8, by: key) | groupby(key) | agg(half = sum(i) % 20011) | repartition(partitions: 6, by: half) | groupby(half) | agg(top = max(key)) | sort(half)`,
   "a join of two shuffles": `let other = from ${ROWS} | select(key, m = i * 2)\nfrom ${ROWS} | join(other, on: key, broadcast: false) | sort(i)`,
 };
 
