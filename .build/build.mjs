@@ -7,7 +7,7 @@ import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { build, transform } from "esbuild";
 import { writeWithConstants } from "./constants.mjs";
 import { buildDask } from "./dask.mjs";
 
@@ -67,8 +67,9 @@ async function buildCore() {
     define: { "import.meta.url": "tdqHost.url" },
     supported: { "dynamic-import": false },
   });
-  // Cached code can't use import().
-  const body = hostImports(outputFiles[0].text)
+  // Cached code can't use import(). Each byte is read at every start, but names stay, for stack traces.
+  const compact = await transform(hostImports(outputFiles[0].text), { minifyWhitespace: true, lineLimit: 200 });
+  const body = compact.code
     // ASCII needs no decoding.
     .replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
   const prelude = '"use strict";\nconst { require } = tdqHost;\nconst entries = {};';

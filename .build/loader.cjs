@@ -9,7 +9,8 @@ const SOURCE = join(__dirname, "core.js");
 const CACHE = `${SOURCE}.cache`;
 
 /** These take milliseconds to load, and a short run needs few of them. */
-const ON_DEMAND = /^node:(child_process|crypto|https?|os|stream|v8|worker_threads|zlib|\w+\/promises)$/;
+const ON_DEMAND =
+  /^node:(child_process|crypto|https?|inspector|net|os|stream|tls|v8|worker_threads|zlib|\w+\/promises)$/;
 
 const script = new Script(readFileSync(SOURCE, "latin1").slice("export default ".length), {
   filename: SOURCE,

@@ -1,8 +1,9 @@
-import { readdirSync, readlinkSync, rmSync } from "node:fs";
-import { lstat, readdir, rm } from "node:fs/promises";
+import { createHash } from "node:crypto";
+import { readdir, readdirSync, readlinkSync, rmSync } from "node:fs";
+import { lstat, rm } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join, resolve } from "node:path";
-import { crc32 } from "node:zlib";
+import { promisify } from "node:util";
 import { type FolderAddress, filePrefix, isOwnFolder, outputPath } from "./disk.js";
 import { onExit } from "./exit.js";
 
@@ -14,7 +15,8 @@ function folderPrefix(): string {
   } catch {
     // Only Linux has process namespaces.
   }
-  return `tdq-spill-${crc32(`${hostname()} ${namespace}`).toString(36)}-`;
+  const machine = createHash("sha256").update(`${hostname()} ${namespace}`).digest("hex");
+  return `tdq-spill-${machine.slice(0, 8)}-`;
 }
 
 function isRunning(pid: number): boolean {
@@ -29,7 +31,8 @@ function isRunning(pid: number): boolean {
 function ignore(): void {}
 
 async function removeAbandoned(parent: string, prefix: string): Promise<void> {
-  for (const name of await readdir(parent)) {
+  // This runs at every start, and mostly finds nothing, so it doesn't load the promise API to look.
+  for (const name of await promisify(readdir)(parent)) {
     const pid = name.startsWith(prefix) && /^(\d+)-\w+$/.exec(name.slice(prefix.length))?.[1];
     if (!pid || isRunning(Number(pid))) continue;
     const path = join(parent, name);
