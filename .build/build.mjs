@@ -14,6 +14,7 @@ import { buildDask } from "./dask.mjs";
 /** Each becomes dist/<name>.js, and dist/<name>.bundler.js for the `module` condition. */
 const LIBRARIES = {
   index: "stdlib/index.ts",
+  array: "stdlib/array/index.ts",
   bag: "stdlib/bag/index.ts",
 };
 const COMMAND = "stdlib/cli/tdq.ts";
