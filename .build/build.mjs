@@ -77,6 +77,12 @@ async function buildCore() {
   writeFileSync("dist/core.js", `export default (function (tdqHost) {\n${prelude}\n${body}return entries;\n});\n`);
 }
 
+/** The script and style that each page of the dashboard, of a report and of `explain` holds. */
+function buildPage() {
+  const entryPoints = ["main.ts", "page.css"].map((name) => ({ in: `stdlib/monitor/browser/${name}`, out: "page" }));
+  return build({ entryPoints, outdir: "dist", bundle: true, minify: true, target: "es2022", logLevel: "warning" });
+}
+
 async function writeEntryPoints() {
   copyFileSync(".build/loader.cjs", "dist/loader.cjs");
   const { core } = await import("../dist/loader.cjs");
@@ -100,6 +106,7 @@ function writeDeclarations() {
 rmSync("dist", { recursive: true, force: true });
 await buildWorker();
 await buildDask(shared, hostImports);
+await buildPage();
 await buildCore();
 await writeEntryPoints();
 execFileSync(process.execPath, [".build/warm-up.mjs"], { stdio: ["ignore", "ignore", "inherit"] });
