@@ -15,6 +15,7 @@ import type { AggregateSpec } from "../../runtime/frame/aggregate/groups.js";
 import { callOperator } from "../../runtime/kernel/registry.js";
 import { compileLayout } from "../codegen/aggregate/index.js";
 import { type FedCall, planOf, StateLayout } from "../codegen/aggregate/layout.js";
+import { estimate } from "../plan/estimate.js";
 import type { Aggregate } from "../plan/plan.js";
 import type { LowerContext } from "./context.js";
 import { type Flow, isGroupedBy, makeFlow, type Partitioning, withEstimate } from "./flow.js";
@@ -181,14 +182,16 @@ function partly(
 }
 
 function fully(
-  { schema, span }: Aggregate,
+  node: Aggregate,
   spec: AggregateSpec,
   inputs: readonly StageInput[],
   partitions: number,
   partitionings: readonly Partitioning[],
   reason?: string,
 ): Flow {
+  const { schema, span } = node;
   const operator = callOperator("aggregateFully", spec);
   const rowCounts = spec.keyTypes.length === 0 ? [1] : undefined;
-  return makeFlow({ name: "aggregate", partitions, inputs, operator, schema, partitionings, rowCounts, reason, span });
+  const options = { name: "aggregate", partitions, inputs, operator, schema, partitionings, rowCounts, reason, span };
+  return withEstimate(makeFlow(options), estimate(node));
 }

@@ -75,6 +75,7 @@ export class RecordedBackend implements Backend {
 class WatchedFuture implements TaskFuture {
   readonly key: string;
   readonly peek: TaskFuture["peek"];
+  private watcher: { settled(): void } | undefined;
 
   constructor(
     private readonly future: TaskFuture,
@@ -91,14 +92,21 @@ class WatchedFuture implements TaskFuture {
 
   done(): ReturnType<TaskFuture["done"]> {
     const done = this.future.done();
-    done.then(
-      () => this.end(),
-      (error: unknown) => {
-        if (this.status === "error") this.recording.fail(error, this.key);
-        this.end();
-      },
-    );
+    const end = (): void => this.end();
+    done.then(end, end);
     return done;
+  }
+
+  watch(watcher: { settled(): void }): void {
+    this.watcher = watcher;
+    const settled = (): void => this.settled();
+    if (this.future.watch) this.future.watch(this);
+    else this.future.done().then(settled, settled);
+  }
+
+  settled(): void {
+    this.end();
+    this.watcher?.settled();
   }
 
   pages(): AsyncIterable<Page> {
@@ -106,14 +114,14 @@ class WatchedFuture implements TaskFuture {
   }
 
   release(): void {
-    if (this.onEnd && this.status === "error")
-      this.future.done().catch((error) => this.recording.fail(error, this.key));
     this.end();
     this.future.release();
   }
 
   private end(): void {
-    this.onEnd?.(this.status);
+    const { onEnd, status, key } = this;
     this.onEnd = undefined;
+    if (onEnd && status === "error") this.future.done().catch((error: unknown) => this.recording.fail(error, key));
+    onEnd?.(status);
   }
 }

@@ -64,7 +64,7 @@ export class Recording {
     for (const stage of stagesOf([...(planned?.values() ?? [])])) this.addStage(stage);
     const records = new Set<StageRecord>();
     for (const task of tasks) {
-      const record = (planned && this.stages.get(task.stage)) ?? this.addCall(task);
+      const record = planned?.has(task.stage) ? (this.stages.get(task.stage) as StageRecord) : this.addCall(task);
       record.tasks++;
       records.add(record);
       if (this.keeps === "all") this.tasks.push(task);
@@ -116,7 +116,8 @@ export class Recording {
   stageFacts(): StageFacts[] {
     return [...this.stages.values()].map((record) => {
       const { facts, tasks, actual } = record;
-      return { ...facts, tasks, actual, state: this.stateOf(record) };
+      // Calls have no partitions but their tasks.
+      return { ...facts, partitions: facts.partitions || tasks, tasks, actual, state: this.stateOf(record) };
     });
   }
 
@@ -155,12 +156,14 @@ export class Recording {
         reasons: [],
         spans: [],
       });
-    const reads = [...record.facts.inputs];
-    for (const source of inputs.flatMap((input) => input.tasks)) {
-      const key = this.recordOfTask(source)?.facts.key;
-      if (key !== undefined && !reads.some((read) => read.key === key)) reads.push({ key, pattern: "listed" });
+    for (const { tasks } of inputs) {
+      for (const source of tasks) {
+        const key = this.recordOfTask(source)?.facts.key;
+        const { facts } = record;
+        if (key === undefined || facts.inputs.some((input) => input.key === key)) continue;
+        record.facts = { ...facts, inputs: [...facts.inputs, { key, pattern: "listed" }] };
+      }
     }
-    record.facts = { ...record.facts, partitions: record.tasks + 1, inputs: reads };
     return record;
   }
 

@@ -31,7 +31,7 @@ export function chip(color: string): HTMLElement {
   return made;
 }
 
-/** Neighbouring stages get hues that lie far apart. */
+/** Neighbouring stages get hues that lie far apart. None is red, which means a failure. */
 export function stageColor(id: number): string {
-  return `hsl(${(75 + id * 137.5) % 360} 58% 54%)`;
+  return `hsl(${30 + ((5 + id * 176) % 285)} 55% 52%)`;
 }

@@ -11,8 +11,9 @@ class Page {
   readonly links = element("nav", "links");
   private readonly title = element("h1", "", "tdq");
   private readonly summary = element("p", "muted");
-  private readonly notes = element("div", "notes");
-  private readonly column = element("div", "cards", this.notes);
+  private readonly errors = element("div", "notes");
+  private readonly advice = element("div", "notes");
+  private readonly column = element("div", "cards", this.errors);
   private readonly detail = new DetailPanel();
   private readonly graph = new GraphCard((choice) => this.choose(choice));
   private readonly table = new StageTable((id) => this.chooseStage(id));
@@ -22,7 +23,8 @@ class Page {
 
   constructor() {
     const header = element("header", "", this.title, this.status, this.summary, this.links);
-    document.body.append(header, element("main", "", this.column, this.detail.root));
+    const side = element("div", "side", this.detail.root, this.advice);
+    document.body.append(header, element("main", "", this.column, side));
   }
 
   show(view: View): void {
@@ -39,7 +41,8 @@ class Page {
     document.title = this.title.textContent = title;
     this.summary.textContent = run && stages.length === 0 ? "Nothing has run yet." : summary;
     if (JSON.stringify([errors, advice]) !== JSON.stringify([previous?.errors, previous?.advice])) {
-      this.notes.replaceChildren(...noteCard("errors", "Errors", errors), ...noteCard("advice", "Advice", advice));
+      this.errors.replaceChildren(...noteCard("errors", "Errors", errors));
+      this.advice.replaceChildren(...noteCard("advice", "Advice", advice));
     }
     this.choose(this.choice);
   }

@@ -3,7 +3,7 @@ const [MIN_SCALE, MAX_SCALE] = [0.02, 6];
 const CLICK_PIXELS = 4;
 const MARGIN_PIXELS = 12;
 /** Below this, text can't be read, so a picture starts at its top instead of whole. */
-const LEGIBLE_SCALE = 0.55;
+const LEGIBLE_SCALE = 0.7;
 
 /** Moves a picture in a frame: drag to pan, turn the wheel to zoom. */
 export class PanZoom {
@@ -21,6 +21,7 @@ export class PanZoom {
   show(picture: SVGSVGElement, keepsPlace: boolean): void {
     this.picture = picture;
     this.frame.replaceChildren(picture);
+    this.frame.style.setProperty("--picture-height", `${picture.height.baseVal.value + 2 * MARGIN_PIXELS}px`);
     if (keepsPlace && this.isMoved) this.moveTo(this.place);
     else this.reset();
   }

@@ -57,9 +57,9 @@ export class Timeline {
   private draw(): void {
     const run = this.view?.run;
     if (!run) return;
-    // A client may have been idle for long before the tasks that are shown.
+    // A client may have been idle for long before its first graph, which the first sample marks.
     const first = run.tasks.reduce((earliest, task) => Math.min(earliest, task[3]), run.duration);
-    const start = run.omittedTasks > 0 || first > run.duration / 2 ? first : Math.min(0, first);
+    const start = run.omittedTasks > 0 ? first : Math.min(first, run.sampleTimes[0] ?? 0);
     const end = run.tasks.reduce((latest, task) => Math.max(latest, task[4]), Math.max(start + 1, run.duration));
     const range = this.narrowed ?? { start, end };
     const left = Math.min(200, Math.max(64, ...run.threads.map((name) => 16 + 6 * name.length)));
