@@ -2,6 +2,7 @@
 import { RunError } from "../errors.js";
 import { shown } from "../tasks/values.js";
 import { MAX_DEPTH } from "../wire/encode.js";
+import { MAX_WORD_LENGTH, WordTable } from "./word-table.js";
 
 /** A key and what goes with it. */
 export type Pair = [key: unknown, value: unknown];
@@ -31,6 +32,10 @@ function spell(key: unknown, depth = 0): string {
   );
 }
 
+function isWord(key: unknown): key is string {
+  return typeof key === "string" && key.length <= MAX_WORD_LENGTH;
+}
+
 function isPrimitive(key: unknown): boolean {
   return typeof key === "string" || typeof key === "number";
 }
@@ -38,15 +43,18 @@ function isPrimitive(key: unknown): boolean {
 /** Numbers the distinct keys from 0, in the order in which they come. */
 export class KeyIndex {
   readonly keys: unknown[] = [];
+  private readonly words = new WordTable(this.keys);
   private readonly primitives = new Map<unknown, number>();
   private readonly spelled = new Map<string, number>();
 
   find(key: unknown): number | undefined {
+    if (isWord(key)) return this.words.find(key);
     return isPrimitive(key) ? this.primitives.get(key) : this.spelled.get(spell(key));
   }
 
   /** A new key gets the next number. */
   insert(key: unknown): number {
+    if (isWord(key)) return this.words.insert(key);
     const table: Map<unknown, number> = isPrimitive(key) ? this.primitives : this.spelled;
     const name = table === this.primitives ? key : spell(key);
     const known = table.get(name);

@@ -9,6 +9,7 @@ import { encode } from "../wire/encode.js";
 export type Chunk = unknown[];
 export type Chunks = AsyncIterable<Chunk>;
 
+/** Pairs of a key and a value, on their way to one partition. */
 export interface ShardedChunk {
   readonly shard: number;
   readonly items: Chunk;
@@ -59,11 +60,21 @@ const values: StreamCodec<null, Chunk, Chunk> = {
   },
 };
 
-const valueShards: StreamCodec<null, ShardedChunk, Chunk> = {
-  read: values.read,
+/** Pairs are stored as a list of keys and a list of values, which is much faster than an array for each. */
+const pairShards: StreamCodec<null, ShardedChunk, Chunk> = {
+  async *read(_spec, input) {
+    for (const index of input.pages.keys()) {
+      const { keys, items } = decode(input.read(index)) as { keys: Chunk; items: Chunk };
+      yield keys.map((key, at) => [key, items[at]]);
+    }
+  },
   async write(_spec, chunks, output) {
-    for await (const { items, shard } of chunks) writeChunk(output, items, shard);
+    for await (const { items, shard } of chunks) {
+      const pairs = items as unknown[][];
+      const bytes = encode({ keys: pairs.map((pair) => pair[0]), items: pairs.map((pair) => pair[1]) }, "shuffled");
+      output.write({ byteLength: bytes.length, rows: pairs.length, shard }, (target) => target.set(bytes));
+    }
   },
 };
 
-export const valueCodecs = { values, valueShards };
+export const valueCodecs = { values, pairShards };

@@ -42,7 +42,7 @@ function shuffle(pairs: Stage, partitions: number, { compiler }: Planner): Stage
   const partitioner = callOperator("shardPairs", partitions);
   const reason = "equal keys must meet, and there can be any number of keys";
   const options = { partitioner, inputs: [blockwise(pairs)], partitions, reason };
-  return exchangeStream(callCodec("valueShards", null), VALUES, options, compiler.settings);
+  return exchangeStream(callCodec("pairShards", null), VALUES, options, compiler.settings);
 }
 
 export function fold(

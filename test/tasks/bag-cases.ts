@@ -109,6 +109,14 @@ for (const [shuffle, partitions] of [
   });
 }
 
+test("many words, short and long, are counted and joined", async () => {
+  const words = upTo(500).map((i) => `${i}`.padStart(i % 40, "é"));
+  const bag = fromSequence([...words, "", ...words, ""], { partitions: 1 });
+  const [counts, matches] = await compute(bag.frequencies(), bag.join(words, String, String).count(), { client });
+  deepStrictEqual(new Map(counts), new Map([...words, ""].map((word) => [word, 2])));
+  assert.is(matches, 1000);
+});
+
 test("groupBy shuffles into as many partitions as it is asked for", async () => {
   const groups = fromSequence(upTo(200), { partitions: 4 }).groupBy((x) => x % 50, { partitions: 3 });
   const sizes = await groups.mapPartitions((all) => [all.length]).compute({ client });

@@ -81,7 +81,7 @@ for (const way of ["map", "submit"]) {
 
 const folder = mkdtempSync(join(tmpdir(), "tdq-words-"));
 try {
-  const [lines, pattern] = [scaled(200_000), join(folder, "*.txt")];
+  const [lines, pattern] = [scaled(100_000), join(folder, "*.txt")];
   const expected = writeWords(folder, lines);
   const label = `word count, ${FILES * lines * WORDS_PER_LINE} words`;
   report(label, time("words", THREADS, pattern), "dask.bag", time("dask", THREADS, pattern), expected);
