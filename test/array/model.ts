@@ -35,7 +35,7 @@ const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b
 const mean = (values: readonly number[]): number => sum(values) / values.length;
 const variance = (values: readonly number[]): number => mean(values.map((value) => (value - mean(values)) ** 2));
 const placeOf = (values: readonly number[], best: number): number =>
-  values.findIndex((value) => (Number.isNaN(best) ? Number.isNaN(value) : value === best));
+  Number.isNaN(best) ? values.findIndex(Number.isNaN) : values.indexOf(best);
 
 const FUNCTIONS: Record<string, (...values: number[]) => number> = {
   add: (a, b) => a + b,

@@ -10,6 +10,7 @@ import { DTYPES, isBig, isFloat } from "../../runtime/array/dtype.js";
 import { upTo } from "../../runtime/array/shape.js";
 import * as array from "../../stdlib/array/index.js";
 import { type ComputeOptions, compute } from "../../stdlib/index.js";
+import { clusterClient } from "../cluster/cluster.js";
 import { randomProgram } from "./programs.js";
 import { assertClose, runPython, valuesOf } from "./support.js";
 
@@ -134,6 +135,21 @@ test("random programs give NumPy's and Dask's types, shapes and values, and are 
   const [valid, agreed] = [programs.filter((program) => program.result), response.programs.filter(daskAgrees)];
   console.log(`${programs.length} programs: ${valid.length} are valid, and Dask agrees with NumPy on ${agreed.length}`);
   assert.ok(agreed.length > 0.6 * programs.length);
+});
+
+test("a sample gives the same on a Dask cluster, where files and factorizations work too", async () => {
+  const client = await clusterClient();
+  try {
+    for (const seed of programs.keys()) if (seed % 20 === 0) await checkProgram(seed, { client });
+    const a = await systems[0].a.persist({ client });
+    const [npy, zarr] = [join(folder, "cluster.npy"), join(folder, "cluster.zarr")];
+    await compute(a.toNpy(npy), a.toZarr(zarr));
+    for (const read of [await array.fromNpy(npy, { chunks: 9 }), await array.fromZarr(zarr)]) {
+      assertClose(await valuesOf(array.qr(read).q, { client }), response.factors[0].q, 1e-10);
+    }
+  } finally {
+    await client.close();
+  }
 });
 
 test("every form of chunks becomes the sizes that Dask makes", () => {

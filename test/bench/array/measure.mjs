@@ -1,6 +1,7 @@
 // One measurement of the built package, in a process of its own. It prints JSON.
-import { Client } from "tdq";
-import * as array from "tdq/array";
+
+import * as array from "../../../dist/array.js";
+import { Client } from "../../../dist/index.js";
 
 const { name, size, threads, runs, memoryLimit, path } = JSON.parse(process.argv[2]);
 const client = await Client.local({ threads, memoryLimit });
