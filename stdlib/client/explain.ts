@@ -93,7 +93,7 @@ function reportOn(trial: Trial, plain: Trial | undefined, programs: readonly Pro
   const checksFilters = compiler.isEnabled(pushFilters.name) && (analyze || stage === undefined);
   return {
     logical: showsLogical ? planOf("logical") : undefined,
-    rules: showsOptimized ? rules : undefined,
+    rules: showsOptimized && compilations.length + rules.length > 0 ? rules : undefined,
     optimized: showsOptimized ? planOf("plan") : undefined,
     unoptimized: plain && compare ? physical(plain) : undefined,
     stages,

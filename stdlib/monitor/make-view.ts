@@ -11,7 +11,7 @@ import { printable } from "../../compiler/syntax/printable.js";
 import { renderDiagnostic } from "../../compiler/syntax/render.js";
 import { type Diagnostic, RunError } from "../../runtime/errors.js";
 import { renderSvg } from "./pictures.js";
-import { now, type Recording } from "./recording.js";
+import { NO_THREAD, now, type Recording } from "./recording.js";
 import type { Detail, Note, Picture, RunView, StageRow, View } from "./view.js";
 
 /** What a page draws at most: the latest. */
@@ -38,10 +38,9 @@ function endOf({ openGraphs, end }: Recording): number {
   return openGraphs > 0 ? now() : end;
 }
 
-/** Barriers and the like only move references, in the scheduler. */
 function threadsOf({ reports }: Recording): string[] {
   const names = new Set(reports.map((report) => report.worker));
-  names.delete("scheduler");
+  names.delete(NO_THREAD);
   return [...names].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
 }
 

@@ -9,6 +9,9 @@ import type { Task } from "../../runtime/graph/task.js";
 const LIMITS = { tasks: 100_000, stages: 20_000, failures: 100, samples: 1200 };
 const FIRST_SAMPLE_GAP_MS = 20;
 
+/** Stands for the worker of a task that only moves references, wherever its back end ran it. */
+export const NO_THREAD = "scheduler";
+
 export interface MemorySample {
   readonly time: number;
   readonly processBytes: number;
@@ -115,7 +118,10 @@ export class Recording {
   /** Inputs come before their readers. */
   stageFacts(): StageFacts[] {
     return [...this.stages.values()].map((record) => {
-      const { facts, tasks, actual } = record;
+      const { facts, tasks } = record;
+      // A barrier stands for its input's pages, though on a cluster they never pass through it.
+      const source = (facts.kind === "barrier" && this.stages.get(facts.inputs[0].key)) || record;
+      const actual = { ...record.actual, rows: source.actual.rows, bytes: source.actual.bytes };
       // Calls have no partitions but their tasks.
       return { ...facts, partitions: facts.partitions || tasks, tasks, actual, state: this.stateOf(record) };
     });
@@ -187,7 +193,8 @@ export class Recording {
     if (record) addReport(record.actual, report, isRepeat);
     if (!isRepeat) this.finishedTasks++;
     this.spilledBytes += report.spilledBytes;
-    this.reports.push(report);
+    const onlyRefers = record?.facts.kind === "barrier" || record?.facts.kind === "forward";
+    this.reports.push(onlyRefers ? { ...report, worker: NO_THREAD } : report);
     if (this.keeps === "latest" && this.reports.length > LIMITS.tasks)
       this.reports = this.reports.slice(LIMITS.tasks / 2);
     this.touch();

@@ -85,6 +85,12 @@ test("a task that is reported twice adds time, but no rows", async () => {
   assert.equal([actual.tasks, actual.rows.total, actual.milliseconds.total], [4, 100, 28]);
 });
 
+test("a barrier has its input's rows and no thread, whatever its back end reports", async () => {
+  const client = reporting(({ stage }) => [stage.includes("barrier") ? { rows: 0, worker: "other" } : {}]);
+  const { stages, run } = await analyzed(`${TABLE} | repartition(partitions: 2, by: a)`, { client, shuffle: "p2p" });
+  assert.equal([stages[1].kind, stages[1].actual.rows.total, run.threads], ["barrier", 1000, 1]);
+});
+
 test("analyze shows all graphs of a run, and only its last attempt", async () => {
   const taken = await analyzed("from range(10_000, partitions: 100) | filter(i % 50 == 0) | take(9)");
   assert.ok(taken.run.graphs > 2 && taken.run.tasks < 30 && taken.rules.includes("cull-partitions"));
