@@ -7,5 +7,7 @@ export const binaryFormatOperators = {
   scanParquet: lazily(async () => (await import("./parquet/read/scan.js")).scanParquet),
   writeParquet: writeOperator(async () => (await import("./parquet/write/encoder.js")).parquetEncoder),
   scanArrow: lazily(async () => (await import("./arrow/scan.js")).scanArrow),
+  scanFittingRows: lazily(async () => (await import("./binary/rejects.js")).scanFittingRows),
+  listMisfits: lazily(async () => (await import("./binary/rejects.js")).listMisfits),
   writeArrow: writeOperator(async () => (await import("./arrow/encoder.js")).arrowEncoder),
 };

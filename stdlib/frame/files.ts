@@ -9,14 +9,14 @@ interface FileOptions {
   readonly partitionSize?: string | number;
   /** Adds a `filename` column. */
   readonly filename?: boolean;
+  /** A JSON Lines file for the rows that misfit a declared type, which otherwise fail the run. */
+  readonly rejects?: string;
   /** For `write`: columns that become `key=value` folders. */
   readonly partitionBy?: string | readonly string[];
 }
 
 interface TextOptions extends FileOptions {
   readonly encoding?: string;
-  /** A JSON Lines file for the rows that misfit a declared type, which otherwise fail the run. */
-  readonly rejects?: string;
   /** For `write`. */
   readonly compression?: "none" | "gzip" | "zstd";
 }

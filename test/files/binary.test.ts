@@ -9,7 +9,7 @@ import { RunError } from "../../runtime/errors.js";
 import { decodeArrow } from "../../runtime/formats/arrow/convert.js";
 import { loadCompress, loadDecompress } from "../../runtime/formats/blocks/codecs.js";
 import { Table } from "../../stdlib/frame/table.js";
-import { assertRows, explainOf, failureOf, rowsOf } from "../support/queries.js";
+import { assertRows, explainOf, failureOf, queryOf, rowsOf } from "../support/queries.js";
 import { arrowBytes, pick, randomColumns, randomSchema, seeded } from "./random.js";
 import { columnsOf, enterScratch, put, tableOf } from "./support.js";
 
@@ -41,6 +41,47 @@ test("random tables come back with the same types and values", async () => {
     deepStrictEqual(table.schema, schema);
     deepStrictEqual(columnsOf(table), columns, `${format} with ${options}`);
   }
+});
+
+test("rows that misfit a declared type go to rejects, whatever the query reads", async () => {
+  await sql(`COPY (SELECT i, if(i IN (1, 4999), 'x' || i, i::VARCHAR) AS n, [i, if(i = 2500, 0.5, 1)::DOUBLE] AS l
+    FROM range(5000) t(i)) TO 'a.parquet' (ROW_GROUP_SIZE 2048)`);
+  await rowsOf('from parquet("a.parquet") | write(arrow("a.arrow"))');
+  for (const format of ["parquet", "arrow"]) {
+    const file = `a.${format}`;
+    const from = `from ${format}("${file}", schema: {n: int, l: list(int)}, rejects: "bad.jsonl", partition_size: 1)`;
+    const rejected = () => rowsOf('from jsonl("bad.jsonl") | select(file, line, column, value)');
+    const expected = [
+      [file, 2, "n", "x1"],
+      [file, 2501, "l", "[2500,0.5]"],
+      [file, 5000, "n", "x4999"],
+    ];
+    deepStrictEqual(await rowsOf(`${from} | agg(rows = count())`), [[4997]]);
+    deepStrictEqual(await rejected(), expected);
+    assert.match(readFileSync("bad.jsonl", "utf8"), '\\"n\\":\\"x1\\"');
+    deepStrictEqual(await rowsOf(`${from} | filter(i < 3) | select(n, l)`), [
+      [0, [0, 1]],
+      [2, [2, 1]],
+    ]);
+    put("bad.jsonl", "");
+    deepStrictEqual(await rowsOf(`${from} | filter(i < 0)`), []);
+    deepStrictEqual(await rejected(), expected);
+  }
+});
+
+test("nanoseconds give a warning, unless the column is declared", async () => {
+  const warningsOf = async (source: string) =>
+    (await queryOf(`from ${source}`).check()).warnings.map(({ message }) => message);
+  await sql("COPY (SELECT '2024-01-01 00:00:00.123456789'::TIMESTAMP_NS AS t, now() AS u) TO 'a.parquet'");
+  put("a.arrow", arrow.tableToIPC(new arrow.Table({ t: arrow.vectorFromArray([1], new arrow.TimestampNanosecond()) })));
+  for (const format of ["parquet", "arrow"]) {
+    deepStrictEqual(await warningsOf(`${format}("a.${format}")`), [
+      `a.${format} stores t in nanoseconds, which are rounded down to microseconds`,
+    ]);
+    deepStrictEqual(await warningsOf(`${format}("a.${format}", schema: {t: timestamp})`), []);
+  }
+  await rowsOf('from rows([{d: duration("1d")}]) | write(arrow("own.arrow"))');
+  deepStrictEqual(await warningsOf('arrow("own.arrow")'), []);
 });
 
 test("Snappy and LZ4 round-trip short, repetitive and random blocks", async () => {

@@ -14,10 +14,10 @@ import {
   STRING,
   TIMESTAMP,
 } from "../../column/types.js";
-import type { NumberLayout } from "../binary/numbers.js";
+import { countsNanoseconds, type NumberLayout } from "../binary/numbers.js";
 import { distinctNames, Unsupported } from "../binary/scan.js";
 import { isDecimalSize } from "../stored-types.js";
-import { type ArrowField, type ArrowSchema, type ArrowType, TypeId } from "./format.js";
+import { type ArrowField, type ArrowSchema, type ArrowType, IntervalUnit, TypeId } from "./format.js";
 
 /** How an array is stored, and the type that it gives. */
 export type Node = { readonly type: DataType } & (
@@ -52,6 +52,15 @@ export interface Extent {
 /** What turns seconds, milli-, micro- and nanoseconds into microseconds. */
 const TIME_SCALES = [{ multiplier: 1e6 }, { multiplier: 1000 }, {}, { divisor: 1000 }];
 const MILLIS_PER_DAY = 86_400_000;
+
+export function hasNanoseconds(node: Node): boolean {
+  if ("numbers" in node) return countsNanoseconds(node.numbers);
+  if ("item" in node) return hasNanoseconds(node.item);
+  if (node.kind === "record") return node.fields.some(hasNanoseconds);
+  if (node.kind === "dictionary") return hasNanoseconds(node.entries);
+  if (node.kind === "runEnd") return hasNanoseconds(node.values);
+  return node.kind === "interval" && node.unit === IntervalUnit.monthDayNano;
+}
 
 function bufferCount({ typeId, mode }: ArrowType): number {
   if (typeId === TypeId.null || typeId === TypeId.runEnd) return 0;

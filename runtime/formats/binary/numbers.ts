@@ -18,6 +18,10 @@ export interface NumberLayout {
   readonly divisor?: number;
 }
 
+export function countsNanoseconds({ storage, divisor }: NumberLayout): boolean {
+  return storage === "int96" || divisor === 1000;
+}
+
 const MAX_SAFE = Number.MAX_SAFE_INTEGER;
 const WORD = 2 ** 32;
 const JULIAN_1970 = 2_440_588;

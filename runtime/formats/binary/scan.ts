@@ -9,6 +9,8 @@ export interface StoredColumn<Node> extends Field {
   readonly node: Node;
   /** What decoding gives. It differs from `type` where the file has no exact form of a type that tdq wrote. */
   readonly decoded: DataType;
+  /** It can hold nanoseconds, which reading rounds down to microseconds. */
+  readonly isRounded: boolean;
 }
 
 export function conformStored({ decoded, type }: StoredColumn<unknown>, wanted: DataType): Conform {

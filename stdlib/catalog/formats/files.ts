@@ -6,7 +6,7 @@ import { evaluateConstant } from "../../../compiler/codegen/expression/index.js"
 import { contentHash } from "../../../compiler/content-hash.js";
 import { nearestName } from "../../../compiler/diagnostics.js";
 import { type Flow, makeFlow, propertiesAfter } from "../../../compiler/lower/flow.js";
-import { blockwise } from "../../../compiler/lower/stage.js";
+import { blockwise, type StageInput } from "../../../compiler/lower/stage.js";
 import { commonType } from "../../../compiler/plan/coerce.js";
 import { columnRef, columnsOf, type Expr, literal, rewriteExpr } from "../../../compiler/plan/expr.js";
 import type { Scan } from "../../../compiler/plan/plan.js";
@@ -32,6 +32,7 @@ export const FILE_OPTIONS: Readonly<Record<string, OptionKind>> = {
   schema: "schema",
   partition_size: "size",
   filename: "bool",
+  rejects: "string",
 };
 
 const FILENAME = "filename";
@@ -217,12 +218,12 @@ export function finishFileScan(scan: Scan, flow: Flow, fileOfPartition: readonly
   });
 }
 
-/** For a scan that has nothing left to read. */
-export function emptyScan({ source, schema }: Scan): Flow {
+/** For a scan that has nothing left to read. `inputs` give no rows, and are only waited for. */
+export function emptyScan({ source, schema }: Scan, inputs: readonly StageInput[] = []): Flow {
   return makeFlow({
     name: `scan-${source.format}`,
     partitions: 1,
-    inputs: [],
+    inputs,
     operator: callOperator("pass", null),
     schema,
     rowCounts: [0],

@@ -21,7 +21,7 @@ function onFirstUse(load: () => Promise<Reader>): Pick<FileFormat, "inspect" | "
   };
 }
 
-const TEXT_OPTIONS: Readonly<Record<string, OptionKind>> = { ...FILE_OPTIONS, encoding: "string", rejects: "string" };
+const TEXT_OPTIONS: Readonly<Record<string, OptionKind>> = { ...FILE_OPTIONS, encoding: "string" };
 
 export const textFormats: readonly FileFormat[] = [
   {

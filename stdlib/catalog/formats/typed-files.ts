@@ -1,12 +1,20 @@
 // What Parquet and Arrow share: files that state their own types, and hold their rows in groups.
 import type { LowerContext } from "../../../compiler/lower/context.js";
 import type { Scan } from "../../../compiler/plan/plan.js";
-import { type DataType, findColumn, formatName, formatType, NULL, type Schema } from "../../../runtime/column/types.js";
-import { RunError } from "../../../runtime/errors.js";
+import {
+  type DataType,
+  type Field,
+  findColumn,
+  formatName,
+  formatType,
+  NULL,
+  type Schema,
+} from "../../../runtime/column/types.js";
+import { type Diagnostic, RunError } from "../../../runtime/errors.js";
 import { canConform } from "../../../runtime/formats/binary/conform.js";
 import type { StoredColumn } from "../../../runtime/formats/binary/scan.js";
 import { restoreTypes, writtenType } from "../../../runtime/formats/stored-types.js";
-import { type FileSet, mergeSchemas } from "./files.js";
+import { type FileContents, type FileSet, mergeSchemas } from "./files.js";
 
 /** A file's columns by name; for one of a type that tdq lacks, the name of that type. */
 export type FileColumns<Node> = ReadonlyMap<string, StoredColumn<Node> | string>;
@@ -21,13 +29,15 @@ export interface RowRun {
 export function fileColumns<Node extends { readonly type: DataType }>(
   columns: readonly { readonly name: string; readonly node: Node | string }[],
   storedTypes: string | undefined,
+  hasNanoseconds: (node: Node) => boolean,
 ): FileColumns<Node> {
   const written = restoreTypes(storedTypes);
   return new Map(
     columns.map(({ name, node }): [string, StoredColumn<Node> | string] => {
       if (typeof node === "string") return [name, node];
-      const type = writtenType(node.type, written[findColumn(written, name)]?.type);
-      return [name, { name, type, decoded: node.type, node }];
+      const own = written[findColumn(written, name)]?.type;
+      const type = writtenType(node.type, own);
+      return [name, { name, type, decoded: node.type, node, isRounded: type !== own && hasNanoseconds(node) }];
     }),
   );
 }
@@ -36,7 +46,7 @@ export function fileColumns<Node extends { readonly type: DataType }>(
 export function mergeColumns(
   set: FileSet,
   files: readonly FileColumns<unknown>[],
-): { readonly schema: Schema; readonly unreadable: ReadonlyMap<string, string> } {
+): Pick<FileContents<unknown>, "schema" | "unreadable" | "warnings"> {
   const schemas = files.map((columns) =>
     [...columns].map(([name, column]) => ({ name, type: typeof column === "string" ? NULL : column.type })),
   );
@@ -55,7 +65,18 @@ export function mergeColumns(
       }
     }
   }
-  return { schema, unreadable };
+  return { schema, unreadable, warnings: schema.flatMap((field) => roundingWarning(set, files, field)) };
+}
+
+function roundingWarning(set: FileSet, files: readonly FileColumns<unknown>[], { name, type }: Field): Diagnostic[] {
+  const file = files.findIndex((columns) => {
+    const column = columns.get(name);
+    return typeof column === "object" && column.isRounded;
+  });
+  if (file < 0 || findColumn(set.declared, name) >= 0) return [];
+  const message = `${set.files[file].name} stores ${formatName(name)} in nanoseconds, which are rounded down to microseconds`;
+  const hint = `to accept that, declare \`schema: {${formatName(name)}: ${formatType(type)}}\``;
+  return [{ code: "rounded-nanoseconds", severity: "warning", message, hint }];
 }
 
 export function checkReadable({ source, schema, span }: Scan): void {

@@ -1,20 +1,18 @@
 import type { FileRequest, InspectContext } from "../../../../compiler/catalog/source.js";
 import type { LowerContext } from "../../../../compiler/lower/context.js";
-import { type Flow, makeFlow } from "../../../../compiler/lower/flow.js";
+import type { Flow } from "../../../../compiler/lower/flow.js";
 import type { Scan } from "../../../../compiler/plan/plan.js";
 import type { Source } from "../../../../compiler/plan/source.js";
 import { blocksFor, type RecordBlock } from "../../../../runtime/formats/arrow/messages.js";
-import { type ColumnNode, columnNodes } from "../../../../runtime/formats/arrow/nodes.js";
+import { type ColumnNode, columnNodes, hasNanoseconds } from "../../../../runtime/formats/arrow/nodes.js";
 import { type ArrowPartition, indexFile } from "../../../../runtime/formats/arrow/scan.js";
 import { located } from "../../../../runtime/formats/binary/damage.js";
 import { TYPES_KEY } from "../../../../runtime/formats/stored-types.js";
-import { callOperator } from "../../../../runtime/kernel/registry.js";
 import { withFile } from "../../../../runtime/storage/index.js";
 import type { StoredFile } from "../../../../runtime/storage/storage.js";
 import { inParallel } from "../../../../runtime/storage/throttle.js";
-import { emptyScan, fileSource, finishFileScan, listInputs, planFileScan } from "../files.js";
+import { fileSource, listInputs } from "../files.js";
 import {
-  checkReadable,
   type FileColumns,
   fileColumns,
   mergeColumns,
@@ -23,17 +21,22 @@ import {
   rowsIn,
   storedColumns,
 } from "../typed-files.js";
+import { lowerTypedScan } from "../typed-scan.js";
 
 interface ArrowFile {
   readonly columns: FileColumns<ColumnNode>;
   readonly records: readonly (RecordBlock & RowRun & { readonly file: number })[];
 }
 
+interface Detail {
+  readonly files: readonly ArrowFile[];
+}
+
 async function inspectFile(stored: StoredFile, file: number): Promise<ArrowFile> {
   try {
     const { schema, records } = await withFile(stored, indexFile);
     return {
-      columns: fileColumns(columnNodes(schema), schema.metadata?.get(TYPES_KEY)),
+      columns: fileColumns(columnNodes(schema), schema.metadata?.get(TYPES_KEY), ({ root }) => hasNanoseconds(root)),
       records: records.map((record) => ({ ...record, file, bytes: record.block.bodyLength + 1 })),
     };
   } catch (error) {
@@ -59,38 +62,17 @@ export async function inspectArrow(request: FileRequest, context: InspectContext
 }
 
 function lowerScan(scan: Scan, context: LowerContext): Flow {
-  checkReadable(scan);
-  const { set, detail, columns, files } = planFileScan<{ readonly files: readonly ArrowFile[] }>(scan, context.catalog);
-  const runs = partitionRuns(
-    scan,
-    context,
-    set.partitionBytes,
-    files.map((file) => detail.files[file].records),
-  );
-  if (runs.length === 0) return emptyScan(scan);
-  const partitions = runs.map(
-    (run): ArrowPartition => ({
-      file: set.files[run[0].file],
-      columns: storedColumns(detail.files[run[0].file].columns, columns),
-      messages: blocksFor(run).map(({ offset }) => offset),
-    }),
-  );
-  const flow = makeFlow({
-    name: "scan-arrow",
-    partitions: runs.length,
-    inputs: [],
-    operator: callOperator(
-      "scanArrow",
-      columns.map(({ type }) => type),
-    ),
-    args: partitions,
-    schema: columns,
-    rowCounts: runs.map(rowsIn),
-    span: scan.span,
+  return lowerTypedScan<Detail>("arrow", scan, context.catalog, (read, { set, detail, columns, files }) => {
+    const records = files.map((file) => detail.files[file].records);
+    const parts = partitionRuns(read, context, set.partitionBytes, records).map((run) => {
+      const [{ file }] = run;
+      const partition: ArrowPartition = {
+        file: set.files[file],
+        columns: storedColumns(detail.files[file].columns, columns),
+        messages: blocksFor(run).map(({ offset }) => offset),
+      };
+      return { file, rows: rowsIn(run), partition };
+    });
+    return { parts };
   });
-  return finishFileScan(
-    scan,
-    flow,
-    runs.map((run) => run[0].file),
-  );
 }

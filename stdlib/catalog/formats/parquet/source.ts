@@ -1,6 +1,6 @@
 import type { FileRequest, InspectContext } from "../../../../compiler/catalog/source.js";
 import type { LowerContext } from "../../../../compiler/lower/context.js";
-import { type Flow, makeFlow, type Partitioning } from "../../../../compiler/lower/flow.js";
+import type { Flow, Partitioning } from "../../../../compiler/lower/flow.js";
 import type { Scan, SortKey } from "../../../../compiler/plan/plan.js";
 import type { Source } from "../../../../compiler/plan/source.js";
 import { compareValues } from "../../../../runtime/column/compare.js";
@@ -10,14 +10,18 @@ import { RunError } from "../../../../runtime/errors.js";
 import { type Chunk, readFooter } from "../../../../runtime/formats/parquet/read/footer.js";
 import type { ParquetPartition } from "../../../../runtime/formats/parquet/read/scan.js";
 import { leavesOf } from "../../../../runtime/formats/parquet/read/schema.js";
-import { callOperator } from "../../../../runtime/kernel/registry.js";
 import { withFile } from "../../../../runtime/storage/index.js";
 import type { StoredFile } from "../../../../runtime/storage/storage.js";
 import { inParallel } from "../../../../runtime/storage/throttle.js";
-import { emptyScan, fileSource, finishFileScan, listInputs, planFileScan } from "../files.js";
+import { type FileScan, fileSource, listInputs } from "../files.js";
 import { type Bounds, mayMatch } from "../skipping.js";
-import { checkReadable, mergeColumns, partitionRuns, rowsIn, storedColumns } from "../typed-files.js";
+import { mergeColumns, partitionRuns, rowsIn, storedColumns } from "../typed-files.js";
+import { lowerTypedScan, type TypedRead } from "../typed-scan.js";
 import { type Group, guessStatistics, ParquetFile, unite } from "./statistics.js";
+
+interface Detail {
+  readonly files: readonly ParquetFile[];
+}
 
 export async function inspectParquet(request: FileRequest, context: InspectContext): Promise<Source> {
   const set = await listInputs(request, context, [".parquet", ".parq", ".pq"]);
@@ -25,7 +29,7 @@ export async function inspectParquet(request: FileRequest, context: InspectConte
     context.signal?.throwIfAborted();
     return new ParquetFile(position, await withFile(file, readFooter));
   });
-  const { schema, unreadable } = mergeColumns(
+  const { schema, unreadable, warnings } = mergeColumns(
     set,
     files.map(({ columns }) => columns),
   );
@@ -33,6 +37,7 @@ export async function inspectParquet(request: FileRequest, context: InspectConte
   return fileSource(set, {
     schema,
     unreadable,
+    warnings,
     rows: rowsIn(groups),
     columns: new Map(schema.map((field) => [field.name, guessStatistics(field, groups)])),
     detail: { files, lower: lowerScan },
@@ -41,11 +46,10 @@ export async function inspectParquet(request: FileRequest, context: InspectConte
 }
 
 function lowerScan(scan: Scan, context: LowerContext): Flow {
-  checkReadable(scan);
-  const { set, detail, columns, files } = planFileScan<{ readonly files: readonly ParquetFile[] }>(
-    scan,
-    context.catalog,
-  );
+  return lowerTypedScan<Detail>("parquet", scan, context.catalog, (read, files) => planRead(read, files, context));
+}
+
+function planRead(scan: Scan, { set, detail, columns, files }: FileScan<Detail>, context: LowerContext): TypedRead {
   const mayHoldRows = ({ file, info }: Group): boolean =>
     mayMatch(scan.hints, (name) => {
       const field = columns[findColumn(columns, name)];
@@ -53,29 +57,16 @@ function lowerScan(scan: Scan, context: LowerContext): Flow {
     });
   const kept = files.map((file) => detail.files[file].groups.filter(mayHoldRows));
   const runs = partitionRuns(scan, context, set.partitionBytes, kept);
-  if (runs.length === 0) return emptyScan(scan);
   const [read, all] = [runs.flat().length, detail.files.flatMap((file) => file.groups).length];
-  const flow = makeFlow({
-    name: "scan-parquet",
-    partitions: runs.length,
-    inputs: [],
-    operator: callOperator(
-      "scanParquet",
-      columns.map(({ type }) => type),
-    ),
-    args: runs.map((run) => partitionOf(set.files[run[0].file.position], run, columns)),
-    schema: columns,
-    rowCounts: runs.map(rowsIn),
+  return {
+    parts: runs.map((run) => {
+      const file = run[0].file.position;
+      return { file, rows: rowsIn(run), partition: partitionOf(set.files[file], run, columns) };
+    }),
     partitionings: runs.length > 1 ? columns.flatMap((field) => rangesOf(field, runs)) : [],
     sortedBy: columns.flatMap((field) => orderOf(field, runs.flat())),
     reason: read < all ? `statistics and folders rule out ${all - read} of ${all} row groups` : undefined,
-    span: scan.span,
-  });
-  return finishFileScan(
-    scan,
-    flow,
-    runs.map((run) => run[0].file.position),
-  );
+  };
 }
 
 function partitionOf(file: StoredFile, run: readonly Group[], used: Schema): ParquetPartition {

@@ -6,7 +6,7 @@ import { type DataType, type Field, sameType } from "../../../../runtime/column/
 import type { Value } from "../../../../runtime/column/value.js";
 import { viewOf } from "../../../../runtime/formats/binary/bytes.js";
 import { Misfit } from "../../../../runtime/formats/binary/damage.js";
-import { NumberDecoder } from "../../../../runtime/formats/binary/numbers.js";
+import { countsNanoseconds, NumberDecoder, type NumberLayout } from "../../../../runtime/formats/binary/numbers.js";
 import {
   ColumnMetaData,
   ColumnOrder,
@@ -18,7 +18,7 @@ import {
   Statistics,
 } from "../../../../runtime/formats/parquet/format.js";
 import type { Footer, RowGroupInfo } from "../../../../runtime/formats/parquet/read/footer.js";
-import type { LeafNode, Node } from "../../../../runtime/formats/parquet/read/schema.js";
+import { type LeafNode, leavesOf, type Node } from "../../../../runtime/formats/parquet/read/schema.js";
 import type { Struct } from "../../../../runtime/formats/parquet/thrift.js";
 import { TYPES_KEY } from "../../../../runtime/formats/stored-types.js";
 import type { Bounds } from "../skipping.js";
@@ -44,7 +44,9 @@ export class ParquetFile {
     private readonly footer: Footer,
   ) {
     const { schema, metadata, struct } = footer;
-    this.columns = fileColumns(schema.columns, metadata.get(TYPES_KEY));
+    this.columns = fileColumns(schema.columns, metadata.get(TYPES_KEY), (node) =>
+      leavesOf(node).some(({ numbers }) => numbers && countsNanoseconds(numbers)),
+    );
     this.orders = struct.structs(FileMetaData.columnOrders);
     this.createdBy = struct.text(FileMetaData.createdBy) ?? "";
   }
@@ -102,13 +104,17 @@ export class ParquetFile {
   }
 }
 
+const decoders = new WeakMap<NumberLayout, NumberDecoder>();
+
 function decodeEnd({ type, numbers, width, isUuid }: LeafNode, bytes: Uint8Array): Value | undefined {
   if (type.kind === "bool") return bytes.length === 1 ? bytes[0] !== 0 : undefined;
   if (type.kind === "bytes") return bytes;
   if (type.kind === "string") return !isUuid && isUtf8(bytes) ? decodeText(bytes, 0, bytes.length) : undefined;
   if (!numbers || bytes.length !== width || width === 0) return undefined;
+  const decoder = decoders.get(numbers) ?? new NumberDecoder(numbers);
+  decoders.set(numbers, decoder);
   try {
-    return exactAt(new NumberDecoder(numbers).decode(viewOf(bytes), 0, 1), 0);
+    return exactAt(decoder.decode(viewOf(bytes), 0, 1), 0);
   } catch (error) {
     if (error instanceof Misfit) return undefined;
     throw error;

@@ -1,0 +1,28 @@
+import { type Flow, makeFlow } from "../../../compiler/lower/flow.js";
+import { allOf, type StageInput } from "../../../compiler/lower/stage.js";
+import { RunError, type Span } from "../../../runtime/errors.js";
+import { callOperator } from "../../../runtime/kernel/registry.js";
+import { absolutePath } from "../../../runtime/storage/paths.js";
+import type { FileSet } from "./files.js";
+
+export function rejectsPath({ request, files }: FileSet): string | undefined {
+  if (request.options.rejects === undefined) return undefined;
+  const name = String(request.options.rejects);
+  const path = absolutePath(name);
+  if (/^-?$|\/$/.test(name) || files.some((file) => file.path === path)) {
+    const hint = "name one file that the source's path doesn't match";
+    throw new RunError("bad-target", `\`rejects:\` can't be written to ${JSON.stringify(name)}`, {
+      hint,
+      span: request.span,
+    });
+  }
+  return path;
+}
+
+/** The stage that writes the bad rows that were `found`, as an input for the scan to wait for. */
+export function rejectsWritten(found: Flow, path: string, span: Span | undefined): StageInput {
+  const operator = callOperator("writeRejects", { path });
+  const reason = "a pass of its own finds all bad rows once, whatever the query reads";
+  const inputs = [allOf(found)];
+  return allOf(makeFlow({ name: "write-rejects", partitions: 1, inputs, operator, schema: [], reason, span }));
+}
