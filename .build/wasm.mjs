@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import asc from "assemblyscript/asc";
 import { globSync } from "tinyglobby";
 
-const FLAGS = ["-O3", "--noAssert", "--runtime", "stub", "--enable", "simd", "--outFile", "out.wasm"];
+const FLAGS = ["-O3", "--noAssert", "--runtime", "stub", "--enable", "simd,relaxed-simd", "--outFile", "out.wasm"];
 
 for (const source of globSync("runtime/**/assembly/*.ts")) {
   let binary;

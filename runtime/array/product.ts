@@ -1,5 +1,7 @@
-/** The matrix product of floats: packs panels for the WebAssembly kernel in assembly/product.ts. */
+/** The matrix product of floats: packs panels for the WebAssembly kernel in assembly/. */
+import { setFlagsFromString } from "node:v8";
 import { instantiate, type Wasm } from "../formats/text/wasm.js";
+import { WASM_BASE64 as FUSED_BASE64 } from "./fused-product.wasm.js";
 import { WASM_BASE64 } from "./product.wasm.js";
 
 type Floats = Float32Array | Float64Array;
@@ -21,9 +23,20 @@ const STRIP_BYTES = 32;
 
 let kernel: Kernel | undefined;
 
+/** Fused multiply-adds more than double the speed. They are part of relaxed SIMD, which Node 20 keeps behind a flag. */
+function loadKernel(): Kernel {
+  // The flag stays set, or one thread could clear it while another compiles.
+  if (process.versions.node.startsWith("20.")) setFlagsFromString("--experimental-wasm-relaxed-simd");
+  try {
+    return instantiate<Kernel>(FUSED_BASE64);
+  } catch {
+    return instantiate<Kernel>(WASM_BASE64);
+  }
+}
+
 /** Adds the product of `a` and `b` to `c`. All are row-major, and of one type. */
 export function addFloatProduct(a: Floats, b: Floats, c: Floats, { rows, depth, columns }: ProductSizes): void {
-  kernel ??= instantiate<Kernel>(WASM_BASE64);
+  kernel ??= loadKernel();
   const { buffer } = kernel.memory;
   const [Panel, multiply] = c instanceof Float32Array ? [Float32Array, kernel.float32] : [Float64Array, kernel.float64];
   const [left, right, sums] = [kernel.left, kernel.right, kernel.sums].map(({ value }) => new Panel(buffer, value));
