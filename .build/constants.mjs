@@ -1,5 +1,5 @@
 // V8 folds a module's own `const` into optimized code, and with a typed array its address and length too. That makes hot
-// loops up to twice as fast. It doesn't fold a `var`, which is what esbuild turns every top-level `const` into, nor
+// loops much faster. It doesn't fold a `var`, which is what esbuild turns every top-level `const` into, nor
 // anything imported or exported. So this rewrites the bundled modules to give each constant a private `const`.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";

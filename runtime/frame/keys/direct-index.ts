@@ -1,6 +1,5 @@
 import { BATCH_ROWS } from "../../column/column.js";
 import { NULL_WORD } from "./encoders.js";
-import { ABSENT, ZEROS } from "./scratch.js";
 import type { Tuples } from "./tuples.js";
 
 /** The words of one column that an index covers, besides null: from `low` up to `high`, inclusive. */
@@ -11,7 +10,8 @@ interface Extent {
 
 const EMPTY: Extent = { low: Number.POSITIVE_INFINITY, high: Number.NEGATIVE_INFINITY };
 const OUTSIDE = -1;
-const scratch = new Int32Array(BATCH_ROWS);
+/** The cell of each row of the last batch that was looked up. */
+const rowCells = new Int32Array(BATCH_ROWS);
 
 function including(extent: Extent, words: Int32Array, start: number, end: number, step: number): Extent {
   let low = 2 ** 31 - 1;
@@ -55,7 +55,8 @@ export class DirectIndex {
     this.lows = Int32Array.from(extents, (extent) => extent.low);
     this.places = Int32Array.from(extents, placesIn);
     for (const { start, lanes, length } of tuples.chunks()) {
-      for (let row = 0; row < length; row++) this.cells[this.cellOf(lanes, row)] = start + row + 1;
+      this.locate(lanes, length);
+      for (let row = 0; row < length; row++) this.cells[rowCells[row]] = start + row + 1;
     }
   }
 
@@ -93,7 +94,7 @@ export class DirectIndex {
     tuples.reserve(length);
     for (let row = 0; row < length; row++) {
       if (ids[row] >= 0) continue;
-      const cell = this.cellOf(lanes, row);
+      const cell = rowCells[row];
       if (cell === OUTSIDE) return false;
       if (cells[cell] === 0) cells[cell] = tuples.add(lanes, row) + 1;
       ids[row] = cells[cell] - 1;
@@ -103,58 +104,44 @@ export class DirectIndex {
 
   /** Tells whether all tuples are present. */
   find(lanes: readonly Int32Array[], length: number, ids: Int32Array): boolean {
+    this.locate(lanes, length);
+    return readCells(this.cells, length, ids);
+  }
+
+  private locate(lanes: readonly Int32Array[], length: number): void {
     const { lows, places } = this;
-    const last = lanes.length - 1;
-    let prefixes = ZEROS;
-    for (let lane = 0; lane < last; lane++) {
-      extendCells(prefixes, lanes[lane], length, lows[lane], places[lane], scratch);
-      prefixes = scratch;
-    }
-    return readCells(prefixes, lanes[last], length, lows[last], places[last], this.cells, ids);
-  }
-
-  private cellOf(lanes: readonly Int32Array[], row: number): number {
-    let cell = 0;
-    for (let lane = 0; lane < lanes.length; lane++)
-      cell = extend(cell, lanes[lane][row], this.lows[lane], this.places[lane]);
-    return cell;
+    if (lanes.length === 0) rowCells.fill(0);
+    else startCells(lanes[0], length, lows[0], places[0]);
+    for (let lane = 1; lane < lanes.length; lane++) extendCells(lanes[lane], length, lows[lane], places[lane]);
   }
 }
 
-/** Appends a word's place to a cell number, as its last digit. Null has the highest place. */
-function extend(prefix: number, word: number, low: number, places: number): number {
-  let place = (word - low) | 0;
-  if (place >>> 0 >= (places - 1) >>> 0) {
-    if (word !== NULL_WORD) return OUTSIDE;
-    place = places - 1;
+/** Null has the highest place. */
+function placeOf(word: number, low: number, highest: number): number {
+  const place = (word - low) | 0;
+  // V8 hoists checks out of a loop only if all of its comparisons have run, so this one isn't left to a rare branch.
+  const isNull = word === NULL_WORD;
+  return place >>> 0 < highest >>> 0 ? place : isNull ? highest : OUTSIDE;
+}
+
+function startCells(words: Int32Array, length: number, low: number, places: number): void {
+  for (let row = 0; row < length; row++) rowCells[row] = placeOf(words[row], low, (places - 1) | 0);
+}
+
+/** Appends each word's place to its row's cell number, as the last digit. */
+function extendCells(words: Int32Array, length: number, low: number, places: number): void {
+  for (let row = 0; row < length; row++) {
+    const prefix = rowCells[row];
+    const place = placeOf(words[row], low, (places - 1) | 0);
+    rowCells[row] = (Math.imul(prefix, places) + place) | ((prefix | place) >> 31);
   }
-  return (Math.imul(prefix, places) + place) | (prefix >> 31);
 }
 
-function extendCells(
-  prefixes: Int32Array,
-  words: Int32Array,
-  length: number,
-  low: number,
-  places: number,
-  cells: Int32Array,
-): void {
-  for (let row = 0; row < length; row++) cells[row] = extend(prefixes[row], words[row], low, places);
-}
-
-function readCells(
-  prefixes: Int32Array,
-  words: Int32Array,
-  length: number,
-  low: number,
-  places: number,
-  cells: Int32Array,
-  ids: Int32Array,
-): boolean {
+function readCells(cells: Int32Array, length: number, ids: Int32Array): boolean {
   let signs = 0;
   for (let row = 0; row < length; row++) {
-    const cell = extend(prefixes[row], words[row], low, places);
-    const id = cell < 0 ? ABSENT : (cells[cell] - 1) | 0;
+    const outside = rowCells[row] >> 31;
+    const id = (cells[rowCells[row] & ~outside] - 1) | outside;
     ids[row] = id;
     signs |= id;
   }

@@ -3,12 +3,16 @@ import { mixWord } from "./mix.js";
 import { ABSENT, slotsFor } from "./scratch.js";
 import type { Tuples } from "./tuples.js";
 
-const scratch = { hashes: new Int32Array(BATCH_ROWS), pending: new Int32Array(BATCH_ROWS) };
+const hashes = new Int32Array(BATCH_ROWS);
+const pending = new Int32Array(BATCH_ROWS);
 
 function hashTuples(lanes: readonly Int32Array[], length: number): void {
-  const { hashes } = scratch;
   hashes.fill(0, 0, length);
-  for (const words of lanes) for (let row = 0; row < length; row++) hashes[row] = mixWord(hashes[row], words[row]);
+  for (const words of lanes) mixLane(words, length);
+}
+
+function mixLane(words: Int32Array, length: number): void {
+  for (let row = 0; row < length; row++) hashes[row] = mixWord(hashes[row], words[row]);
 }
 
 /**
@@ -25,7 +29,7 @@ export class HashIndex {
     this.shift = Math.clz32(count) + 1;
     for (const { start, lanes, length } of tuples.chunks()) {
       hashTuples(lanes, length);
-      for (let row = 0; row < length; row++) this.place(scratch.hashes[row], start + row + 1);
+      for (let row = 0; row < length; row++) this.place(hashes[row], start + row + 1);
     }
   }
 
@@ -36,7 +40,6 @@ export class HashIndex {
   insert(lanes: readonly Int32Array[], length: number, ids: Int32Array): boolean {
     const left = this.matchHomeSlots(lanes, length, ids);
     const tuples = this.tuples;
-    const { hashes, pending } = scratch;
     tuples.reserve(left);
     if (2 * slotsFor(tuples.size + left) > this.slots.length) this.grow(slotsFor(tuples.size + left));
     const slots = this.slots;
@@ -55,7 +58,6 @@ export class HashIndex {
   find(lanes: readonly Int32Array[], length: number, ids: Int32Array): void {
     const left = this.matchHomeSlots(lanes, length, ids);
     const slots = this.slots;
-    const { pending } = scratch;
     for (let i = 0; i < left; i++) ids[pending[i]] = slots[this.probe(lanes, pending[i]) + 1] - 1;
   }
 
@@ -63,7 +65,6 @@ export class HashIndex {
   private matchHomeSlots(lanes: readonly Int32Array[], length: number, ids: Int32Array): number {
     hashTuples(lanes, length);
     const { slots, shift } = this;
-    const { hashes, pending } = scratch;
     for (let row = 0; row < length; row++) {
       const at = (hashes[row] >>> shift) << 1;
       ids[row] = (slots[at + 1] & (0 - +(slots[at] === hashes[row]))) - 1;
@@ -78,7 +79,6 @@ export class HashIndex {
   }
 
   private dropMismatches(lanes: readonly Int32Array[], length: number, ids: Int32Array): void {
-    const { pending } = scratch;
     let count = 0;
     for (let row = 0; row < length; row++) {
       pending[count] = row;
@@ -98,7 +98,7 @@ export class HashIndex {
   /** The slot that holds a row's tuple, or else the free one where it belongs. */
   private probe(lanes: readonly Int32Array[], row: number): number {
     const slots = this.slots;
-    const hash = scratch.hashes[row];
+    const hash = hashes[row];
     let at = (hash >>> this.shift) << 1;
     for (; slots[at + 1] !== 0; at = (at + 2) & (slots.length - 1)) {
       if (slots[at] === hash && (lanes.length === 1 || this.tuples.equals(slots[at + 1] - 1, lanes, row))) break;

@@ -2,11 +2,23 @@ import { copyBytes, grown } from "../../column/arrays.js";
 import { type TextColumn, textColumn } from "../../column/column.js";
 import { viewOf } from "./mix.js";
 import { ABSENT, EVERY_ROW, slotsFor } from "./scratch.js";
-import { hashSlot, LONG_TAG, makeProbes, matchShortKeys, NULL_TAG, scratch } from "./text-slots.js";
+import {
+  hashes,
+  hashSlot,
+  LONG_TAG,
+  makeProbes,
+  matchProbes,
+  matchShortKeys,
+  NULL_TAG,
+  pending,
+  probes,
+  touchSlots,
+  unresolved,
+} from "./text-slots.js";
 
 const UNRESOLVED = -2;
 /** Up to this size, slots stay in the cache. */
-const CACHED_BYTES = 2 << 20;
+const CACHED_BYTES = 256 << 10;
 const MAX_CACHED_DICTIONARY = 1 << 20;
 
 /** Gives each distinct string of bytes, and null, a dense id in order of first appearance. */
@@ -35,7 +47,7 @@ export class TextTable {
       this.resolveCodes(column, column.codes, length, ids, inserting);
     } else if (this.slots.byteLength <= CACHED_BYTES) {
       const count = matchShortKeys(this.slots, this.shift, column, length, ids);
-      if (count > 0) this.resolveRows(column, scratch.unresolved, count, ids, inserting);
+      if (count > 0) this.resolveRows(column, unresolved, count, ids, inserting);
     } else this.resolveRows(column, EVERY_ROW, length, ids, inserting);
   }
 
@@ -64,7 +76,6 @@ export class TextTable {
       this.entryIds = grown(this.entryIds, starts.length).fill(UNRESOLVED, 0, starts.length);
     }
     const entryIds = this.entryIds;
-    const { unresolved } = scratch;
     const nullId = this.nullId === ABSENT ? UNRESOLVED : this.nullId;
     let count = 0;
     for (let row = 0; row < length; row++) {
@@ -83,42 +94,18 @@ export class TextTable {
 
   private resolveRows(column: TextColumn, rows: Int32Array, count: number, ids: Int32Array, inserting: boolean): void {
     makeProbes(column, rows, count);
-    const left = this.matchHomeSlots(rows, count, ids);
+    touchSlots(this.slots, this.shift, count);
+    const left = matchProbes(this.slots, this.shift, rows, count, ids);
     if (inserting && 4 * slotsFor(this.size + left) > this.slots.length) this.grow(slotsFor(this.size + left));
     const source = viewOf(column.bytes);
-    const { pending } = scratch;
     for (let n = 0; n < left; n++) {
       const i = pending[n];
       ids[rows[i]] = this.probe(i, column, source, rows[i], inserting);
     }
   }
 
-  /** Settles the short keys that lie in their first slot, and lists the others in `pending`. */
-  private matchHomeSlots(rows: Int32Array, count: number, ids: Int32Array): number {
-    const { slots, shift } = this;
-    const { probes, hashes, touched, pending } = scratch;
-    // A pass with no branches lets the cache misses overlap.
-    for (let i = 0; i < count; i++) touched[i] = slots[(hashes[i] >>> shift) << 2];
-    let left = 0;
-    for (let i = 0; i < count; i++) {
-      const at = (hashes[i] >>> shift) << 2;
-      const head = touched[i];
-      const tag = probes[4 * i];
-      const difference =
-        ((head & 15) ^ tag) |
-        (slots[at + 1] ^ probes[4 * i + 1]) |
-        (slots[at + 2] ^ probes[4 * i + 2]) |
-        (slots[at + 3] ^ probes[4 * i + 3]);
-      ids[rows[i]] = (head >>> 4) - 1;
-      pending[left] = i;
-      left += +(difference !== 0) | +(head === 0) | +(tag === LONG_TAG);
-    }
-    return left;
-  }
-
   private probe(i: number, column: TextColumn, source: DataView, row: number, inserting: boolean): number {
     const slots = this.slots;
-    const { probes, hashes } = scratch;
     const tag = probes[4 * i];
     const entry = column.codes === null ? row : column.codes[row];
     let at = (hashes[i] >>> this.shift) << 2;
