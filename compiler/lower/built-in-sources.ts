@@ -1,12 +1,12 @@
-import { positionOf, type Schema } from "../../runtime/column/types.js";
+import { findColumn, positionOf, type Schema } from "../../runtime/column/types.js";
 import type { Value } from "../../runtime/column/value.js";
 import { callCodec, callOperator } from "../../runtime/kernel/registry.js";
 import type { BuiltInSources } from "../plan/built-in-sources.js";
 import type { Scan } from "../plan/plan.js";
 import type { Source } from "../plan/source.js";
-import type { LowerContext } from "./context.js";
+import { type LowerContext, mostPartitionsOf } from "./context.js";
 import { type Flow, makeFlow, propertiesAfter } from "./flow.js";
-import { blockwise, heldStage } from "./stage.js";
+import { blockwise, heldStage, listed } from "./stage.js";
 
 type Lowering<Format extends keyof BuiltInSources> = (
   detail: BuiltInSources[Format],
@@ -63,11 +63,31 @@ const generate: Lowering<"generate"> = (detail, scan, context) => {
   });
 };
 
-const held: Lowering<"held"> = ({ keys, ...properties }, scan) => {
+const held: Lowering<"held"> = ({ keys, ...properties }, scan, context) => {
   const { id, schema } = scan.source as Source;
   const stage = heldStage(id, keys, callCodec("batches", { types: schema.map((field) => field.type) }));
-  return scannedColumns({ stage, schema, ...properties }, scan);
+  const whole = { stage, schema, ...properties };
+  // A grouping may have no need to move rows that are partitioned already.
+  const most = whole.partitionings.length > 0 ? Infinity : mostPartitionsOf(scan, context);
+  return keys.length > most ? inRuns(whole, scan, most) : scannedColumns(whole, scan);
 };
+
+/** The scan's columns, with each task reading a run of the partitions. */
+function inRuns(whole: Flow, scan: Scan, partitions: number): Flow {
+  const edge = (run: number): number => Math.floor((run * whole.stage.partitions) / partitions);
+  const runs = Array.from({ length: partitions }, (_, run) =>
+    Array.from({ length: edge(run + 1) - edge(run) }, (_, i) => edge(run) + i),
+  );
+  return makeFlow({
+    name: "columns",
+    partitions,
+    inputs: [listed(whole, runs)],
+    operator: callOperator("pickColumns", positionsOf(scan)),
+    schema: scan.schema,
+    ...propertiesAfter(whole, (name) => (findColumn(scan.schema, name) >= 0 ? name : undefined)),
+    reason: `${whole.stage.partitions} partitions are read as ${partitions}, so that keys repeat more within each`,
+  });
+}
 
 /** The scan's columns, out of a flow that has all of its source's. */
 export function scannedColumns(whole: Flow, scan: Scan): Flow {

@@ -1,7 +1,7 @@
 import type { Capacity } from "../../runtime/graph/backend.js";
 import type { Catalog } from "../catalog/catalog.js";
 import { type Estimate, estimate } from "../plan/estimate.js";
-import type { Plan } from "../plan/plan.js";
+import type { Plan, Scan } from "../plan/plan.js";
 
 export type ShuffleMethod = "auto" | "tasks" | "p2p";
 
@@ -17,6 +17,8 @@ export interface LowerContext extends LowerSettings {
   estimate(plan: Plan): Estimate;
   /** How many partitions suit this many bytes, given the threads and the memory. */
   partitionsFor(bytes: number): number;
+  /** The same, for the outputs of a shuffle whose rows are then read in random order, as by a sort or a join. */
+  cachedPartitionsFor(bytes: number): number;
 }
 
 /**
@@ -29,8 +31,18 @@ const PARTITION_BYTES = {
 };
 /** A shuffle makes a page for each pair of partitions. Beyond this, larger partitions that spill are cheaper. */
 const MAX_PARTITIONS = 1024;
+/** Partitions this small stay near the processor. Beyond so many, dealing rows out costs more than that saves. */
+const CACHED_BYTES = 4 << 20;
+const MAX_CACHED_PARTITIONS = 48;
 /** A tiny `--partition-size` is for testing block edges, not for making a million tasks. */
 const MAX_TINY_PARTITIONS = 40;
+
+/** The most partitions that give a scan the length of them that it asks for, and each thread as many. */
+export function mostPartitionsOf(scan: Scan, { capacity, partitionBytes }: LowerSettings): number {
+  const { partitionRows, source } = scan;
+  if (partitionRows === undefined || partitionBytes !== undefined || capacity.kind !== "local") return Infinity;
+  return capacity.threads * Math.max(1, Math.ceil(source.statistics.rows / partitionRows / capacity.threads));
+}
 
 export function lowerContext(catalog: Catalog, settings: LowerSettings): LowerContext {
   const { capacity, partitionBytes } = settings;
@@ -45,6 +57,12 @@ export function lowerContext(catalog: Catalog, settings: LowerSettings): LowerCo
     const fillingThreads = Math.ceil(needed / capacity.threads) * capacity.threads;
     return Math.min(MAX_PARTITIONS, Math.max(1, needed, Math.min(worthwhile, fillingThreads)));
   }
+  function cachedPartitionsFor(bytes: number): number {
+    const usual = partitionsFor(bytes);
+    if (partitionBytes !== undefined || capacity.kind !== "local" || shuffle === "tasks") return usual;
+    const rounds = Math.floor(Math.min(bytes / CACHED_BYTES, MAX_CACHED_PARTITIONS) / capacity.threads);
+    return Math.max(usual, rounds * capacity.threads);
+  }
   const shuffle = settings.shuffle === "auto" && capacity.lacksP2p ? "tasks" : settings.shuffle;
-  return { ...settings, shuffle, catalog, estimate, partitionsFor };
+  return { ...settings, shuffle, catalog, estimate, partitionsFor, cachedPartitionsFor };
 }

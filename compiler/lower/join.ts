@@ -143,7 +143,9 @@ function siftedBy(node: Join, large: Side, small: Side, context: LowerContext): 
 /** Both sides in matching partitions. One that is hashed by keys already stays, unless it has far too few partitions. */
 function shuffled(node: Join, large: Side, small: Side, context: LowerContext): Side[] {
   const tables = Math.ceil(memoryFor(small) / (TABLE_SHARE * context.capacity.taskBytes));
-  const wanted = Math.max(context.partitionsFor(large.bytes + small.bytes), Math.min(tables, MOST_EXTRA_PARTITIONS));
+  const bytes = large.bytes + small.bytes;
+  const needed = Math.max(context.partitionsFor(bytes), Math.min(tables, MOST_EXTRA_PARTITIONS));
+  const wanted = Math.max(needed, context.cachedPartitionsFor(bytes));
   const move = (side: Side, columns: readonly string[], partitions: number, why: string): Side => {
     const reason = `${describeSide(side)} of a join is hashed by ${columns.map(formatName).join(", ")}${why}`;
     return { ...side, flow: hashExchange(side.flow, columns, partitions, reason, context, node.span) };
@@ -154,7 +156,7 @@ function shuffled(node: Join, large: Side, small: Side, context: LowerContext): 
   ]) {
     const columns = columnsToMeet(still, other);
     const { partitions } = still.flow.stage;
-    if (!columns || 2 * partitions < wanted) continue;
+    if (!columns || 2 * partitions < needed) continue;
     const moved = move(other, columns, partitions, `, as the ${still.name} side is already`);
     return still === large ? [large, moved] : [moved, small];
   }

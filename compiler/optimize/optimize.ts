@@ -5,6 +5,7 @@ import { planHash } from "../plan/walk.js";
 import { computeJoinKeys } from "./compute-join-keys.js";
 import { foldConstants } from "./fold-constants.js";
 import { joinBeforeAggregate } from "./join-before-aggregate.js";
+import { lengthenPartitions } from "./lengthen-partitions.js";
 import { limitWindow } from "./limit-window.js";
 import { mergeProjects } from "./merge-projects.js";
 import { pruneColumns } from "./prune-columns.js";
@@ -36,6 +37,7 @@ export const RULES: readonly Rule[] = [
   mergeProjects,
   foldConstants,
   shareSubplans,
+  lengthenPartitions,
 ];
 
 export interface Optimized {

@@ -50,6 +50,8 @@ export interface Scan extends Node {
   readonly source: Source;
   /** Conditions that a filter above applies anyway. The source may use them to skip data. None can fail. */
   readonly hints: readonly Expr[];
+  /** What is above does best with partitions of at least this many rows. The source may ignore it. */
+  readonly partitionRows?: number;
 }
 
 export interface Filter extends Unary {

@@ -1,14 +1,16 @@
 import { grown } from "../arrays.js";
-import type { Column } from "../column.js";
+import { BATCH_ROWS, type Column } from "../column.js";
 import type { Value } from "../value.js";
 
 /** One of the arrays that make up a page; null where a column goes without it. */
 export type Section = Uint8Array | Int32Array | Float64Array | null;
 
+const batchRows = new Int32Array(BATCH_ROWS).map((_, row) => row);
 let ascending = new Int32Array(0);
 
 /** The numbers from `start` up to `end`. */
 function rowRange(start: number, end: number): Int32Array {
+  if (end <= BATCH_ROWS) return batchRows.subarray(start, end);
   if (ascending.length < end - start) ascending = new Int32Array(end - start);
   for (let i = 0; i < end - start; i++) ascending[i] = start + i;
   return ascending;

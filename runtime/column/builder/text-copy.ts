@@ -1,19 +1,17 @@
 /** Copies scattered text in two passes: finding the rows on their own lets their cache misses overlap. */
-import { copyBytes, grown } from "../arrays.js";
-import type { TextColumn } from "../column.js";
+import { copyBytes } from "../arrays.js";
+import { BATCH_ROWS, type TextColumn } from "../column.js";
 
 /** Text is copied 8 bytes at a time, which can run this far past its end. */
 const OVERRUN = 8;
 const LONG_TEXT = 128;
-let sourceStarts = new Int32Array(0);
-let lengths = new Int32Array(0);
+const CACHED_BYTES = 1 << 20;
+const touched = new Uint8Array(BATCH_ROWS);
+const sourceStarts = new Int32Array(BATCH_ROWS);
+const lengths = new Int32Array(BATCH_ROWS);
 
-/** Notes where each row's text lies, and gives the room that `copyLocated` needs. */
+/** Notes where the text of up to `BATCH_ROWS` rows lies, and gives the room that `copyLocated` needs. */
 export function locateRows(column: TextColumn, rows: Int32Array, count: number): number {
-  sourceStarts = grown(sourceStarts, count);
-  lengths = grown(lengths, count);
-  const from = sourceStarts;
-  const sizes = lengths;
   const { starts, ends, codes, valid } = column;
   let total = 0;
   for (let i = 0; i < count; i++) {
@@ -21,8 +19,8 @@ export function locateRows(column: TextColumn, rows: Int32Array, count: number):
     const entry = codes === null ? row : codes[row];
     const start = starts[entry];
     const size = valid === null || valid[row] !== 0 ? ends[entry] - start : 0;
-    from[i] = start;
-    sizes[i] = size;
+    sourceStarts[i] = start;
+    lengths[i] = size;
     total += size;
   }
   return total + OVERRUN;
@@ -36,15 +34,16 @@ export function copyLocated(
   offsets: Int32Array,
   entries: number,
 ): void {
-  const from = sourceStarts;
-  const sizes = lengths;
   const reader = new DataView(source.buffer, source.byteOffset, source.length);
   const writer = new DataView(target.buffer, target.byteOffset, target.length);
   const lastEnd = source.length - OVERRUN;
   let used = offsets[entries];
+  // Reading a byte of each first, in a loop with no branches, lets those cache misses overlap too.
+  if (source.length > CACHED_BYTES)
+    for (let i = 0; i < count; i++) touched[i] = source[Math.min(sourceStarts[i], lastEnd)];
   for (let i = 0; i < count; i++) {
-    const start = from[i];
-    const size = sizes[i];
+    const start = sourceStarts[i];
+    const size = lengths[i];
     if (size > LONG_TEXT || start + size > lastEnd) copyBytes(source, start, start + size, target, used);
     else {
       for (let at = 0; at < size; at += 8) {
@@ -55,4 +54,22 @@ export function copyLocated(
     used += size;
     offsets[entries + 1 + i] = used;
   }
+}
+
+/** Writes the rows' codes, mapped by `entryOf`, from `at` on. Tells whether none was mapped to -1. */
+export function mapCodes(
+  codes: Int32Array,
+  rows: Int32Array,
+  count: number,
+  entryOf: Int32Array,
+  target: Int32Array,
+  at: number,
+): boolean {
+  let signs = 0;
+  for (let i = 0; i < count; i++) {
+    const entry = entryOf[codes[rows[i]]];
+    target[(at + i) | 0] = entry;
+    signs |= entry;
+  }
+  return signs >= 0;
 }

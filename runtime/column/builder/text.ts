@@ -1,12 +1,15 @@
 import { RunError } from "../../errors.js";
-import { copyBytes, grown } from "../arrays.js";
-import { type TextColumn, textColumn } from "../column.js";
+import { copyBlock, copyBytes, grown } from "../arrays.js";
+import { BATCH_ROWS, type TextColumn, textColumn } from "../column.js";
 import type { Value } from "../value.js";
 import { ColumnBuilder, type Section } from "./base.js";
-import { copyLocated, locateRows } from "./text-copy.js";
+import { copyLocated, locateRows, mapCodes } from "./text-copy.js";
 
 /** Larger dictionaries are copied row by row, since each builder of a shuffle would need a map of their size. */
 const MAX_KEPT_DICTIONARY = 4096;
+/** A builder that gets only a few rows at a time, as one shard of many does, would seldom meet an entry twice. */
+const ENTRIES_PER_ROW = 8;
+const ALWAYS_KEPT_DICTIONARY = 256;
 const MAX_BYTES = 2 ** 31 - 1;
 const encoder = new TextEncoder();
 
@@ -16,6 +19,8 @@ export class TextBuilder extends ColumnBuilder<TextColumn> {
   private offsets = new Int32Array(1);
   private entries = 0;
   private codes: Int32Array | null = null;
+  /** The memory of `codes` from before the last `clear`. */
+  private spareCodes: Int32Array = new Int32Array(0);
   /** The `starts` of the dictionary that `entryOf` maps, and our entry for each of its own, or -1. */
   private mapped: Int32Array | null = null;
   private entryOf = new Int32Array(0);
@@ -37,7 +42,7 @@ export class TextBuilder extends ColumnBuilder<TextColumn> {
       return;
     }
     const used = this.reserve(end - start, ends[end - 1] - starts[start]);
-    this.bytes.set(column.bytes.subarray(starts[start], ends[end - 1]), used);
+    copyBlock(column.bytes.subarray(starts[start], ends[end - 1]), this.bytes, used);
     const shift = used - starts[start];
     const offsets = this.offsets;
     for (let row = start, at = this.entries + 1; row < end; row++, at++) offsets[at] = ends[row] + shift;
@@ -46,14 +51,18 @@ export class TextBuilder extends ColumnBuilder<TextColumn> {
   }
 
   protected copyRows(column: TextColumn, rows: Int32Array, count: number): void {
-    if (column.dictionary && column.starts.length <= MAX_KEPT_DICTIONARY) this.copyCoded(column, rows, count);
+    const most = Math.min(Math.max(ENTRIES_PER_ROW * count, ALWAYS_KEPT_DICTIONARY), MAX_KEPT_DICTIONARY);
+    if (column.dictionary && column.starts.length <= most) this.copyCoded(column, rows, count);
     else this.copyPlain(column, rows, count);
   }
 
   private copyPlain(column: TextColumn, rows: Int32Array, count: number): void {
-    this.reserve(count, locateRows(column, rows, count));
-    copyLocated(column.bytes, count, this.bytes, this.offsets, this.entries);
-    this.entries += count;
+    for (let done = 0; done < count; done += BATCH_ROWS) {
+      const length = Math.min(BATCH_ROWS, count - done);
+      this.reserve(length, locateRows(column, done === 0 ? rows : rows.subarray(done), length));
+      copyLocated(column.bytes, length, this.bytes, this.offsets, this.entries);
+      this.entries += length;
+    }
     this.codeNewEntries(count);
   }
 
@@ -62,9 +71,12 @@ export class TextBuilder extends ColumnBuilder<TextColumn> {
       this.mapped = starts;
       this.entryOf = grown(this.entryOf, starts.length).fill(-1);
     }
-    this.codes = grown(this.codes ?? Int32Array.from({ length: this.length }, (_, row) => row), this.length + count);
+    this.codes = grown(this.codes ?? this.codesSoFar(), this.length + count);
     const { codes, entryOf } = this;
+    const areMapped = source !== null && this.entries > 0;
+    if (areMapped && mapCodes(source, rows, count, entryOf, codes, this.length)) return;
     for (let i = 0, at = this.length; i < count; i++, at++) {
+      if (areMapped && codes[at] >= 0) continue;
       if (valid !== null && valid[rows[i]] === 0) {
         codes[at] = this.entries > 0 ? 0 : this.addEntry(bytes, 0, 0);
         continue;
@@ -73,6 +85,12 @@ export class TextBuilder extends ColumnBuilder<TextColumn> {
       if (entryOf[entry] < 0) entryOf[entry] = this.addEntry(bytes, starts[entry], ends[entry]);
       codes[at] = entryOf[entry];
     }
+  }
+
+  private codesSoFar(): Int32Array {
+    const codes = grown(this.spareCodes, this.length);
+    for (let row = 0; row < this.length; row++) codes[row] = row;
+    return codes;
   }
 
   protected copyValue(value: Value): void {
@@ -88,6 +106,7 @@ export class TextBuilder extends ColumnBuilder<TextColumn> {
 
   protected clearData(): void {
     this.entries = 0;
+    this.spareCodes = this.codes ?? this.spareCodes;
     this.codes = null;
     this.mapped = null;
   }

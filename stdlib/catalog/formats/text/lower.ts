@@ -1,6 +1,6 @@
 // What the scans of all text formats share: their blocks, and the stages that write `rejects:`.
 
-import type { LowerContext } from "../../../../compiler/lower/context.js";
+import { type LowerContext, mostPartitionsOf } from "../../../../compiler/lower/context.js";
 import { type Flow, makeFlow } from "../../../../compiler/lower/flow.js";
 import { allOf, type StageInput } from "../../../../compiler/lower/stage.js";
 import type { Scan } from "../../../../compiler/plan/plan.js";
@@ -36,8 +36,9 @@ export function lowerTextScan(scan: Scan, context: LowerContext, scanner: TextSc
   if (files.length === 0) return emptyScan(scan);
   const { source, span } = scan;
   const rejects = rejectsPath(set);
+  const mostBlocks = mostPartitionsOf(scan, context);
   const flowOf = (name: string, schema: Schema, of: readonly number[], extra: StageInput[], listsRejects: boolean) => {
-    const { blocks, reason } = cutBlocks(scanner, of, set.partitionBytes, context.capacity);
+    const { blocks, reason } = cutBlocks(scanner, of, set.partitionBytes, context.capacity, mostBlocks);
     const spec = { source: source.id, skipsBadRows: rejects !== undefined, listsRejects };
     const { operator, inputs = [] } = scanner.read(listsRejects ? [] : columns, blocks, spec);
     const stage = { name, partitions: blocks.length, inputs: [...inputs, ...extra], args: blocks };
@@ -81,12 +82,13 @@ function cutBlocks(
   positions: readonly number[],
   partitionBytes: number | undefined,
   { kind, threads }: Capacity,
+  mostBlocks: number,
 ): { blocks: Block[]; reason: string } {
   const { files } = scanner;
   const sizeOf = (index: number): number => Math.max(0, files[index].stored.size - files[index].start);
   const total = positions.reduce((bytes, index) => bytes + sizeOf(index), 0);
   const { least, most } = BLOCK_BYTES[kind];
-  const rounds = Math.max(1, Math.ceil(total / (threads * most)));
+  const rounds = Math.max(1, Math.min(Math.ceil(total / (threads * most)), mostBlocks / threads));
   const size = partitionBytes ?? Math.max(least, Math.ceil(total / (threads * rounds)));
   const isSplit = (index: number): boolean => isSeekable(files[index]) && !scanner.isOnePiece?.(index);
   const blocks = positions.flatMap((index) => {

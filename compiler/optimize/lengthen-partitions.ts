@@ -1,0 +1,49 @@
+/**
+ * Asks a scan for partitions long enough that a grouping above it meets each key many times. Every partition builds a
+ * table of its own and passes it on, which with few rows for each key costs more than reading them.
+ *
+ *   before:  scan (10,000,000 rows) | groupby(id) into 100,000 groups
+ *   after:   the same, with `partitionRows: 6,400,000` on the scan
+ *   not:     keys that hardly repeat, or a scan that something else reads too
+ */
+import { estimate } from "../plan/estimate.js";
+import type { Plan } from "../plan/plan.js";
+import { countParents, nodesOf, rewritePlan } from "../plan/walk.js";
+import type { Rule } from "./rule.js";
+
+const ROWS_PER_GROUP = 64;
+/** Below the least, partitions of the usual size are long enough. Above the most, a table is too slow to fill. */
+const LEAST_GROUPS = 4096;
+const MOST_GROUPS = 500_000;
+const LEAST_REPEATS = 8;
+
+export const lengthenPartitions: Rule = {
+  name: "lengthen-partitions",
+  apply(plan) {
+    const parents = countParents(plan);
+    const wanted = new Map<Plan, number>();
+    for (const node of nodesOf(plan)) {
+      if (node.kind !== "aggregate" && node.kind !== "window") continue;
+      const groups = groupsHeldBy(node);
+      if (groups < LEAST_GROUPS || groups > MOST_GROUPS) continue;
+      const { rows } = estimate(node.input);
+      let scan = node.input;
+      while (parents.get(scan) === 1 && (scan.kind === "filter" || scan.kind === "project")) scan = scan.input;
+      if (scan.kind !== "scan" || parents.get(scan) !== 1 || rows < LEAST_REPEATS * groups) continue;
+      wanted.set(scan, Math.ceil((ROWS_PER_GROUP * groups * estimate(scan).rows) / rows));
+    }
+    if (wanted.size === 0) return plan;
+    return rewritePlan(plan, (node, original) =>
+      node.kind === "scan" && wanted.has(original) ? { ...node, partitionRows: wanted.get(original) } : node,
+    );
+  },
+};
+
+/** The groups in a table that reduces each partition before its rows move, or 0 without one. */
+function groupsHeldBy(node: Extract<Plan, { kind: "aggregate" | "window" }>): number {
+  if (node.kind === "aggregate") return node.splitEvery === undefined ? estimate(node).rows : 0;
+  const { input, by, limit } = node;
+  if (limit === undefined) return 0;
+  const schema = input.schema.filter(({ name }) => by.includes(name));
+  return estimate({ kind: "aggregate", input, keys: schema.map(({ name }) => name), calls: [], schema }).rows;
+}
