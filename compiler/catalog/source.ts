@@ -26,6 +26,8 @@ export interface InspectContext {
   /** The run's `--partition-size`, for sources that don't set their own. */
   readonly partitionBytes?: number;
   readonly signal?: AbortSignal;
+  /** Hears how large the files are, before any is read. */
+  readonly onListed?: (bytes: number) => void;
 }
 
 /** Turns a scan into stages. Partitions come in source order, and there is at least one. */

@@ -60,6 +60,8 @@ export interface Backend {
   /** The address of a cluster's own dashboard, if it has one. */
   readonly dashboardLink?: string;
   capacity(): Promise<Capacity>;
+  /** A hint that a graph over about this many bytes is being planned. */
+  prepare?(bytes: number): void;
   /** Adds tasks to those already known, and gives a future for each of `graph.outputs`. */
   submit(graph: TaskGraph, options?: SubmitOptions): TaskFuture[];
   /** Stores pages from the client under a key that tasks can read. */

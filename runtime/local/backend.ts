@@ -19,6 +19,8 @@ import { ThreadWorker } from "./workers/thread-worker.js";
 
 /** About what the calling thread gets through in the time that a thread takes to start. */
 const INLINE_BYTES = 8e6;
+/** Files this large are all but sure to need a thread, however few of their columns are read. */
+const EARLY_THREAD_BYTES = 32e6;
 const MAX_AHEAD_BYTES = 64e6;
 /** Arenas that have held more than this are worth a collection when the back end closes. */
 const LARGE_ARENA_BYTES = 128e6;
@@ -82,6 +84,13 @@ export class LocalBackend implements Backend {
   async capacity(): Promise<Capacity> {
     const workers = this.scheduler.workers.filter((worker) => !worker.inline).map((worker) => worker.name);
     return { kind: "local", threads: this.plan.threads, taskBytes: this.plan.taskBytes, workers };
+  }
+
+  /** Threads for a large input start while it is still being sampled and planned. */
+  prepare(bytes: number): void {
+    const threads = this.coordinator.workers.filter((worker) => worker instanceof ThreadWorker);
+    const wanted = Math.floor(bytes / Math.max(this.inlineBytes, EARLY_THREAD_BYTES));
+    for (const thread of threads.slice(0, wanted)) thread.prepare();
   }
 
   submit(graph: TaskGraph, { annotations, onTask, streamed = false }: SubmitOptions = {}): TaskFuture[] {

@@ -9,7 +9,7 @@ import { type Diagnostic, RunError } from "../../runtime/errors.js";
 import { catalog } from "../catalog/catalog.js";
 import { UserFunctions } from "./user-functions.js";
 
-export interface InspectOptions {
+export interface InspectOptions extends Pick<InspectContext, "onListed"> {
   /** Looks at a table of the host program. */
   readonly host: (table: HostTable) => Promise<Source>;
   readonly observer?: BindObserver;
@@ -28,7 +28,7 @@ export class Inspector {
   }
 
   /** Binds queries, looking at each source as the binder asks for it. Warnings about the sources are included. */
-  async bind(queries: readonly Syntax[], { host, observer }: InspectOptions): Promise<Bound> {
+  async bind(queries: readonly Syntax[], { host, observer, onListed }: InspectOptions): Promise<Bound> {
     const hosts = new Map<HostTable, Source>();
     for (;;) {
       const missing = new Map<unknown, () => Promise<void>>();
@@ -36,7 +36,7 @@ export class Inspector {
       const file = (request: FileRequest): Source | undefined => {
         const key = contentHash(request);
         const source = this.files.get(key)?.source;
-        if (!source) missing.set(key, () => this.inspect(key, request));
+        if (!source) missing.set(key, () => this.inspect(key, request, { ...this.context, onListed }));
         warnings.push(...(source?.warnings ?? []).map((warning) => ({ span: request.span, ...warning })));
         return source;
       };
@@ -77,9 +77,9 @@ export class Inspector {
     return revised;
   }
 
-  private async inspect(key: string, request: FileRequest): Promise<void> {
+  private async inspect(key: string, request: FileRequest, context: InspectContext): Promise<void> {
     try {
-      this.files.set(key, { request, source: await formatOf(request).inspect(request, this.context) });
+      this.files.set(key, { request, source: await formatOf(request).inspect(request, context) });
     } catch (error) {
       if (error instanceof RunError) error.span ??= request.span;
       throw error;

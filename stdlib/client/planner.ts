@@ -79,7 +79,11 @@ export class Planner {
   /** Binds queries, whether or not they have errors. */
   async analyze(queries: readonly Syntax[], observer?: BindObserver): Promise<Bound> {
     const { inspector } = this.job;
-    const bound = await inspector.bind(queries, { host: (table) => (table as SuppliedTable).inspect(this), observer });
+    const bound = await inspector.bind(queries, {
+      host: (table) => (table as SuppliedTable).inspect(this),
+      observer,
+      onListed: this.execution && ((bytes) => this.client.backend.prepare?.(bytes)),
+    });
     if (this.execution) return bound;
     return { ...bound, diagnostics: bound.diagnostics.map((found) => withSampleHint(found, inspector.sources)) };
   }

@@ -52,6 +52,17 @@ export class ThreadWorker implements LocalWorker {
     return this.thread !== undefined;
   }
 
+  /** Starts the thread ahead of its first run. */
+  prepare(): void {
+    if (this.closed || this.thread) return;
+    try {
+      this.thread = this.spawn();
+    } catch {
+      // The first run tries again, and reports the failure.
+    }
+    this.keepAliveIfBusy();
+  }
+
   start(order: RunOrder): void {
     const ticket = this.freeTickets.pop() as number;
     this.tickets.issue(ticket, order.run);

@@ -85,6 +85,7 @@ export async function listInputs(
   const { options, span } = request;
   const { files, skipped } = await listFiles(request.paths, { extensions, signal: context.signal });
   if (files.length === 0) throw new RunError("file-not-found", "the list of files is empty", { span });
+  context.onListed?.(files.reduce((bytes, file) => bytes + file.size, 0));
   const declared = (options.schema as Schema | undefined) ?? [];
   const more = skipped.length > 1 ? ` and ${skipped.length - 1} more` : "";
   const warning: Diagnostic = {
