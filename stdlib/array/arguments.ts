@@ -31,7 +31,7 @@ export function onlyOptions<Options extends object>(options: Options, ...names: 
   return options;
 }
 
-export function checkedShape(shape: Shape | number): Shape {
+function checkedShape(shape: Shape | number): Shape {
   const lengths = typeof shape === "number" ? [shape] : shape;
   const isValid = Array.isArray(lengths) && lengths.every((length) => Number.isSafeInteger(length) && length >= 0);
   if (isValid && Number.isSafeInteger(sizeOf(lengths))) return [...lengths];

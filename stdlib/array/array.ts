@@ -149,8 +149,12 @@ export class NDArray<Type extends DType = DType> extends ElementwiseMethods<Type
   }
 
   /** A matrix as a frame with these columns, or a vector as a frame with one. */
-  toFrame<const Name extends string>(columns: readonly Name[]): Frame<Record<Name, Cell<Type>>> {
-    return toFrame(this.node, columns);
+  toFrame<Own extends DType, const Name extends string>(
+    // With `Type` here, an array of one type would no longer count as an array of any.
+    this: { readonly dtype: Own },
+    columns: readonly Name[],
+  ): Frame<Record<Name, Cell<Own>>> {
+    return toFrame(nodeOf(this), columns);
   }
 
   /** Computes the blocks now and keeps them on the client, which spills those that don't fit in memory. */

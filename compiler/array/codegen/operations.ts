@@ -36,7 +36,7 @@ function math(name: keyof Math & string): Operation {
   return { worksIn: floatFor, write: (operands) => `Math.${name}(${operands.join(", ")})` };
 }
 
-function rounding(name: "floor" | "ceil" | "trunc"): Operation {
+function rounding(name: "floor" | "ceil"): Operation {
   return { write: ([a], { type }) => (isFloat(type) ? `Math.${name}(${a})` : a) };
 }
 

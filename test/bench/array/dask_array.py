@@ -38,12 +38,13 @@ def measure(timed: Any) -> dict[str, Any]:
     return {"seconds": seconds, "cpuSeconds": cpu_seconds, "digest": float(data @ (1 + np.arange(data.size) % 7))}
 
 
-# Dask gets the best of its default chunks and smaller ones. Its threads and those of BLAS never add up to more than tdq's.
+# Dask gets the best of its default chunks and smaller ones. With BLAS, it has as many threads as tdq.
 threads = request["threads"]
 if request["name"] == "chain":
     values, build, settings = sawtooth(size), chain, [("auto", threads), ("4MiB", threads)]
 else:
-    values, build, settings = sawtooth(size * size).reshape(size, size), product, [("auto", 1), (-(-size // 2), threads)]
+    values, build = sawtooth(size * size).reshape(size, size), product
+    settings = [("auto", 1), ((size + 1) // 2, threads)]
 timings = []
 for chunks, workers in settings:
     with dask.config.set(scheduler="threads", num_workers=workers), threadpool_limits(threads // workers):
