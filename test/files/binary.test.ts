@@ -4,10 +4,15 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import * as arrow from "apache-arrow";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { formatSchema } from "../../runtime/column/types.js";
+import { exactAt } from "../../runtime/column/cells.js";
+import { formatSchema, INT64 } from "../../runtime/column/types.js";
 import { RunError } from "../../runtime/errors.js";
 import { decodeArrow } from "../../runtime/formats/arrow/convert.js";
+import { ByteBuffer } from "../../runtime/formats/binary/bytes.js";
+import { NumberDecoder } from "../../runtime/formats/binary/numbers.js";
 import { loadCompress, loadDecompress } from "../../runtime/formats/blocks/codecs.js";
+import { HybridDecoder } from "../../runtime/formats/parquet/read/hybrid.js";
+import { appendHybrid, appendRun } from "../../runtime/formats/parquet/write/encodings.js";
 import { Table } from "../../stdlib/frame/table.js";
 import { assertRows, explainOf, failureOf, queryOf, rowsOf } from "../support/queries.js";
 import { arrowBytes, pick, randomColumns, randomSchema, seeded } from "./random.js";
@@ -82,6 +87,48 @@ test("nanoseconds give a warning, unless the column is declared", async () => {
   }
   await rowsOf('from rows([{d: duration("1d")}]) | write(arrow("own.arrow"))');
   deepStrictEqual(await warningsOf('arrow("own.arrow")'), []);
+});
+
+test("runs of every width decode in any steps, and fail when cut or out of range", () => {
+  const random = seeded(3);
+  for (let width = 1; width <= 24; width++) {
+    const largest = 2 ** width - 1;
+    const [values, output]: [number[], ByteBuffer] = [[], new ByteBuffer()];
+    while (values.length < 6000) {
+      const draw = () => random(largest + 1);
+      const isPacked = random(10) === 0;
+      const run = isPacked
+        ? Array.from({ length: pick(random, [8, 504]) }, draw)
+        : new Array<number>(pick(random, [1, 1, 2, 7, 8, 70])).fill(draw());
+      if (isPacked) appendHybrid(Int32Array.from(run), width, output);
+      else appendRun(run[0], run.length, width, output);
+      values.push(...run);
+    }
+    const decode = (bytes: Uint8Array, limit: number) => {
+      const [decoder, decoded] = [new HybridDecoder(bytes, width, limit), new Int32Array(values.length)];
+      for (let done = 0, step = 0; done < values.length; done += step) {
+        step = Math.min(values.length - done, pick(random, [1, 5, 100, 2048, 2500]));
+        decoder.read(decoded.subarray(done), step);
+      }
+      return [...decoded];
+    };
+    deepStrictEqual(decode(output.contents(), largest), values);
+    assert.throws(() => decode(output.contents().subarray(0, -1), largest), /end too soon/);
+    assert.throws(() => decode(output.contents(), Math.max(...values) - 1), /out of range/);
+  }
+});
+
+test("integers stay exact on each side of every power of two", () => {
+  for (const width of [4, 8]) {
+    for (let bits = 0n; bits < 8 * width; bits++) {
+      for (const edge of [2n ** bits - 1n, 2n ** bits, -(2n ** bits), -(2n ** bits) - 1n]) {
+        const value = BigInt.asIntN(8 * width, edge);
+        const stored = width === 8 ? new BigInt64Array(33).fill(value, 32) : new Int32Array(33).fill(Number(value), 32);
+        const decoder = new NumberDecoder({ storage: "signed", width, type: INT64 });
+        assert.is(BigInt(exactAt(decoder.decode(new DataView(stored.buffer), 0, 33), 32)), value);
+      }
+    }
+  }
 });
 
 test("Snappy and LZ4 round-trip short, repetitive and random blocks", async () => {
