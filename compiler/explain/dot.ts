@@ -131,12 +131,16 @@ function taskBoxes(tasks: NonNullable<PhysicalReport["tasks"]>, stages: readonly
   const ids = new Map(tasks.nodes().map((key, i) => [key, `t${i}`]));
   return tasks.mapNodes((key, attributes) => {
     const stage = byKey.get(attributes.stage) as StageReport;
+    const [first, ...fused] = stage.name.split("+");
     return {
       id: ids.get(key) as string,
       subject: `s${stage.id}`,
       paint: paintOf(stage),
-      title: `${stage.id} #${attributes.partition}`,
-      notes: stage.name.split("+"),
+      title: `${stage.id}. ${first}`,
+      notes: [
+        ...fused.map((step) => `+ ${step}`),
+        stage.partitions > 1 && !stage.merged ? `partition ${attributes.partition}` : "",
+      ],
       inputs: tasks.inNeighbors(key).map((source) => ({ id: ids.get(source) as string })),
     };
   });

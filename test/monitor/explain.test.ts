@@ -183,6 +183,7 @@ test("advice says why a filter wasn't pushed down", async () => {
       "another part of the program reads the same rows",
     ],
     [`${TABLE} | sort(c) | join(${other}, on: a) | filter(b > 1 and z > 2)`, undefined],
+    [`${TABLE} | join(${other}, on: a) | filter(int(string(b)) > z)`, undefined],
     [`${TABLE} | groupby(a) | agg(n = count()) | filter(n > 1 and a > 1)`, undefined],
     [`${TABLE} | derive(r = over(rank(), by: a, order: c)) | filter(r < 3)`, undefined],
   ];

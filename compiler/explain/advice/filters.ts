@@ -41,6 +41,8 @@ function obstacleTo(term: Expr, projects: readonly Project[], below: Plan, isSha
   const made = madeBy(below);
   if (below.kind === "scan" || columns.some((name) => made.includes(name))) return undefined;
   if (below.kind === "setIndex" && below.divisions && !computed) return undefined;
+  // The pairs of an inner join are the earliest that such a term can test.
+  if (below.kind === "join" && below.how === "inner" && sidesRead(below, columns).length === 2) return undefined;
   if (isShared) {
     return ["another part of the program reads the same rows", "if every reader can do without them, filter the table"];
   }
@@ -78,10 +80,14 @@ function obstacleIn(below: Plan, columns: readonly string[]): Obstacle | undefin
   }
 }
 
-function obstacleInJoin(join: Join, columns: readonly string[]): Obstacle | undefined {
-  const sides = (["left", "right"] as const).filter((side) =>
+function sidesRead(join: Join, columns: readonly string[]): ("left" | "right")[] {
+  return (["left", "right"] as const).filter((side) =>
     columns.some((name) => findColumn(join[side].schema, name) >= 0),
   );
+}
+
+function obstacleInJoin(join: Join, columns: readonly string[]): Obstacle | undefined {
+  const sides = sidesRead(join, columns);
   if (join.how === "inner" || join.how === "semi" || join.how === "anti" || sides.length === 0) return undefined;
   if (sides.length === 2) return [`it reads both sides of a ${join.how} join`, "split it into a term for each side"];
   if (sides[0] === join.how) return undefined;
