@@ -1,5 +1,4 @@
 import { formatType } from "../../runtime/column/types.js";
-import { parseValue } from "../../runtime/values/text.js";
 import { type Expr, literal } from "../plan/expr.js";
 import type { LetStatement, Name, ParamStatement, PipelineSyntax, Syntax } from "../syntax/ast.js";
 import { refuseRepeats } from "./arguments.js";
@@ -9,6 +8,7 @@ import { type Closure, Environment } from "./environment.js";
 import { bindExpr, valueScope } from "./expression.js";
 import { expand } from "./functions.js";
 import { typedValue } from "./options.js";
+import { parseParam } from "./param-text.js";
 import { isSourceName } from "./sources.js";
 import type { BoundTable } from "./table.js";
 import { bindType } from "./type-syntax.js";
@@ -128,7 +128,7 @@ function bindParam(
   const type = bindType(binder, { syntax: statement.type, env });
   const what = `the param \`${name}\``;
   if (typeof given === "string") {
-    const value = parseValue(type, given);
+    const value = parseParam(type, given);
     const message = `${what} must be of type ${formatType(type)}, but is ${JSON.stringify(given)}`;
     return value === undefined ? binder.problems.fail("bad-value", message, span) : literal(type, value);
   }
