@@ -1,4 +1,4 @@
-import type { Diagnostic, Span } from "../../runtime/errors.js";
+import type { Diagnostic, RunError, Span } from "../../runtime/errors.js";
 import { displayWidth, printable } from "./printable.js";
 
 /** How many characters of a long line are shown before the fault, and of the fault with what follows it. */
@@ -9,7 +9,7 @@ const STYLES = { error: "1;31", warning: "1;33", strong: "1", frame: "1;34" } as
 
 /** A diagnostic as a terminal shows it: the message, the place and, given the program's text, its line with a caret. */
 export function renderDiagnostic(
-  diagnostic: Diagnostic,
+  diagnostic: Diagnostic & Partial<Pick<RunError, "task">>,
   sourceText: string | undefined,
   { color }: { readonly color: boolean },
 ): string {
@@ -30,6 +30,8 @@ export function renderDiagnostic(
       `${paint("frame", `${gutter} |`)} ${" ".repeat(displayWidth(before))}${paint(severity, carets)}`,
     );
   } else if (hint) lines.push(`${gutter} ${paint("frame", "=")} ${hint}`);
+  const { task } = diagnostic;
+  if (task) lines.push(`${gutter} ${paint("frame", "=")} in partition ${task.partition}`);
   return lines.join("\n");
 }
 

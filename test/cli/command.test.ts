@@ -121,6 +121,14 @@ test("params are cast, and flags reach the planner", async () => {
   assert.is(out, "s\na=b\n", err);
 });
 
+test("lists and records are params too, and keep every digit", async () => {
+  const program =
+    "param ids: list(int64) param at: {day: date, note: string} from range(1) | select(ids = $ids, at = $at)";
+  const params = ["--param", "ids=[9007199254740993, null]", "--param", 'at={day: 2024-01-31, "note": "a, b"}'];
+  const { out, err } = await tdq(["run", "-e", program, ...params, "--format", "jsonl"]);
+  assert.is(out, '{"ids":[9007199254740993,null],"at":{"day":"2024-01-31","note":"a, b"}}\n', err);
+});
+
 test("each kind of failure has its exit code and its message", async () => {
   writeFileSync("bad.tdq", "from rows([{price: 1}])\n| filter(prise > 0)");
   writeFileSync("binary.tdq", Uint8Array.of(0xff, 0xfe));
@@ -141,6 +149,8 @@ test("each kind of failure has its exit code and its message", async () => {
     [[], 2, "Usage: tdq"],
     [["run", "-e", 'from csv("missing.csv")'], 1, "missing.csv"],
     [["run", "-e", 'from rows([{s: "x"}]) | select(n = int(s))'], 1, "<eval>:1:36"],
+    [["run", "-e", 'from range(8, partitions: 4) | assert(i != 5, "no five") | agg(n = count())'], 1, "in partition 2"],
+    [["run", "-e", "param n: list(int) from range(1)", "--param", "n=[1.5]"], 2, "list(int)"],
     [["explain", "-e", "from range(1)", "-o", "no/such/plan.txt"], 1, "no/such/plan.txt"],
     [["schema", "missing.csv"], 1, "missing.csv"],
   ];
