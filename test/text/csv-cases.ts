@@ -129,6 +129,7 @@ reads("declared types", 'a,b,c,d\n007,1.50,12.0,"[1,null]"\n', [[7, "1.500", 12,
   options: "schema: {a: int, b: decimal(5, 3), c: int, d: list(int)}",
 });
 reads("a title", "Stock, in May\n\nk,v,w\na,1,2\n", [["a", 1, 2]], { warns: ["skipped-title"] });
+reads("more title lines than rows", "# Stock\n# May\n# draft\nk,v\na,1\n", [["a", 1]], { warns: ["skipped-title"] });
 reads("a padded title", "Stock;;\n;;\nk;v;w\na;1;2\n", [["a", 1, 2]], { warns: ["skipped-title"] });
 reads("skipped lines", 'say "\nk,v\na,b\n', [["a", "b"]], { options: "skip: 1" });
 reads("Excel's separator line", "sep=|\nk,j|v\na,b|c\n", [["a,b", "c"]]);

@@ -40,6 +40,18 @@ function usualWidth(rows: readonly SplitRow[]): number {
   return [...counts].find(([, count]) => count === most)?.[0] ?? 0;
 }
 
+/** In a short file, lines of text above the table can outnumber its rows. */
+function tableWidth(rows: readonly SplitRow[]): number {
+  const table = rows.slice(
+    Math.max(
+      0,
+      rows.findIndex(({ cells }) => cells.length > 1),
+    ),
+  );
+  const isEven = table.length > 1 && table.every(({ cells }) => cells.length === table[0].cells.length);
+  return usualWidth(isEven ? table : rows);
+}
+
 export class TableFinder {
   constructor(
     private readonly text: Buffer,
@@ -91,7 +103,7 @@ export class TableFinder {
       0,
       rows.findIndex((row) => filledCells(row) > 0),
     );
-    const width = usualWidth(rows);
+    const width = tableWidth(rows);
     const isComment = ({ cells }: SplitRow): boolean => cells[0]?.startsWith("#") ?? false;
     const isTitle = (row: SplitRow): boolean =>
       row.cells.length === width
