@@ -13,7 +13,7 @@ export async function resolveTakes(root: Outputs, compiler: Compiler, execution:
   if (!compiler.isEnabled(CULL_PARTITIONS)) return root;
   const heads = new Map<Plan, Plan>();
   for (const node of nodesOf(root)) {
-    if (node.kind !== "take" || node.count === 0 || !rowwiseScan(node.input) || mustReadAll(node.input)) continue;
+    if (node.kind !== "take" || !rowwiseScan(node.input) || mustReadAll(node.input)) continue;
     const head = await runHead(node, compiler, execution);
     if (head) heads.set(node, { ...node, input: head });
   }
@@ -23,7 +23,7 @@ export async function resolveTakes(root: Outputs, compiler: Compiler, execution:
 async function runHead(take: Take, compiler: Compiler, execution: Execution): Promise<Plan | undefined> {
   const [flow] = compiler.lower(outputsOfPlans([take.input])).flows;
   const isStream = IterableTable.behind(rowwiseScan(take.input)) !== undefined;
-  if (!isStream && (flow.stage.partitions === 1 || flow.rowCounts)) return undefined;
+  if (!isStream && (take.count === 0 || flow.stage.partitions === 1 || flow.rowCounts)) return undefined;
   const needed = take.skip + take.count;
   const keys: string[] = [];
   const rowCounts: number[] = [];

@@ -17,6 +17,18 @@ const GUESSED_ROWS = 1_000_000;
 
 const tablesBySource = new WeakMap<Source, IterableTable>();
 
+const MAX_BUSY_MS = 20;
+
+/** A producer that never waits would keep timers, and so a cancel, from ever being heard. */
+function breather(): () => Promise<void> {
+  let since = performance.now();
+  return async () => {
+    if (performance.now() - since < MAX_BUSY_MS) return;
+    await new Promise(setImmediate);
+    since = performance.now();
+  };
+}
+
 /** Rows that the host program produces as a run asks for them. Each run calls `open` again. */
 export class IterableTable extends SuppliedTable {
   readonly label = "iterable";
@@ -43,12 +55,14 @@ export class IterableTable extends SuppliedTable {
   /** Sends the stream to the back end, a partition of at least `cells` cells at a time, asking for no more until then. */
   async *feed(execution: Execution, cells: number): AsyncGenerator<{ source: Source; future: TaskFuture }> {
     const iterator = this.open()[Symbol.asyncIterator]();
+    const breathe = breather();
     try {
       for (let ended = false; !ended; ) {
         const batches: Batch[] = [];
         let rows = 0;
         while (!ended && rows * this.schema.length < cells) {
           const next = await execution.wait(iterator.next());
+          await breathe();
           ended = next.done === true;
           if (!next.done) batches.push(...next.value);
           rows += next.done ? 0 : rowsIn(next.value);
