@@ -46,7 +46,7 @@ export function isCommitRecord(relative: string): boolean {
 }
 
 /** Whether the process that made a staging folder is known to have ended. */
-function isAbandoned(name: string): boolean {
+export function isAbandoned(name: string): boolean {
   const match = STAGING_NAME.exec(name);
   if (match?.[1] !== thisHost()) return false;
   try {

@@ -184,6 +184,47 @@ test("an error that is the sample's fault gives way to the late row", async () =
   }
 });
 
+test("runs that write one target at once lose no rows", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "tdq-turns-"));
+  const at = (name: string) => JSON.stringify(`${folder}/${name}`);
+  const race = async (name: string, mode: string) => {
+    const write = (n: number) =>
+      compile(`from range(${n}) | write(csv(${at(name)}), mode: "${mode}")`).compute(options);
+    await write(8);
+    const outcomes = await Promise.allSettled([1, 2, 4].map(write));
+    const written = [1, 2, 4].filter((_, run) => outcomes[run].status === "fulfilled");
+    return { written, rows: (await compile(`from csv(${at(name)})`).compute(options)).numRows };
+  };
+  try {
+    const appended = await race("one.csv", "append");
+    assert.is(
+      appended.rows,
+      appended.written.reduce((sum, n) => sum + n, 8),
+    );
+    const replaced = await race("parts/", "overwrite");
+    assert.equal(replaced.written, [1, 2, 4]);
+    assert.ok(replaced.written.includes(replaced.rows));
+    const mixed = compile(`from range(1) | write(jsonl(${at("parts/")}), mode: "append")`);
+    assert.match((await rejection(mixed.compute(options))).message, "another format");
+    const lines = compile(`from rows([{line: "a"}]) | write(text(${at("lines/")}), mode: "overwrite")`);
+    await lines.compute(options);
+    await lines.compute(options);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+});
+
+test("an endless stream that never waits can be cut short and cancelled", async () => {
+  const endless = fromAsyncIterable(
+    function* () {
+      for (;;) yield [{ n: 1 }];
+    },
+    { schema: { n: "int" } },
+  );
+  assert.is((await endless.take(0).compute(options)).numRows, 0);
+  assert.is((await rejection(endless.compute({ ...options, signal: AbortSignal.timeout(20) }))).name, "TimeoutError");
+});
+
 test("wrong options are refused by name", async () => {
   assert.match((await rejection(Client.local({ threads: 0 }))).message, "`threads`");
   assert.match((await rejection(Client.local({ memoryLimit: "lots" }))).message, "`memoryLimit`");

@@ -17,6 +17,7 @@ export class FileWrite extends StagedWrite {
 
   async prepare(): Promise<void> {
     const { parts, appendedTo } = await readManifest(this.staging, this.destination);
+    await this.waitForTurn();
     const existing = await this.existingFile();
     if (this.target.mode === "append" && (existing?.size ? existing.version : undefined) !== appendedTo) {
       throw this.refusal("changed during the run", "run again once nothing else writes to it");

@@ -17,7 +17,7 @@ import {
   sweepStaging,
 } from "../../../../runtime/storage/staging.js";
 import { folderKeysOf, KEY_TYPES_FILE, readKeyTypes } from "../folder-columns.js";
-import { isMarker, isPart, partNames } from "./parts.js";
+import { formatOf, isMarker, isPart, partNames } from "./parts.js";
 import { StagedWrite } from "./staged-write.js";
 
 export interface FolderContents {
@@ -56,6 +56,8 @@ export class FolderWrite extends StagedWrite {
   async prepare(): Promise<void> {
     const { storage, staging, contents } = this;
     const manifest = await readManifest(staging, this.destination);
+    // Appended parts have names of their own, and replace nothing.
+    if (this.target.mode !== "append") await this.waitForTurn();
     const existing = await this.existingFiles();
     if (this.adds && !manifest.hasRows && !existing.every(isMarker)) return;
     const removes = this.replaced(existing, manifest);
@@ -141,9 +143,20 @@ export class FolderWrite extends StagedWrite {
       .filter(wanted)
       .sort();
     if (this.target.mode === "create" && existing.length > 0) throw this.alreadyExists();
-    if (this.adds) await this.checkKeys(existing);
-    else this.checkRemovable(existing);
+    if (this.adds) {
+      this.checkFormat(existing);
+      await this.checkKeys(existing);
+    } else this.checkRemovable(existing);
     return existing;
+  }
+
+  /** A reader takes the parts of one format, and would leave the others out. */
+  private checkFormat(existing: readonly string[]): void {
+    const other = existing.find(
+      (relative) => isPart(relative) && formatOf(relative) !== formatOf(this.contents.extension),
+    );
+    if (other === undefined) return;
+    throw this.refusal(`holds ${other}, which is of another format`, 'write that format, or use `mode: "overwrite"`');
   }
 
   private checkRemovable(relatives: readonly string[]): void {

@@ -6,7 +6,12 @@ import { baseName, joinPath, parentOf } from "../../../../runtime/storage/paths.
 /** The names that tdq, Spark, Dask, Arrow, Polars and DuckDB give to parts. */
 const PART_NAME =
   /^(part([-_.].*|\d*)|data_[\w-]+|[0-9a-f]{32}-\d+|\d+(\.part)?)\.(csv|tsv|jsonl?|ndjson|parquet|arrows?|feather)(\.(gz|zst))?$/;
+/** A `.txt` file is more often a note than data, so only tdq's own names count. */
+const TEXT_PART_NAME = /^part-\d{6,}(-[0-9a-f]{8})?\.txt(\.(gz|zst))?$/;
 const SYSTEM_FILE = /^(\.DS_Store|\..*\.crc)$/;
+const FORMAT_OF_ENDING = new Map(
+  Object.entries({ tsv: "csv", json: "jsonl", ndjson: "jsonl", arrows: "arrow", feather: "arrow" }),
+);
 const NUMBER_WIDTH = 6;
 
 /** Whether a file holds no rows, and only goes with those that do. */
@@ -15,7 +20,14 @@ export function isMarker(relative: string): boolean {
 }
 
 export function isPart(relative: string): boolean {
-  return PART_NAME.test(baseName(relative)) && relative.split("/").slice(0, -1).every(isPartitionFolder);
+  const isNamed = [PART_NAME, TEXT_PART_NAME].some((pattern) => pattern.test(baseName(relative)));
+  return isNamed && relative.split("/").slice(0, -1).every(isPartitionFolder);
+}
+
+/** The format that a part's name or ending stands for, whatever its compression. */
+export function formatOf(name: string): string {
+  const ending = /\.(\w+)$/.exec(name.replace(/\.(gz|zst)$/, ""))?.[1] ?? "";
+  return FORMAT_OF_ENDING.get(ending) ?? ending;
 }
 
 /** Names for new parts, which sort in row order and after the `kept` ones. */

@@ -6,8 +6,9 @@ import { type Destination, realPath } from "../../../../runtime/formats/write/ma
 import { folderStorageFor } from "../../../../runtime/storage/index.js";
 import { localStorage, removeEmptyFolders } from "../../../../runtime/storage/local.js";
 import { joinPath, parentOf, schemeOf } from "../../../../runtime/storage/paths.js";
-import { finishCommit, recoverFolder, sweepStaging } from "../../../../runtime/storage/staging.js";
+import { finishCommit, finishCommitsIn, recoverFolder, sweepStaging } from "../../../../runtime/storage/staging.js";
 import type { FolderStorage } from "../../../../runtime/storage/storage.js";
+import { endTurn, takeTurn } from "../../../../runtime/storage/turns.js";
 
 /** With this added, a name is still that of a staging folder, which readers skip and later writes sweep. */
 const DISCARDED = "0";
@@ -49,7 +50,7 @@ export abstract class StagedWrite implements PendingWrite {
   async cleanUp(): Promise<void> {
     if (this.staging === "") return;
     try {
-      await finishCommit(this.staging);
+      await finishCommit(this.staging).finally(() => this.isLocal && endTurn(this.staging));
       // A cancelled task may still be making files, and can't once the folder has another name.
       // On a full disk even the renaming can fail.
       const discarded = this.staging + DISCARDED;
@@ -63,6 +64,13 @@ export abstract class StagedWrite implements PendingWrite {
     } catch {
       // Readers don't see what is left, and the next write finishes or removes it.
     }
+  }
+
+  /** From here to the clean-up, no other run commits to a local target, so what is seen of it stays true. */
+  protected async waitForTurn(): Promise<void> {
+    if (!this.isLocal) return;
+    await takeTurn(this.staging, this.path);
+    await finishCommitsIn(parentOf(this.staging));
   }
 
   /** Refuses a target that can't be written, and otherwise gives the folder in which to stage. */

@@ -1,4 +1,5 @@
 import type { PendingWrite } from "../../../../compiler/catalog/source.js";
+import { compareStrings } from "../../../../runtime/column/value.js";
 import { RunError } from "../../../../runtime/errors.js";
 import { realPath } from "../../../../runtime/formats/write/manifest.js";
 import { absolutePath } from "../../../../runtime/storage/paths.js";
@@ -9,7 +10,9 @@ export async function transact<Result>(writes: readonly PendingWrite[], work: ()
   try {
     for (const write of writes) await write.begin();
     const result = await work();
-    for (const write of writes) await write.prepare();
+    // Preparing waits for a turn at the target. In one order, no two runs wait for each other.
+    const inOrder = writes.toSorted((a, b) => compareStrings(placeOf(a), placeOf(b)));
+    for (const write of inOrder) await write.prepare();
     for (const write of writes) await write.commit();
     return result;
   } finally {
@@ -17,8 +20,12 @@ export async function transact<Result>(writes: readonly PendingWrite[], work: ()
   }
 }
 
+function placeOf({ target }: PendingWrite): string {
+  return `${realPath(absolutePath(target.path))}/`;
+}
+
 function checkApart(writes: readonly PendingWrite[]): void {
-  const targets = writes.map(({ target }) => ({ ...target, place: `${realPath(absolutePath(target.path))}/` }));
+  const targets = writes.map((write) => ({ ...write.target, place: placeOf(write) }));
   for (const outer of targets) {
     for (const inner of targets) {
       const bothAdd = [outer, inner].every(({ mode, path }) => mode === "append" && path.endsWith("/"));
