@@ -92,7 +92,7 @@ function cannotConnect(
     return failure("cannot-connect", code === "ECONNREFUSED" ? "nothing listens there" : message || code, checkAddress);
   if (progress === "heard") return failure("cannot-connect", message, "the scheduler's log may say why");
   if (!tls) return failure("cannot-connect", "it hung up without a word", "if the scheduler uses TLS, write tls://");
-  if (code === "ERR_SSL_WRONG_VERSION_NUMBER")
+  if (message.includes("wrong version number"))
     return failure("tls-failed", "it does not speak TLS", "if the scheduler is not encrypted, write tcp://");
   if (!code.includes("ALERT") && /CERT|SIGNATURE/.test(code)) {
     const hint = "check the certificate authority, and `tls.serverName` if it is given";

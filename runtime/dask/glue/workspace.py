@@ -76,7 +76,7 @@ class Workspace:
         self.fetching: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self.is_closed = False
 
-    def call_scheduler(self, name: str, **arguments: object) -> Any:
+    def call_scheduler(self, name: str, **arguments: Any) -> Any:
         handler = getattr(self.worker.scheduler, operation(name))
         return sync(self.worker.loop, handler, session=self.session, **arguments)
 
