@@ -56,7 +56,12 @@ if (isChosen("start-up")) {
 }
 const bars = [];
 for (const workload of WORKLOADS.filter(({ name }) => isChosen(name))) {
-  const measured = await measure(workload, settings);
+  const measured = await measure(workload, settings).catch((error: Error) => {
+    // One failure shouldn't cost the other workloads' figures.
+    console.error(`\n${workload.name}: ${error.message}`);
+    process.exitCode = 1;
+    return [];
+  });
   if (measured.length === 0) continue;
   console.log(`\n### ${workload.title[0].toUpperCase()}${workload.title.slice(1)}\n\n${tableOf(measured)}`);
   if (peersIn(measured).includes("duckdb"))
