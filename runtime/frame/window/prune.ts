@@ -1,12 +1,16 @@
 import { grown } from "../../column/arrays.js";
+import { BatchBuilder } from "../../column/builder/index.js";
 import { BATCH_ROWS, type Batch, type Batches, type NumberColumn } from "../../column/column.js";
 import { BatchGatherer } from "../../column/gather.js";
+import { inBatches } from "../../column/slice.js";
 import type { TaskContext } from "../../kernel/operator.js";
 import { KeyTable } from "../keys/key-table.js";
 import { Holding } from "../order/holding.js";
 import type { GroupedSpec } from "./runs.js";
 
 const ONE_GROUP = new Int32Array(BATCH_ROWS);
+/** Of the task's memory. */
+const CANDIDATES_SHARE = 1 / 16;
 
 /** The first key after those of the group has the number layout. The rows need not be sorted. */
 export interface PruneSpec extends GroupedSpec {
@@ -22,27 +26,72 @@ export async function* pruneGroups(
   [input]: readonly Batches[],
   task: TaskContext,
 ): AsyncGenerator<Batch> {
-  const by = spec.keys.slice(0, spec.groupKeys).map((key) => key.column);
-  const types = by.map((column) => spec.types[column]);
-  const { column, descending } = spec.keys[spec.groupKeys];
   const holding = new Holding(task.memory);
-  const gatherer = new BatchGatherer();
-  const rows = new Int32Array(BATCH_ROWS);
-  let table = new KeyTable(types, task.memory.limit);
-  let leaders = new Leaders(spec.limit, descending);
+  let contest = new Contest(spec, task.memory.limit);
   try {
     for await (const batch of input) {
-      const keys = by.map((key) => batch.columns[key]);
-      const groups = keys.length === 0 ? ONE_GROUP : table.insert(keys, batch.length);
-      leaders.resize(Math.max(table.size, 1));
-      const count = leaders.admit(batch.columns[column] as NumberColumn, groups, rows);
-      if (count > 0) yield gatherer.gather(batch, rows, count);
-      if (holding.allows(table.byteLength + leaders.byteLength)) continue;
-      [table, leaders] = [new KeyTable(types, task.memory.limit), new Leaders(spec.limit, descending)];
+      contest.add(batch);
+      const fits = holding.allows(contest.byteLength);
+      if (!fits || contest.candidates.byteLength > CANDIDATES_SHARE * task.memory.limit) yield* contest.drain();
+      if (fits) continue;
+      contest = new Contest(spec, task.memory.limit);
       holding.release();
     }
+    yield* contest.drain();
   } finally {
     holding.release();
+  }
+}
+
+/** Holds back the rows that lead when they come, since later rows overtake most of them. */
+class Contest {
+  readonly candidates: BatchBuilder;
+  private groupOfCandidate = new Int32Array(0);
+  private readonly by: readonly number[];
+  private readonly column: number;
+  private readonly table: KeyTable;
+  private readonly leaders: Leaders;
+  private readonly gatherer = new BatchGatherer();
+  private readonly rows = new Int32Array(BATCH_ROWS);
+
+  constructor({ keys, groupKeys, types, limit }: PruneSpec, memoryLimit: number) {
+    this.by = keys.slice(0, groupKeys).map((key) => key.column);
+    this.column = keys[groupKeys].column;
+    this.table = new KeyTable(
+      this.by.map((column) => types[column]),
+      memoryLimit,
+    );
+    this.leaders = new Leaders(limit, keys[groupKeys].descending);
+    this.candidates = new BatchBuilder(types);
+  }
+
+  get byteLength(): number {
+    const candidateBytes = 2 * this.candidates.byteLength + this.groupOfCandidate.byteLength;
+    return this.table.byteLength + this.leaders.byteLength + candidateBytes;
+  }
+
+  add(batch: Batch): void {
+    const { table, leaders, candidates, rows } = this;
+    const keys = this.by.map((key) => batch.columns[key]);
+    const groups = keys.length === 0 ? ONE_GROUP : table.insert(keys, batch.length);
+    leaders.resize(Math.max(table.size, 1));
+    const count = leaders.admit(batch.columns[this.column] as NumberColumn, groups, rows);
+    if (count === 0) return;
+    this.groupOfCandidate = grown(this.groupOfCandidate, candidates.length + count);
+    for (let i = 0; i < count; i++) this.groupOfCandidate[candidates.length + i] = groups[rows[i]];
+    candidates.appendRows(batch, rows, count);
+  }
+
+  /** Gives the candidates that still lead, in their order. */
+  *drain(): Generator<Batch> {
+    let start = 0;
+    for (const batch of inBatches(this.candidates.view())) {
+      const groups = this.groupOfCandidate.subarray(start);
+      const count = this.leaders.confirm(batch.columns[this.column] as NumberColumn, groups, this.rows);
+      if (count > 0) yield this.gatherer.gather(batch, this.rows, count);
+      start += batch.length;
+    }
+    this.candidates.clear();
   }
 }
 
@@ -77,6 +126,19 @@ class Leaders {
       if (Number.isNaN(key)) continue;
       for (const last = at + limit - 1; at < last && keys[at + 1] > key; at++) keys[at] = keys[at + 1];
       keys[at] = key;
+    }
+    return count;
+  }
+
+  /** Lists the admitted rows that `limit` others haven't come strictly before since. */
+  confirm({ values, valid, length }: NumberColumn, groups: Int32Array, rows: Int32Array): number {
+    const { keys, limit } = this;
+    const sign = this.descending ? -1 : 1;
+    let count = 0;
+    for (let row = 0; row < length; row++) {
+      const isOvertaken = (valid === null || valid[row] !== 0) && sign * values[row] > keys[groups[row] * limit];
+      rows[count] = row;
+      count += +!isOvertaken;
     }
     return count;
   }
