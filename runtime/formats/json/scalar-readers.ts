@@ -94,16 +94,19 @@ function isLikeSample({ kind }: DataType, text: string, isString: boolean): bool
   return found === kind || (found === "date" && kind === "timestamp") || (found === "not-finite" && kind === "float");
 }
 
+const PLAIN_KINDS = ["int", "int64", "float", "bool", "date", "timestamp"] as const;
+
 /** Any type but text, lists and records. */
 export class ScalarReader implements ValueReader {
   readonly slots: NumberSlots | ValueSlots;
-  private readonly kind: DataType["kind"];
+  /** A literal, which V8 compares by address. A string that came over the wire is compared letter by letter. */
+  private readonly kind: (typeof PLAIN_KINDS)[number] | "other";
 
   constructor(
     private readonly type: DataType,
     private readonly place: Place,
   ) {
-    this.kind = type.kind;
+    this.kind = PLAIN_KINDS.find((kind) => kind === type.kind) ?? "other";
     this.slots = layoutOf(type) === "number" ? new NumberSlots() : new ValueSlots(type);
   }
 
