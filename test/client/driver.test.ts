@@ -214,6 +214,21 @@ test("runs that write one target at once lose no rows", async () => {
   }
 });
 
+test("a file of rejects is shared with no other source and no target", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "tdq-rejects-"));
+  const [one, two, bad] = ["1.csv", "2.csv", "bad.jsonl"].map((name) => join(folder, name));
+  const read = (path: string) => `csv(${JSON.stringify(path)}, schema: {n: int}, rejects: ${JSON.stringify(bad)})`;
+  const run = (verb: string) => compile(`from ${read(one)} | ${verb}`).compute(options);
+  try {
+    for (const path of [one, two]) writeFileSync(path, "n\n1\nx\n");
+    assert.match((await rejection(run(`concat(${read(two)})`))).message, "overlap");
+    assert.match((await rejection(run(`write(jsonl(${JSON.stringify(bad)}))`))).message, "overlap");
+    assert.is((await run(`concat(${read(one)})`)).numRows, 2);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+});
+
 test("an endless stream that never waits can be cut short and cancelled", async () => {
   const endless = fromAsyncIterable(
     function* () {

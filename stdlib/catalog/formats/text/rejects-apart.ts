@@ -1,0 +1,20 @@
+import type { PendingWrite } from "../../../../compiler/catalog/source.js";
+import type { Source } from "../../../../compiler/plan/source.js";
+import { RunError } from "../../../../runtime/errors.js";
+import { absolutePath } from "../../../../runtime/storage/paths.js";
+import type { FileSource } from "../files.js";
+
+/** Refuses a `rejects:` file that another of these file sources, or a write, would replace. */
+export function checkRejectsApart(sources: readonly Source[], writes: readonly PendingWrite[]): void {
+  const owners = new Map(writes.map(({ target }) => [absolutePath(target.path), "a write"]));
+  for (const { id, detail } of sources as readonly FileSource<unknown>[]) {
+    const { options, span } = detail.set.request;
+    if (options.rejects === undefined) continue;
+    const path = absolutePath(String(options.rejects));
+    if ((owners.get(path) ?? id) !== id) {
+      const hint = "give each `rejects:` a file of its own";
+      throw new RunError("target-refused", `two writes overlap at ${options.rejects}`, { hint, span });
+    }
+    owners.set(path, id);
+  }
+}
