@@ -147,7 +147,8 @@ function resultCount(input: RowsEstimate, expr: Expr): number {
 function grouped({ input: source, keys }: Aggregate): RowsEstimate {
   const input = estimate(source);
   const rows = keys.length === 0 ? 1 : combinationsOf(input, keys);
-  const origin = { rows: keys.reduce((most, name) => Math.max(most, columnOf(input, name).domain), rows) };
+  const widest = keys.reduce((most, name) => Math.max(most, columnOf(input, name).domain), rows);
+  const origin = { rows: widest, keyCount: keys.length };
   return { rows, columns: new Map(keys.map((name) => [name, { ...columnOf(input, name), origin }])) };
 }
 

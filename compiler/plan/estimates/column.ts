@@ -6,6 +6,8 @@ import type { ColumnStatistics } from "../source.js";
 /** The unfiltered table that a column comes from. Columns of one table share the object. */
 export interface Origin {
   readonly rows: number;
+  /** For the groups of an aggregate: how many keys, which together never repeat. */
+  readonly keyCount?: number;
 }
 
 export interface ColumnEstimate extends ColumnStatistics {

@@ -60,7 +60,7 @@ function keyDomain(keys: readonly KeyPair[]): number {
 
 /**
  * The side with more values holds those of the other. But when the larger table's count is only its number of rows,
- * and the smaller could be unique, this is most likely a foreign key into the smaller.
+ * and the smaller could be unique, this is most likely a foreign key into the smaller, unless it is known not to repeat.
  */
 function sharedDomain(composite: readonly KeyPair[]): number {
   const [small, large] = [0, 1]
@@ -69,10 +69,11 @@ function sharedDomain(composite: readonly KeyPair[]): number {
       const rows = Math.max(1, keys[0].origin.rows);
       const product = keys.reduce((count, key) => count * key.domain, 1);
       const guessed = keys.length > 1 || keys[0].guessed;
-      return { rows, guessed, domain: Math.min(rows, product), couldBeUnique: product >= 0.9 * rows };
+      const mayRepeat = keys[0].origin.keyCount !== keys.length;
+      return { rows, guessed, mayRepeat, domain: Math.min(rows, product), couldBeUnique: product >= 0.9 * rows };
     })
     .sort((a, b) => a.rows - b.rows);
-  const isForeignKey = small.couldBeUnique && large.couldBeUnique && large.guessed;
+  const isForeignKey = small.couldBeUnique && large.couldBeUnique && large.guessed && large.mayRepeat;
   return isForeignKey ? small.domain : Math.max(small.domain, large.domain);
 }
 
