@@ -2,19 +2,18 @@
 
 import { type LowerContext, mostPartitionsOf } from "../../../../compiler/lower/context.js";
 import { type Flow, makeFlow } from "../../../../compiler/lower/flow.js";
-import { allOf, type StageInput } from "../../../../compiler/lower/stage.js";
+import type { StageInput } from "../../../../compiler/lower/stage.js";
 import type { Scan } from "../../../../compiler/plan/plan.js";
 import type { Schema } from "../../../../runtime/column/types.js";
-import { RunError } from "../../../../runtime/errors.js";
 import type { BlockSpec } from "../../../../runtime/formats/text/blocks.js";
 import type { Block } from "../../../../runtime/formats/text/lines.js";
 import { REJECT_SCHEMA } from "../../../../runtime/formats/text/rejects.js";
 import { isSeekable, type TextFile } from "../../../../runtime/formats/text/stream.js";
 import type { Capacity } from "../../../../runtime/graph/backend.js";
-import { callOperator, type OperatorCall } from "../../../../runtime/kernel/registry.js";
+import type { OperatorCall } from "../../../../runtime/kernel/registry.js";
 import { formatSize } from "../../../../runtime/sizes.js";
-import { absolutePath } from "../../../../runtime/storage/paths.js";
-import { emptyScan, type FileSet, finishFileScan, planFileScan } from "../files.js";
+import { emptyScan, finishFileScan, planFileScan } from "../files.js";
+import { rejectsPath, rejectsWritten } from "../rejects.js";
 
 /** Below the least, a task isn't worth its start. Above the most, threads wait too long for the last one. */
 const BLOCK_BYTES = {
@@ -47,13 +46,7 @@ export function lowerTextScan(scan: Scan, context: LowerContext, scanner: TextSc
   const waits: StageInput[] = [];
   if (rejects !== undefined) {
     const found = flowOf("find-rejects", REJECT_SCHEMA, [...set.files.keys()], [], true).flow;
-    const operator = callOperator("writeRejects", { path: rejects });
-    const reason = "a pass of its own finds all bad rows once, whatever the query reads";
-    waits.push(
-      allOf(
-        makeFlow({ name: "write-rejects", partitions: 1, inputs: [allOf(found)], operator, schema: [], reason, span }),
-      ),
-    );
+    waits.push(rejectsWritten(found, rejects, span));
   }
   const { blocks, flow } = flowOf(`scan-${source.format}`, columns, files, waits, false);
   return finishFileScan(
@@ -61,20 +54,6 @@ export function lowerTextScan(scan: Scan, context: LowerContext, scanner: TextSc
     flow,
     blocks.map(({ index }) => index),
   );
-}
-
-function rejectsPath({ request, files }: FileSet): string | undefined {
-  if (request.options.rejects === undefined) return undefined;
-  const name = String(request.options.rejects);
-  const path = absolutePath(name);
-  if (/^-?$|\/$/.test(name) || files.some((file) => file.path === path)) {
-    const hint = "name one file that the source's path doesn't match";
-    throw new RunError("bad-target", `\`rejects:\` can't be written to ${JSON.stringify(name)}`, {
-      hint,
-      span: request.span,
-    });
-  }
-  return path;
 }
 
 function cutBlocks(
