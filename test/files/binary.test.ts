@@ -4,6 +4,7 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import * as arrow from "apache-arrow";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { estimate } from "../../compiler/plan/estimate.js";
 import { exactAt } from "../../runtime/column/cells.js";
 import { formatSchema, INT64 } from "../../runtime/column/types.js";
 import { RunError } from "../../runtime/errors.js";
@@ -14,6 +15,7 @@ import { loadCompress, loadDecompress } from "../../runtime/formats/blocks/codec
 import { HybridDecoder } from "../../runtime/formats/parquet/read/hybrid.js";
 import { appendHybrid, appendRun } from "../../runtime/formats/parquet/write/encodings.js";
 import { Table } from "../../stdlib/frame/table.js";
+import { optimizedPlan } from "../joins/plans.js";
 import { assertRows, explainOf, failureOf, queryOf, rowsOf } from "../support/queries.js";
 import { arrowBytes, pick, randomColumns, randomSchema, seeded } from "./random.js";
 import { columnsOf, enterScratch, put, tableOf } from "./support.js";
@@ -87,6 +89,15 @@ test("nanoseconds give a warning, unless the column is declared", async () => {
   }
   await rowsOf('from rows([{d: duration("1d")}]) | write(arrow("own.arrow"))');
   deepStrictEqual(await warningsOf('arrow("own.arrow")'), []);
+});
+
+test("a filter on groups is expected to thin a join, though no footer counts their keys", async () => {
+  await rowsOf('from range(900) | select(k = 7 * i) | write(parquet("orders.parquet"))');
+  await rowsOf('from range(6000) | select(k = i) | write(parquet("items.parquet"))');
+  const plan = await optimizedPlan(`
+    let large = from parquet("items.parquet") | groupby(k) | agg(n = count()) | filter(n > 6)
+    from parquet("orders.parquet") | join(large, on: k)`);
+  assert.is(Math.round(estimate(plan).rows), 300);
 });
 
 test("runs of every width decode in any steps, and fail when cut or out of range", () => {
