@@ -17,7 +17,7 @@ export interface LowerContext extends LowerSettings {
   estimate(plan: Plan): Estimate;
   /** How many partitions suit this many bytes, given the threads and the memory. */
   partitionsFor(bytes: number): number;
-  /** The same, for the outputs of a shuffle whose rows are then read in random order, as by a sort or a join. */
+  /** The same, for the outputs of a shuffle whose rows are then read in random order, as a join's table is. */
   cachedPartitionsFor(bytes: number): number;
 }
 
