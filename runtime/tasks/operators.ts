@@ -13,5 +13,4 @@ export const taskOperators = {
   assembleTable: lazily(async () => (await import("./frames.js")).assembleTable),
   valuesToRows: lazily(async () => (await import("./frames.js")).valuesToRows),
   startActor: lazily(async () => (await import("./actors/host.js")).startActor),
-  relayToActor: lazily(async () => (await import("./actors/caller.js")).relayToActor),
 };

@@ -1,19 +1,13 @@
 /** A client's actors. */
 import type { UserFunction } from "../../runtime/functions/shipped.js";
 import type { Backend } from "../../runtime/graph/backend.js";
-import type { Annotations, Task } from "../../runtime/graph/task.js";
-import type { Kernel } from "../../runtime/kernel/kernel.js";
-import { callOperator } from "../../runtime/kernel/registry.js";
-import { askActor, makeHandle, resultOf } from "../../runtime/tasks/actors/caller.js";
-import { type ActorAddress, actorLost } from "../../runtime/tasks/actors/protocol.js";
+import { askActor, askThrough, makeHandle, resultOf } from "../../runtime/tasks/actors/caller.js";
+import type { ActorAddress, ActorRelay } from "../../runtime/tasks/actors/protocol.js";
 import { findNested } from "../../runtime/tasks/nested.js";
-import { valuesIn } from "../../runtime/tasks/values.js";
 import { encode } from "../../runtime/wire/encode.js";
 import { badOption } from "../client/usage.js";
-import { USER_CODE_BYTES } from "../functions/ship.js";
 import { actorAddresses, annotationsOf, type CallOptions } from "./calls.js";
 import { gather, isFuture } from "./future.js";
-import { VALUES } from "./recipe.js";
 import type { Submitter } from "./submitter.js";
 
 export type ActorOptions = Pick<CallOptions, "workers">;
@@ -42,12 +36,12 @@ export class Actors {
   private started = 0;
 
   constructor(
-    private readonly backend: Backend,
+    private readonly backend: Backend | (Backend & ActorRelay),
     private readonly submitter: Submitter,
   ) {}
 
   async start(maker: UserFunction, args: readonly unknown[], options: ActorOptions): Promise<object> {
-    const { kind, workers: all } = await this.backend.capacity();
+    const { workers: all } = await this.backend.capacity();
     const candidates = annotationsOf(options)?.workers ?? all;
     // From the last worker down, as tasks fill them from the first.
     const workers = candidates?.length
@@ -56,8 +50,9 @@ export class Actors {
     const annotations = { workers, priority: ACTOR_PRIORITY };
     const [future] = this.submitter.submit<ActorAddress>(maker, [args], annotations, "startActor");
     const address = await future.result().finally(() => future.release());
+    const { backend } = this;
     const line = new Line((request) =>
-      kind === "local" ? askActor(address, request) : this.relay(address, request, annotations),
+      "relayToActor" in backend ? askThrough(backend, address, request) : askActor(address, request),
     );
     const handle = makeHandle(address, (request) => line.call(request));
     actorAddresses.set(handle, address);
@@ -70,24 +65,5 @@ export class Actors {
     if (!line) throw badOption("actor", "an actor of this client", handle);
     // It can fail only if the actor is gone already.
     await line.call(null).catch(() => {});
-  }
-
-  /** Reaches an actor on a cluster, through a task on its worker. */
-  private async relay(address: ActorAddress, request: Uint8Array, annotations: Annotations): Promise<Uint8Array> {
-    const stage = "actor-call";
-    const key = this.submitter.freshKey(stage);
-    const root = { ...callOperator("relayToActor", address), inputs: [], argument: 0 };
-    const kernels: Kernel[] = [{ id: key, root, output: VALUES }];
-    const tasks: Task[] = [
-      { key, kind: "compute", stage, partition: 0, kernel: key, args: [request], inputs: [], annotations },
-    ];
-    const [future] = this.backend.submit({ tasks, kernels, outputs: [key], estimatedBytes: USER_CODE_BYTES });
-    try {
-      return (await valuesIn([future.pages()]))[0] as Uint8Array;
-    } catch (error) {
-      throw actorLost(address.name, error);
-    } finally {
-      future.release();
-    }
   }
 }

@@ -89,6 +89,32 @@ test("an actor keeps its state", async () => {
   await client.closeActor(counter);
 });
 
+test("the client can call an actor while every thread waits for it, and its loss is an error", async () => {
+  const gate = await client.actor(() => ({
+    waiting: 0,
+    isOpen: false,
+    arrive() {
+      this.waiting++;
+    },
+    look() {
+      return { waiting: this.waiting, isOpen: this.isOpen };
+    },
+    open() {
+      this.isOpen = true;
+    },
+    exit: () => process.exit(1),
+  }));
+  const pass = async (shared: typeof gate) => {
+    for (await shared.arrive(); !(await shared.look()).isOpen; ) await sleep(10);
+    return "through";
+  };
+  const futures = ["worker-1", "worker-2"].map((worker) => client.submit(pass, [gate], { workers: [worker] }));
+  await until("both tasks", async () => (await gate.look()).waiting === 2);
+  await gate.open();
+  assert.equal(await client.gather(futures), ["through", "through"]);
+  assert.is((await failure(gate.exit())).code, "actor-lost");
+});
+
 test("a cancelled loop that never yields is stopped", async () => {
   const started = join(folder, "spinning");
   const spin = () => {

@@ -35,6 +35,20 @@ const places = ["worker1", "worker2"].map((worker) => client.submit(place, [], {
 assert.deepEqual(await client.gather(places), ["at 10.77.0.3", "at 10.77.0.4"]);
 console.log("ok: a module that only the client has runs on both workers");
 
+const counter = await client.actor(
+  () => ({
+    count: 0,
+    next() {
+      return ++this.count;
+    },
+  }),
+  [],
+  { workers: ["worker1"] },
+);
+assert.equal(await client.submit((far) => far.next(), [counter], { workers: ["worker2"] }).result(), 1);
+assert.equal(await counter.next(), 2);
+console.log("ok: the client and the other worker reach an actor");
+
 const ROWS = 1_000_003;
 await rowsOf(`from range(${ROWS}, partitions: 4) | derive(key = i * 7919 % ${ROWS}) | write(csv("s3://data/rows/"))`);
 for (const shuffle of ["p2p", "tasks"]) {

@@ -3,10 +3,11 @@ import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
+import { askActor } from "../../runtime/tasks/actors/caller.js";
 import { sendMessage } from "../../runtime/tasks/actors/protocol.js";
 import { delayed } from "../../stdlib/index.js";
 import { actorAddresses } from "../../stdlib/tasks/calls.js";
-import { backend, client, clientWith, failure } from "./support.js";
+import { client, clientWith, failure } from "./support.js";
 
 const test = suite("actors");
 
@@ -37,9 +38,12 @@ class Log {
   }
 }
 
-const remote = clientWith({ capacity: async () => ({ ...(await backend.capacity()), kind: "dask" }) });
+const remote = clientWith({ relayToActor: askActor });
 
-for (const [place, owner] of Object.entries({ "on this machine": client, "through tasks, as on a cluster": remote })) {
+for (const [place, owner] of Object.entries({
+  "on this machine": client,
+  "through a relay, as on a cluster": remote,
+})) {
   test(`calls run in order, and an error leaves the state: ${place}`, async () => {
     const log = await owner.actor(Log, [[owner.scatter("first")]]);
     const large = new Float64Array(100_000).fill(2);

@@ -3,6 +3,7 @@ import { RunError } from "../../errors.js";
 import type { Backend, Capacity, SubmitOptions, TaskFuture } from "../../graph/backend.js";
 import type { Page } from "../../graph/page.js";
 import type { TaskGraph } from "../../graph/task.js";
+import type { ActorAddress, ActorRelay } from "../../tasks/actors/protocol.js";
 import type { ClusterKey, ClusterReport, ClusterTask, Greeting, WorkerDescription } from "../protocol.js";
 import { type Endpoint, endpointOf, type TlsOptions } from "./address.js";
 import type { Comm } from "./comm.js";
@@ -32,7 +33,7 @@ export interface DaskOptions {
 }
 
 /** Runs graphs on a Dask cluster. */
-export class DaskBackend implements Backend {
+export class DaskBackend implements Backend, ActorRelay {
   readonly dashboardLink: string | undefined;
   private readonly session: Session;
   private readonly library = new Library();
@@ -116,6 +117,10 @@ export class DaskBackend implements Backend {
       }
       return this.claim(name);
     });
+  }
+
+  relayToActor({ path, secret }: ActorAddress, request: Uint8Array): Promise<Uint8Array | null> {
+    return this.session.request({ op: "actor", call: { path, secret, request } });
   }
 
   async close(): Promise<void> {

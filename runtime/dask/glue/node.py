@@ -13,18 +13,24 @@ import struct
 import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Protocol
 
 import msgpack  # type: ignore[import-untyped]
 
 from . import Message, Refusal, TaskError
 from .pages import Page, Readable
 
-READ, WRITE, FETCH, FINISHED, FAILED = range(5)
+READ, WRITE, FETCH, CALL_ACTOR, FINISHED, FAILED = range(6)
 #: The kind, three numbers whose meaning depends on it, and the length of what follows.
 REQUEST = struct.Struct("<5Q")
 LENGTH = struct.Struct("<Q")
 SOCKET_BYTES = 4 << 20
 OLDEST_NODE = (20, 15)
+
+
+class Cluster(Protocol):
+    def fetch(self, name: str) -> Path: ...
+    def call_actor(self, call: Message) -> object: ...
 
 
 class NodeDied(Exception):
@@ -81,9 +87,7 @@ class NodeProcess:
         with contextlib.suppress(OSError):
             self.orders.sendall(framed(order))
 
-    def serve(
-        self, inputs: Sequence[Sequence[Readable]], write: Callable[[Page], None], fetch: Callable[[str], Path]
-    ) -> Message:
+    def serve(self, inputs: Sequence[Sequence[Readable]], write: Callable[[Page], None], cluster: Cluster) -> Message:
         """Answers Node's requests until its task ends, and gives its report."""
         while True:
             kind, first, second, third, length = REQUEST.unpack(self.receive(REQUEST.size))
@@ -93,7 +97,9 @@ class NodeProcess:
             elif kind == WRITE:
                 write(Page(first, second, body))
             elif kind == FETCH:
-                self.send(framed(str(fetch(body.decode()))))
+                self.send(framed(str(cluster.fetch(body.decode()))))
+            elif kind == CALL_ACTOR:
+                self.send(framed(cluster.call_actor(msgpack.loads(body))))
             elif kind == FINISHED:
                 self.is_ready = True
                 return dict(msgpack.loads(body))

@@ -9,6 +9,7 @@ import struct
 import tempfile
 import threading
 import weakref
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -209,7 +210,8 @@ class Receipt:
 
     run_id: int
     attempt: int
-    sizes: Counter[int]
+    #: The bytes of each shard. A barrier gathers thousands of these, so they are packed.
+    sizes: array[int]
 
 
 class Transfer(Step):
@@ -220,7 +222,8 @@ class Transfer(Step):
             report.update(workspace.execute(self.task, inputs, sender, run))
             sender.flush()
         report.update(rows=sender.rows, bytes=sender.sizes.total())
-        return Receipt(sender.exchange.run_id, sender.attempt, sender.sizes)
+        sizes = array("Q", (sender.sizes[shard] for shard in range(max(sender.sizes, default=-1) + 1)))
+        return Receipt(sender.exchange.run_id, sender.attempt, sizes)
 
 
 @dataclass
@@ -252,7 +255,7 @@ class Barrier(Step):
         run_id = p2p_barrier(exchange, *(receipt.run_id for receipt in results))
         sizes: Counter[int] = Counter()
         for receipt in results:
-            sizes.update(receipt.sizes)
+            sizes.update(dict(enumerate(receipt.sizes)))
         return Delivered(exchange, run_id, {receipt.attempt: source for source, receipt in enumerate(results)}, sizes)
 
 

@@ -45,9 +45,8 @@ class Plugin(SchedulerPlugin):
         if operation("connect") not in scheduler.handlers:
             self.scheduler = scheduler
             self.registering = asyncio.Lock()
-            scheduler.handlers.update(
-                {operation("connect"): self.connect, operation("ask"): self.ask, operation("quota"): self.quota}
-            )
+            handlers: Message = {"connect": self.connect, "ask": self.ask, "quota": self.quota, "actor": self.actor}
+            scheduler.handlers.update({operation(name): handler for name, handler in handlers.items()})
 
     async def connect(self, comm: Comm, session: str, patience: float) -> Status:
         scheduler = self.scheduler
@@ -91,6 +90,9 @@ class Plugin(SchedulerPlugin):
 
     async def relay(self, session: str, request: Message) -> Message:
         return await self.sessions[session].ask(request) if session in self.sessions else GONE
+
+    async def actor(self, session: str, call: Message) -> object:
+        return await self.sessions[session].call_actor(call) if session in self.sessions else None
 
     def quota(self, session: str, worker: str, task: int, quota: Message | None) -> bool:
         return session not in self.sessions or self.sessions[session].quotas.change(worker, task, quota)

@@ -36,6 +36,8 @@ class Session:
         self.questions: dict[int, asyncio.Future[Message]] = {}
         self.numbers = itertools.count()
         self.background: set[asyncio.Task[None]] = set()
+        #: For each actor's socket, a worker that can reach it.
+        self.actors: dict[str, str] = {}
         self.quotas = Quotas()
         self.workers: dict[str, Message] = {}
         #: Workers that have left. A task that is pinned to them need not wait.
@@ -101,6 +103,8 @@ class Session:
         try:
             if request["op"] == "read":
                 value = await self.read(request["key"], request["start"])
+            elif request["op"] == "actor":
+                value = await self.call_actor(request["call"])
             else:
                 value = await self.describe_workers(request["patience"])
             self.send("reply", number=request["number"], value=value)
@@ -118,6 +122,19 @@ class Session:
             if time.monotonic() > deadline:
                 raise no_workers(patience)
             await asyncio.sleep(RETRY_SECONDS)
+
+    async def call_actor(self, call: Message) -> object:
+        """Gives the actor's reply, or None if it is lost."""
+        known = self.actors.get(call["path"])
+        for address in sorted(self.scheduler.workers, key=lambda address: address != known):
+            answers = await self.call_workers([address], op=operation("dial"), **call)
+            if answer := answers.get(address):
+                self.actors[call["path"]] = address
+                return answer["reply"]
+            # The call may have arrived, and must not arrive twice.
+            if address not in answers:
+                break
+        return None
 
     async def call_workers(self, addresses: Sequence[str], **message: object) -> dict[str, Any]:
         """Leaves out those that can't be reached."""

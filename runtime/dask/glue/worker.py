@@ -13,6 +13,7 @@ from distributed import Reschedule, Worker, WorkerPlugin
 from distributed.system import MEMORY_LIMIT
 
 from . import Message, operation
+from .actors import dial
 from .pages import Pages
 from .workspace import GRACE_SECONDS, Run, Workspace
 
@@ -32,9 +33,8 @@ class Plugin(WorkerPlugin):
         self.workspaces: dict[str, Workspace] = {}
         self.ended: set[str] = set()
         self.lock = threading.Lock()
-        worker.handlers.update(
-            {operation("describe"): self.describe, operation("read"): self.read, operation("end"): self.end}
-        )
+        handlers: Message = {"describe": self.describe, "read": self.read, "dial": dial, "end": self.end}
+        worker.handlers.update({operation(name): handler for name, handler in handlers.items()})
 
     async def teardown(self, worker: Worker) -> None:
         for session in list(self.workspaces):

@@ -86,6 +86,9 @@ class Workspace:
             raise TaskError(*answer["error"])
         return answer
 
+    def call_actor(self, call: Message) -> object:
+        return self.call_scheduler("actor", call=call)
+
     def fetch(self, name: str) -> Path:
         """The folder with the files that the client has under this name."""
         folder = self.folder / re.sub(r"[^\w-]", "_", name)
@@ -107,7 +110,7 @@ class Workspace:
                     process.start(task["order"], inputs)
                     run.attach(process)
                     run.check()
-                    report = process.serve(inputs, output.write, self.fetch)
+                    report = process.serve(inputs, output.write, self)
                     return {**report, "worker": f"{self.worker.address}#{lane}"}
                 except NodeDied:
                     ending = self.discard(lane)

@@ -1,10 +1,11 @@
 /** Blocking requests to the Python thread that runs this process's task. The other end is glue/node.py. */
 import { readSync, writevSync } from "node:fs";
 import type { PageInfo } from "../../graph/page.js";
+import type { ActorAddress } from "../../tasks/actors/protocol.js";
 import { encode } from "../../wire/encode.js";
 import { pack, unpack } from "../protocol.js";
 
-const [READ, WRITE, FETCH, FINISHED, FAILED] = [0, 1, 2, 3, 4];
+const [READ, WRITE, FETCH, CALL_ACTOR, FINISHED, FAILED] = [0, 1, 2, 3, 4, 5];
 const NOTHING = new Uint8Array(0);
 
 export class Channel {
@@ -23,8 +24,13 @@ export class Channel {
   /** The folder with the files that the client has under this name. */
   fetch(name: string): string {
     this.send([FETCH, 0, 0, 0], Buffer.from(name));
-    const length = this.receive(Buffer.alloc(8)).readBigUInt64LE();
-    return unpack(this.receive(Buffer.alloc(Number(length))));
+    return this.receiveValue();
+  }
+
+  /** Null if the actor is lost. */
+  callActor({ path, secret }: ActorAddress, request: Uint8Array): Uint8Array | null {
+    this.send([CALL_ACTOR, 0, 0, 0], pack({ path, secret, request }));
+    return this.receiveValue();
   }
 
   finish(report: object): void {
@@ -41,6 +47,11 @@ export class Channel {
     for (let done = 0; done < head.length + body.length; ) {
       done += writevSync(this.descriptor, [head.subarray(done), body.subarray(Math.max(0, done - head.length))]);
     }
+  }
+
+  private receiveValue<Value>(): Value {
+    const length = this.receive(Buffer.alloc(8)).readBigUInt64LE();
+    return unpack(this.receive(Buffer.alloc(Number(length))));
   }
 
   private receive<Target extends Uint8Array>(target: Target): Target {

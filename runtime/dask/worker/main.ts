@@ -3,6 +3,7 @@ import { Socket } from "node:net";
 import { inspect } from "node:util";
 import { Worker } from "node:worker_threads";
 import { RunError } from "../../errors.js";
+import { reachDistantActors } from "../../tasks/actors/caller.js";
 import { type PlacedOrder, unpack } from "../protocol.js";
 import { Channel } from "./channel.js";
 import { importOutside, requireOnWorker } from "./imports.js";
@@ -44,6 +45,15 @@ process.on("uncaughtException", (thrown: unknown) => {
   if (runner.isBusy) channel.fail(error, false);
   else console.error(error);
   process.exit(1);
+});
+reachDistantActors({
+  async relayToActor(address, request) {
+    if (runner.isBusy) return channel.callActor(address, request);
+    throw new RunError(
+      "actor-lost",
+      `the actor \`${address.name}\` is on another machine, where only tasks can call it`,
+    );
+  },
 });
 Reflect.set(globalThis, Symbol.for("tdq.requireOnWorker"), requireOnWorker);
 new Worker(WATCHDOG, { eval: true, workerData: Number(parent) });

@@ -2,8 +2,7 @@
 import { connect, type Socket } from "node:net";
 import { decode } from "../../wire/decode.js";
 import { encode } from "../../wire/encode.js";
-import type { Chunk } from "../values.js";
-import { type ActorAddress, actorLost, MessageReader, type Reply, sendMessage } from "./protocol.js";
+import { type ActorAddress, type ActorRelay, actorLost, MessageReader, type Reply, sendMessage } from "./protocol.js";
 
 const connections = new Map<string, Connection>();
 
@@ -54,17 +53,27 @@ export function makeHandle({ methods }: ActorAddress, call: (request: unknown[])
   );
 }
 
-/** The handle that a task gets. */
-export function handleOf(address: ActorAddress): object {
-  return makeHandle(address, async (request) => resultOf(await askActor(address, encode(request, "call"))));
+export async function askThrough(relay: ActorRelay, address: ActorAddress, request: Uint8Array): Promise<Uint8Array> {
+  const reply = await relay.relayToActor(address, request);
+  if (!reply) throw actorLost(address.name, undefined);
+  return reply;
 }
 
-/** Passes on a request from a client that is on another machine. */
-export async function* relayToActor(
-  address: ActorAddress,
-  _inputs: unknown,
-  _task: unknown,
-  request: Uint8Array,
-): AsyncGenerator<Chunk> {
-  yield [await askActor(address, request)];
+let distant: ActorRelay | undefined;
+
+/** For a worker whose tasks may get handles of actors on other machines. */
+export function reachDistantActors(relay: ActorRelay): void {
+  distant = relay;
+}
+
+/** The handle that a task gets. */
+export function handleOf(address: ActorAddress): object {
+  return makeHandle(address, async (call) => {
+    const request = encode(call, "call");
+    const reply = askActor(address, request).catch((error: Error) => {
+      const neverArrived = (error.cause as NodeJS.ErrnoException | undefined)?.syscall === "connect";
+      return distant && neverArrived ? askThrough(distant, address, request) : Promise.reject(error);
+    });
+    return resultOf(await reply);
+  });
 }

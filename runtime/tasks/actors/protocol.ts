@@ -21,7 +21,7 @@ const HEADER_BYTES = 4;
 
 export function actorLost(name: string, cause?: unknown): RunError {
   return new RunError("actor-lost", `the actor \`${name}\` is gone, and its state with it`, {
-    hint: "it was closed, its worker ended, or it is on another machine; an actor is never restarted, so make a new one",
+    hint: "it was closed, or its worker ended; an actor is never restarted, so make a new one",
     cause,
   });
 }
@@ -51,4 +51,10 @@ export class MessageReader {
       if (isWhole) yield bytes.subarray(HEADER_BYTES, end);
     }
   }
+}
+
+/** Reaches the actors of other machines. */
+export interface ActorRelay {
+  /** Sends an encoded `Request`, and gives the encoded `Reply`; or null if the actor is lost. */
+  relayToActor(address: ActorAddress, request: Uint8Array): Promise<Uint8Array | null>;
 }
