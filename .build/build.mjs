@@ -16,6 +16,7 @@ const LIBRARIES = {
   index: "stdlib/index.ts",
   array: "stdlib/array/index.ts",
   bag: "stdlib/bag/index.ts",
+  ml: "stdlib/ml/index.ts",
 };
 const COMMAND = "stdlib/cli/tdq.ts";
 const WORKER = "runtime/local/worker.ts";

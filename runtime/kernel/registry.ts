@@ -10,6 +10,7 @@ import { functionOperators } from "../frame/functions/operators.js";
 import { joinOperators } from "../frame/join/operators.js";
 import { orderOperators } from "../frame/order/operators.js";
 import { rowOperators } from "../frame/rows/operators.js";
+import { mlOperators } from "../ml/operators.js";
 import { taskOperators } from "../tasks/operators.js";
 import { valueCodecs } from "../tasks/values.js";
 
@@ -26,6 +27,7 @@ export const operators = {
   ...taskOperators,
   ...arrayOperators,
   ...bagOperators,
+  ...mlOperators,
 };
 
 /** Every way in which a stream is stored as pages. */

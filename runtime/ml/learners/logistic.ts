@@ -1,0 +1,136 @@
+/** Logistic regression. The first pass finds the classes and scales; the search then runs as if features were standardized. */
+import { addInto, rowsOf, type Samples } from "../samples.js";
+import { affine, type StepOf, softmax } from "../steps.js";
+import { continueSearch, type Evaluation, type Search } from "./lbfgs.js";
+import { cannotFit, type Learner } from "./learner.js";
+import { type Moments, mergeMoments, momentsOf } from "./moments.js";
+
+export interface LogisticOptions {
+  /** The inverse of the strength of the L2 penalty. The default is 1, and `Infinity` is no penalty. */
+  readonly C: number;
+  /** The most passes of the search. The default is 300. */
+  readonly maxIterations: number;
+  /** It stops when no entry of the mean gradient, for standardized features, is larger. The default is 1e-6. */
+  readonly tolerance: number;
+}
+
+interface Survey {
+  readonly moments: Moments;
+  readonly classes: number[];
+}
+
+/** For each output, the gradient of its coefficients and then of its intercept; and last, the loss. */
+type Sums = Float64Array;
+
+interface State extends Survey {
+  readonly scale: number[];
+  readonly search: Search;
+  readonly iterations: number;
+}
+
+const MAX_CLASSES = 1000;
+/** The logistic function's greatest slope. */
+const CURVATURE = 1 / 4;
+
+function classesOf(labels: Iterable<number>): number[] {
+  const classes = [...new Set(labels)].sort((a, b) => a - b);
+  if (classes.length <= MAX_CLASSES && classes.every(Number.isInteger)) return classes;
+  const message = `a classifier's target must be whole numbers, at most ${MAX_CLASSES} different ones`;
+  throw cannotFit(message, "use LinearRegression for a continuous target");
+}
+
+/** A point of the search, in the features' own units. */
+function weightsAt(point: Float64Array, { moments: { mean }, scale }: State) {
+  const rows = rowsOf(point, mean.length + 1);
+  const coef = rows.map((row) => scale.map((unit, c) => row[c] / unit));
+  const intercept = rows.map((row, k) => mean.reduce((sum, center, c) => sum - center * coef[k][c], row[mean.length]));
+  return { coef, intercept };
+}
+
+/** These turn scores into the loss's derivatives by them, and give the loss. */
+function binaryErrors(scores: Float64Array, y: Float64Array, positive: number): number {
+  let loss = 0;
+  // A logarithm is slow, so one is taken of the product of many factors, each from 1 to 2.
+  for (let from = 0; from < y.length; from += 512) {
+    let product = 1;
+    for (let row = from, to = Math.min(y.length, from + 512); row < to; row++) {
+      const score = scores[row];
+      const label = Number(y[row] === positive);
+      const size = Math.abs(score);
+      const factor = 1 + Math.exp(-size);
+      product *= factor;
+      loss += (score + size) / 2 - label * score;
+      scores[row] = 0.5 + (2 * Number(score > 0) - 1) * (1 / factor - 0.5) - label;
+    }
+    loss += Math.log(product);
+  }
+  return loss;
+}
+
+function multinomialErrors(scores: Float64Array, y: Float64Array, classes: readonly number[]): number {
+  let loss = 0;
+  for (let row = 0, from = 0; row < y.length; row++, from += classes.length) {
+    const own = from + classes.indexOf(y[row]);
+    const score = scores[own];
+    loss += softmax(scores, from, from + classes.length) - score;
+    scores[own] -= 1;
+  }
+  return loss;
+}
+
+function sumsOf(samples: Samples, state: State): Sums {
+  const { rows, width, x, y } = samples;
+  const { coef, intercept } = weightsAt(state.search.trial, state);
+  const { x: errors, width: outputs } = affine(samples, coef, intercept);
+  const sums = new Float64Array(outputs * (width + 1) + 1);
+  const { classes } = state;
+  sums[sums.length - 1] = outputs === 1 ? binaryErrors(errors, y, classes[1]) : multinomialErrors(errors, y, classes);
+  for (let output = 0; output < outputs; output++) {
+    const gradient = sums.subarray(output * (width + 1));
+    for (let row = 0, at = 0; row < rows; row++) {
+      const error = errors[row * outputs + output];
+      for (let c = 0; c < width; c++) gradient[c] += error * x[at++];
+      gradient[width] += error;
+    }
+  }
+  return sums;
+}
+
+function evaluate(sums: Sums, state: State, C: number): Evaluation {
+  const { rows, mean } = state.moments;
+  const point = state.search.trial;
+  const { coef } = weightsAt(point, state);
+  const gradient = rowsOf(sums.subarray(0, -1), mean.length + 1).flatMap((row, k) => {
+    const ofIntercept = row[mean.length];
+    return [...state.scale.map((unit, c) => (row[c] - mean[c] * ofIntercept + coef[k][c] / C) / unit), ofIntercept];
+  });
+  const penalty = coef.flat().reduce((sum, weight) => sum + weight * weight, 0) / (2 * C);
+  const loss = (sums[sums.length - 1] + penalty) / rows;
+  return { point, loss, gradient: Float64Array.from(gradient, (sum) => sum / rows) };
+}
+
+function start({ moments, classes }: Survey, C: number): State {
+  if (classes.length < 2) throw cannotFit(`the target is always ${classes[0]}`, "give rows of at least two classes");
+  const scale = moments.squares.map((squares) => Math.sqrt((squares + 1 / (C * CURVATURE)) / moments.rows) || 1);
+  const trial = new Float64Array((classes.length === 2 ? 1 : classes.length) * (scale.length + 1));
+  return { moments, classes, scale, search: { trial, history: [] }, iterations: 0 };
+}
+
+export const logistic: Learner<LogisticOptions, Survey | Sums, StepOf<"LogisticRegression">, State> = {
+  summarize: (samples, _options, state) =>
+    state ? sumsOf(samples, state) : { moments: momentsOf(samples), classes: classesOf(samples.y) },
+  merge(earlier, later) {
+    if (earlier instanceof Float64Array) return addInto(earlier, later as Sums);
+    const { moments, classes } = later as Survey;
+    return { moments: mergeMoments(earlier.moments, moments), classes: classesOf([...earlier.classes, ...classes]) };
+  },
+  advance(summary, { C, maxIterations, tolerance }, state) {
+    if (!state) return { state: start(summary as Survey, C) };
+    const search = continueSearch(state.search, evaluate(summary as Sums, state, C));
+    const iterations = state.iterations + 1;
+    const converged = search.best.gradient.every((slope) => Math.abs(slope) <= tolerance);
+    if (!converged && iterations < maxIterations) return { state: { ...state, search, iterations } };
+    const weights = weightsAt(search.best.point, state);
+    return { result: { kind: "LogisticRegression", classes: state.classes, ...weights, iterations, converged } };
+  },
+};

@@ -1,0 +1,66 @@
+/** Runs learners over datasets. Stages are named by their content, so courses that start alike share those passes. */
+import { allOf, blockwise, makeStage, type Stage, type StageInput, treeOf } from "../../compiler/lower/stage.js";
+import { callOperator, type OperatorCall } from "../../runtime/kernel/registry.js";
+import type { Lesson, PassSpec, Progress } from "../../runtime/ml/passes.js";
+import { compute } from "../client/collection.js";
+import type { ComputeOptions } from "../client/options.js";
+import { Delayed } from "../tasks/delayed.js";
+import { type Recipe, recipeOf, VALUES } from "../tasks/recipe.js";
+import { type Dataset, startsStage } from "./data.js";
+
+/** Lessons in order, each on the rows as the steps before it leave them. */
+export interface Course {
+  readonly dataset: Dataset;
+  /** What has been fitted already. */
+  readonly known: readonly unknown[];
+  readonly lessons: readonly Lesson[];
+}
+
+/** A graph holds this many passes of a learner that iterates. If it needs more, another graph goes on from there. */
+const PASSES_PER_GRAPH = 24;
+const FAN_IN = 32;
+
+function valuesStage(name: string, partitions: number, inputs: StageInput[], operator: OperatorCall): Stage {
+  const reason = name === "fit-merge" || name === "fit-advance" ? "each partition gives one small summary" : undefined;
+  return makeStage({ name, partitions, inputs, operator, output: VALUES, reason });
+}
+
+function pass(progress: Stage, data: readonly Stage[], spec: PassSpec): Stage {
+  const shared = spec.lesson.portion ? [progress, startsStage(data[0])] : [progress];
+  const inputs = [...shared.map(allOf), ...data.map(blockwise)];
+  let summaries = valuesStage("fit-chunk", data[0].partitions, inputs, callOperator("summarizePass", spec));
+  while (summaries.partitions > FAN_IN) {
+    const partitions = Math.ceil(summaries.partitions / FAN_IN);
+    summaries = valuesStage("fit-merge", partitions, [treeOf(summaries, FAN_IN)], callOperator("mergePass", spec));
+  }
+  return valuesStage("fit-advance", 1, [allOf(progress), allOf(summaries)], callOperator("advancePass", spec));
+}
+
+function passesOf({ learner, options }: Lesson): number {
+  // One pass comes before the iterations, and for k-means one after them.
+  return learner === "logistic" || learner === "kMeans" ? Math.min(PASSES_PER_GRAPH, options.maxIterations + 2) : 1;
+}
+
+function goOn({ dataset, known, lessons }: Course, from: Progress): Delayed<Progress> {
+  const lower = (data: readonly Stage[]): Stage => {
+    let progress = valuesStage("fit-start", 1, [], callOperator("startFit", from));
+    for (let position = from.results.length; position < known.length + lessons.length; position++) {
+      const lesson = lessons[position - known.length];
+      for (let left = passesOf(lesson); left > 0; left--) progress = pass(progress, data, { lesson, position });
+    }
+    return progress;
+  };
+  return new Delayed(recipeOf(dataset as readonly Recipe[], lower));
+}
+
+/** For each course, what was known and then each lesson's result. */
+export async function runCourses(courses: readonly Course[], options: ComputeOptions): Promise<(readonly unknown[])[]> {
+  const progress: Progress[] = courses.map(({ known }) => ({ results: known }));
+  const isOpen = (c: number): boolean =>
+    progress[c].results.length < courses[c].known.length + courses[c].lessons.length;
+  for (let open = [...courses.keys()].filter(isOpen); open.length > 0; open = open.filter(isOpen)) {
+    const reached = await compute(...open.map((c) => goOn(courses[c], progress[c])), { ...options });
+    for (const [place, c] of open.entries()) progress[c] = reached[place] as Progress;
+  }
+  return progress.map(({ results }) => results);
+}

@@ -1,0 +1,205 @@
+/** What all estimators share. A pipeline is a chain of parts, and any other estimator is a chain of one. */
+import { writeFile } from "node:fs/promises";
+import type { Confusion, Errors } from "../../runtime/ml/learners/scores.js";
+import type { Lesson } from "../../runtime/ml/passes.js";
+import { namesAfter, type Step } from "../../runtime/ml/steps.js";
+import { NDArray } from "../array/array.js";
+import { startJob } from "../client/driver.js";
+import type { ComputeOptions } from "../client/options.js";
+import type { Query } from "../client/query.js";
+import { badOption } from "../client/usage.js";
+import type { Frame } from "../frame/frame.js";
+import type { UnknownRow } from "../frame/value-types.js";
+import { type EncoderOptions, findCategories } from "./categories.js";
+import { runCourses } from "./courses.js";
+import { checkWidth, type Data, datasetOf, type Inputs, inputsOf, mlError, type Target } from "./data.js";
+import { applyFitted, encodingOf, type Fitted, namesOf } from "./fitted.js";
+import { accuracyOf, r2Of } from "./metrics.js";
+import { FORMAT, type SavedModel, VERSION } from "./saved.js";
+
+/** An array for an array, and for a frame, a frame. */
+export type Transformed<X extends Data> = X extends NDArray ? NDArray<"float64"> : Frame<UnknownRow>;
+export type Predicted<X extends Data> =
+  X extends Query<infer Row> ? Frame<Row & { prediction: number }> : NDArray<"float64">;
+
+/** @internal How one step is fitted. An encoder has no lesson: queries find its categories. */
+export interface Part {
+  readonly kind: Step["kind"];
+  readonly options: object;
+  readonly learner?: Lesson["learner"];
+}
+
+export abstract class Estimator {
+  /** @internal */
+  fitted: Fitted | undefined;
+
+  /** @internal */
+  abstract parts(): readonly Part[];
+
+  /** Learns from a matrix and a vector, or from a frame and the name of its target; all its other columns are features. */
+  async fit(x: Data, y?: Target, options: ComputeOptions = {}): Promise<this> {
+    const parts = this.parts();
+    checkTarget(parts, y);
+    const inputs = await inputsOf(x, y, options);
+    const known = await knownSteps(parts, x, inputs, options);
+    const target = needsTarget(parts) || typeof y !== "string" ? y : undefined;
+    const dataset = datasetOf(x, target, inputs, encodingOf(known));
+    const [steps] = await runCourses([{ dataset, known, lessons: lessonsOf(parts) }], options);
+    warnIfUnconverged(steps as Step[], x, options);
+    return this.adopt({ ...inputs, steps: steps as Step[] });
+  }
+
+  /** The names of the features, if it was fitted on a frame. */
+  get featureNames(): readonly string[] | null {
+    return this.model().names;
+  }
+
+  /** What `save` writes, and `fromJSON` reads. */
+  toJSON(): SavedModel {
+    const { width, names, steps } = this.model();
+    const options = this.parts().map((part) => JSON.parse(JSON.stringify(part.options, keepInfinity)));
+    const saved = steps.map((step, place) => ({ ...structuredClone(step), options: options[place] }));
+    return { format: FORMAT, version: VERSION, estimator: this.name(), width, names, steps: saved };
+  }
+
+  /** Writes the fitted model to a local file, which `loadModel` reads. */
+  async save(path: string): Promise<void> {
+    await writeFile(path, `${JSON.stringify(this)}\n`);
+  }
+
+  /** @internal */
+  name(): string {
+    return this.parts()[0].kind;
+  }
+
+  /** @internal */
+  adopt(fitted: Fitted): this {
+    this.fitted = fitted;
+    return this;
+  }
+
+  /** @internal */
+  model(): Fitted {
+    if (this.fitted) return this.fitted;
+    throw mlError("not-fitted", `this ${this.name()} hasn't been fitted`, "await its `fit` first");
+  }
+
+  /** @internal */
+  async measure(x: Data, y: Target | undefined, options: ComputeOptions): Promise<number> {
+    const fitted = this.model();
+    const parts = this.parts();
+    checkTarget(parts, y);
+    const inputs = fitted.names && !(x instanceof NDArray) ? fitted : await inputsOf(x, y, options);
+    checkWidth(inputs.width, fitted.width);
+    const dataset = datasetOf(x, needsTarget(parts) ? y : undefined, inputs, encodingOf(fitted.steps));
+    const { lesson, scoreOf } = scoringOf(parts);
+    const [results] = await runCourses([{ dataset, known: fitted.steps, lessons: [lesson] }], options);
+    return scoreOf(results.at(-1));
+  }
+}
+
+/** An estimator of one step. */
+export abstract class Single<Kind extends Step["kind"], Options extends object> extends Estimator {
+  /** @internal */
+  readonly part: Part;
+
+  /** @internal */
+  constructor(
+    kind: Kind,
+    learner: Part["learner"],
+    readonly options: Options,
+  ) {
+    super();
+    this.part = { kind, learner, options: Object.freeze(options) };
+  }
+
+  /** @internal */
+  parts(): readonly Part[] {
+    return [this.part];
+  }
+
+  /** @internal A copy, so that the caller can't change the model. */
+  step(): Extract<Step, { kind: Kind }> {
+    return structuredClone(this.model().steps[0]) as Extract<Step, { kind: Kind }>;
+  }
+}
+
+export abstract class Transformer<Kind extends Step["kind"], Options extends object> extends Single<Kind, Options> {
+  /** Lazy. In a frame, the new features take the place of the old ones, after its other columns. */
+  transform<X extends Data>(x: X): Transformed<X> {
+    return applyFitted(this.model(), x) as Transformed<X>;
+  }
+}
+
+export abstract class Predictor<Kind extends Step["kind"], Options extends object> extends Single<Kind, Options> {
+  /** Lazy: a vector, or the frame with the column `prediction` added. */
+  predict<X extends Data>(x: X): Predicted<X> {
+    return applyFitted(this.model(), x) as Predicted<X>;
+  }
+
+  /** Higher is better: R² for a regression, accuracy for a classifier, and minus the inertia for k-means. */
+  score(x: Data, y?: Target, options: ComputeOptions = {}): Promise<number> {
+    return this.measure(x, y, options);
+  }
+}
+
+function keepInfinity(_name: string, value: unknown): unknown {
+  return value === Number.POSITIVE_INFINITY ? "Infinity" : value;
+}
+
+/** @internal */
+export function needsTarget(parts: readonly Part[]): boolean {
+  return parts.some(({ learner }) => learner === "linear" || learner === "logistic");
+}
+
+/** @internal */
+export function checkTarget(parts: readonly Part[], y: Target | undefined): void {
+  const isValid = y === undefined ? !needsTarget(parts) : y instanceof NDArray || typeof y === "string";
+  if (!isValid) throw badOption("y", "a vector, or the name of a frame's column", y);
+}
+
+/** @internal */
+export function lessonsOf(parts: readonly Part[]): Lesson[] {
+  return parts.flatMap(({ learner, options }) => (learner ? ({ learner, options } as Lesson) : []));
+}
+
+/** @internal The encoder's step, if the chain starts with one. */
+export async function knownSteps(
+  [first]: readonly Part[],
+  x: Data,
+  inputs: Inputs,
+  options: ComputeOptions,
+): Promise<Step[]> {
+  return first.learner ? [] : [await findCategories(first.options as EncoderOptions, x, inputs, options)];
+}
+
+/** @internal The lesson that scores a chain, and the score in its result. */
+export function scoringOf(parts: readonly Part[]): { lesson: Lesson; scoreOf(result: unknown): number } {
+  const { kind } = parts[parts.length - 1];
+  if (kind === "LogisticRegression") {
+    return { lesson: { learner: "confusion", options: null }, scoreOf: (result) => accuracyOf(result as Confusion) };
+  }
+  const lesson = { learner: "errors", options: null } as const;
+  if (kind === "LinearRegression") return { lesson, scoreOf: (result) => r2Of(result as Errors) };
+  if (kind !== "KMeans")
+    throw mlError("no-score", `a ${kind} has no score`, "end the pipeline with a model that predicts");
+  return { lesson: { ...lesson, output: "squared-distance" }, scoreOf: (result) => -(result as Errors).sums[1] };
+}
+
+/** @internal */
+export function warnIfUnconverged(steps: readonly Step[], x: Data, options: ComputeOptions): void {
+  const step = steps.find((found) => "converged" in found && !found.converged);
+  if (!step) return;
+  const message = `${step.kind} stopped at \`maxIterations\` before it converged`;
+  const hint = "raise `maxIterations` or `tolerance`";
+  startJob(options, x.home()).warn({ code: "no-convergence", message, hint, severity: "warning" });
+}
+
+/** @internal Gives each estimator of a chain its own step. */
+export function shareOut(estimators: readonly Estimator[], fitted: Fitted): void {
+  let names = namesOf(fitted);
+  for (const [place, step] of fitted.steps.entries()) {
+    estimators[place].adopt({ width: names.length, names: fitted.names && names, steps: [step] });
+    names = namesAfter(step, names);
+  }
+}

@@ -1,0 +1,118 @@
+/** Batch prediction with models that other libraries made. */
+import { blockStage } from "../../compiler/array/lower/stages.js";
+import { layout } from "../../compiler/array/node.js";
+import { blockwise } from "../../compiler/lower/stage.js";
+import { formatShape, type Shape, sameShape, sizeOf } from "../../runtime/array/shape.js";
+import { BATCH_ROWS } from "../../runtime/column/column.js";
+import { callOperator } from "../../runtime/kernel/registry.js";
+import { predictColumns } from "../../runtime/ml/entries.js";
+import { badModel, type ModelSource } from "../../runtime/ml/models/model.js";
+import type { Prediction } from "../../runtime/ml/models/predict.js";
+import { layoutFor, onlyOptions } from "../array/arguments.js";
+import { NDArray } from "../array/array.js";
+import { type Host, hostedNode } from "../array/lowering.js";
+import { badOption, choiceOption, countOption } from "../client/usage.js";
+import { type Udf, udf } from "../frame/user-functions.js";
+import { needsThreads } from "../functions/ship.js";
+import { checkWidth, mlError, wholeRows } from "./data.js";
+import { onnxSource, type TensorFlowModel, tensorFlowFile, tensorFlowSource } from "./model-sources.js";
+
+export interface ModelOptions {
+  /** The shape of one row, for a model that leaves some of it open. */
+  readonly inputShape?: readonly number[];
+}
+
+export interface PredictOptions {
+  /** The default is the model's first output. */
+  readonly output?: string;
+  /** The most rows that the model gets at once. The default is 2,048, or fewer if they are large. */
+  readonly batchSize?: number;
+}
+
+const BATCH_ELEMENTS = 2 ** 20;
+
+type Features = (number | bigint | boolean | readonly number[])[];
+
+export function checkRows(x: NDArray, row: Shape): void {
+  if (!(x instanceof NDArray)) throw badOption("x", "an array", x);
+  if (x.ndim === 2 && row.length === 1) checkWidth(x.shape[1], row[0]);
+  if (x.ndim > 0 && sameShape(x.shape.slice(1), row)) return;
+  const message = `the model takes rows of shape ${formatShape(row)}, but the array has the shape ${formatShape(x.shape)}`;
+  throw mlError("shape-mismatch", message, "`reshape` or `transpose` it, with the rows along the first axis");
+}
+
+/** A model that each worker gets and loads once, and feeds in batches. */
+export class BatchModel {
+  /** @internal */
+  constructor(
+    private readonly source: unknown,
+    /** The shape of one row. */
+    readonly inputShape: readonly number[],
+    /** For each output that is a tensor of numbers, the shape of one row. */
+    readonly outputs: Readonly<Record<string, readonly number[]>>,
+  ) {}
+
+  /** Lazy. The first axis of the array, and of the result, is the rows. */
+  predict(x: NDArray, options: PredictOptions = {}): NDArray<"float64"> {
+    const prediction = this.predictionOf(options);
+    checkRows(x, this.inputShape);
+    const { node, chunks } = wholeRows(x.dtype === "int64" || x.dtype === "uint64" ? x.astype("float64") : x);
+    const result = layout("float64", [chunks[0], ...prediction.outputShape.map((length) => [length])]);
+    const operator = callOperator("predictBlock", prediction);
+    const prepare: Host["prepare"] = ({ execution }) => {
+      needsThreads(execution);
+      return (inputs) => blockStage("predict", operator, inputs.map(blockwise), result.chunks);
+    };
+    return new NDArray(hostedNode(result, { prepare }, [node]));
+  }
+
+  /** A function of columns, which are the features in order or lists of them. It gives a float, or a list if a row has several. */
+  udf<Result extends number | number[] = number>(options: PredictOptions = {}): Udf<Features, Result> {
+    const prediction = this.predictionOf(options);
+    const type = sizeOf(prediction.outputShape) === 1 ? "float" : "list(float)";
+    const fn = Object.defineProperty(predictColumns.bind(null, prediction), "name", { value: "model" });
+    return udf(fn, type, { batch: prediction.batchSize, nulls: true }) as unknown as Udf<Features, Result>;
+  }
+
+  private predictionOf(options: PredictOptions): Prediction {
+    const { inputShape, outputs } = this;
+    const names = Object.keys(outputs);
+    const output = choiceOption("output", onlyOptions(options, "output", "batchSize").output, names) ?? names[0];
+    const fitting = Math.min(BATCH_ROWS, Math.ceil(BATCH_ELEMENTS / sizeOf(inputShape)));
+    const batchSize = countOption("batchSize", options.batchSize, 1) ?? fitting;
+    return { source: this.source as ModelSource, output, inputShape, outputShape: outputs[output], batchSize };
+  }
+}
+
+/** Runs a row of zeros, so that a broken model fails now, and to learn the shapes of its outputs. */
+async function open(source: ModelSource, options: ModelOptions): Promise<BatchModel> {
+  const given = onlyOptions(options, "inputShape").inputShape;
+  const { runBatch, sessions } = await import("../../runtime/ml/models/predict.js");
+  return sessions.use(source, async (session) => {
+    const declared = session.inputShape.slice(1);
+    if (!given && declared.includes(null)) {
+      throw mlError("shape-mismatch", `the model ${source.name} takes rows of any size`, "pass `inputShape`");
+    }
+    if (session.outputs.length === 0) throw badModel(source.name, "none of its outputs is a tensor of numbers");
+    const row = layoutFor(given ?? (declared as number[]), {}).shape;
+    const zeros = { data: new Float32Array(sizeOf(row)), shape: [1, ...row] };
+    const outputs: [string, Shape][] = [];
+    for (const name of session.outputs)
+      outputs.push([name, (await runBatch(session, source.name, zeros, name)).shape.slice(1)]);
+    return new BatchModel(source, row, Object.fromEntries(outputs));
+  });
+}
+
+/** Loads an ONNX model from a local file or its bytes. It needs the package onnxruntime-web. */
+export async function loadOnnx(model: string | URL | Uint8Array, options: ModelOptions = {}): Promise<BatchModel> {
+  return open(await onnxSource(model), options);
+}
+
+/** Loads a TensorFlow.js model from a local model.json, or copies one in memory. It needs TensorFlow.js and its wasm back end. */
+export async function loadTensorFlow(
+  model: string | URL | TensorFlowModel,
+  options: ModelOptions = {},
+): Promise<BatchModel> {
+  const isFile = typeof model === "string" || model instanceof URL;
+  return open(await (isFile ? tensorFlowFile(model) : tensorFlowSource(model, false)), options);
+}
