@@ -55,7 +55,7 @@ export async function* readFeatures(features: readonly Feature[], [input]: reado
   }
 }
 
-interface ApplySpec {
+export interface ApplySpec {
   readonly steps: readonly Step[];
   readonly output?: Output;
 }

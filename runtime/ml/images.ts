@@ -24,7 +24,7 @@ export async function decodeImage(file: StoredFile): Promise<Picture> {
   const read = await readRange(file, 0, file.size);
   const bytes = Buffer.from(read.buffer, read.byteOffset, read.length);
   try {
-    if (bytes.toString("latin1", 1, 4) === "PNG") return (await import("pngjs")).PNG.sync.read(bytes);
+    if (bytes.toString("latin1", 1, 4) === "PNG") return (await import("pngjs")).default.PNG.sync.read(bytes);
     if (bytes[0] !== 0xff || bytes[1] !== 0xd8) throw new Error("it is neither PNG nor JPEG");
     return (await import("jpeg-js")).default.decode(bytes, { useTArray: true });
   } catch (cause) {

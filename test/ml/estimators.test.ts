@@ -51,7 +51,9 @@ test("a grid search fits a shared step once for each fold", async () => {
     let tasks = 0;
     const make = (params: { alpha: number }) =>
       new ml.Pipeline([...(scaled ? [new ml.StandardScaler()] : []), new ml.LinearRegression(params)]);
-    const onProgress = ({ total }: { total: number }) => { tasks = Math.max(tasks, total); };
+    const onProgress = ({ total }: { total: number }) => {
+      tasks = Math.max(tasks, total);
+    };
     const { bestParams } = await ml.gridSearch({ alpha }, make, from(data.x), from(data.y), { folds: 3, onProgress });
     assert.equal(bestParams, { alpha: 0 });
     return tasks;

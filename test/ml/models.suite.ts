@@ -9,16 +9,18 @@ import { Client, compile } from "tdq";
 import { from } from "tdq/array";
 import * as ml from "tdq/ml";
 import { test } from "uvu";
-import { sharedScheduler } from "../cluster/cluster.js";
+import { TestCluster } from "../cluster/cluster.js";
 import { assertClose, assertFails, makeData } from "./data.js";
 import { askPython } from "./python.js";
 
 const folder = mkdtempSync(join(tmpdir(), "tdq-ml-"));
 const at = (name: string) => join(folder, name);
 const data = makeData(600);
-const scheduler = sharedScheduler();
+const cluster = await TestCluster.start();
+const workers = cluster.addWorkers(2, { env: { NODE_PATH: resolve("node_modules") } });
 const expected = askPython("test/ml/reference.py", data, folder);
-const clients = { threads: await Client.local({ threads: 2 }), Dask: await Client.connect(await scheduler) };
+await workers;
+const clients = { threads: await Client.local({ threads: 2 }), Dask: await Client.connect(cluster.address) };
 const x = from(data.x, { chunks: [250, 4] });
 const frame = x.toFrame(["a", "b", "c", "d"]);
 

@@ -19,7 +19,7 @@ export interface KMeansOptions {
 }
 
 /** Distinct rows by their hash: all whose hash is at most `bound`. It halves until no more than `room` are left. */
-interface Survey {
+export interface Survey {
   readonly moments: Moments;
   readonly sample: Map<number, Float64Array>;
   readonly room: number;
@@ -29,7 +29,7 @@ interface Survey {
 /** For each center, the sum of its rows and then their number; and last, the inertia. */
 type Sums = Float64Array;
 
-interface State {
+export interface State {
   readonly centers: Float64Array;
   readonly smallMove: number;
   readonly iterations: number;

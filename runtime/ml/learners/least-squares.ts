@@ -7,7 +7,7 @@ import { cannotFit, type Learner } from "./learner.js";
 import { type Moments, mergeMoments, momentsOf } from "./moments.js";
 
 /** `r` is the triangle of the columns less their means. */
-interface Triangle {
+export interface Triangle {
   readonly moments: Moments;
   readonly r: Columns;
 }

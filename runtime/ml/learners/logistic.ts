@@ -14,7 +14,7 @@ export interface LogisticOptions {
   readonly tolerance: number;
 }
 
-interface Survey {
+export interface Survey {
   readonly moments: Moments;
   readonly classes: number[];
 }
@@ -22,7 +22,7 @@ interface Survey {
 /** For each output, the gradient of its coefficients and then of its intercept; and last, the loss. */
 type Sums = Float64Array;
 
-interface State extends Survey {
+export interface State extends Survey {
   readonly scale: number[];
   readonly search: Search;
   readonly iterations: number;

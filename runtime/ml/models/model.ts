@@ -1,4 +1,6 @@
 /** Models that other libraries made, as plain data that can be sent to workers. */
+import { createRequire } from "node:module";
+import { resolve } from "node:path";
 import type { io } from "@tensorflow/tfjs";
 import type { Shape } from "../../array/shape.js";
 import { RunError } from "../../errors.js";
@@ -29,6 +31,11 @@ export interface Session {
   readonly outputs: readonly string[];
   run(input: Tensor, output: string): Promise<Tensor>;
   release(): Promise<void> | void;
+}
+
+/** On a cluster, a user's module comes in a bundle, far from the packages in the worker's folder and on NODE_PATH. */
+export function orInstalled<Module>(importing: Promise<Module>, name: string): Promise<Module> {
+  return importing.catch(() => createRequire(resolve("worker.js"))(name) as Module);
 }
 
 export function missingPackage(purpose: string, packages: string, cause: unknown): RunError {

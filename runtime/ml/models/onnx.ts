@@ -1,4 +1,7 @@
-import { badModel, type ModelSource, missingPackage, type Session, type Tensor } from "./model.js";
+import { badModel, type ModelSource, missingPackage, orInstalled, type Session, type Tensor } from "./model.js";
+
+/** An open length without a name comes as -1, read as unsigned. */
+const OPEN_LENGTH = 2 ** 32 - 1;
 
 function whole(value: number | bigint): bigint {
   if (typeof value === "bigint" || Number.isInteger(value)) return BigInt(value);
@@ -15,7 +18,7 @@ const ELEMENTS = {
 };
 
 export async function openOnnx({ name, bytes }: ModelSource): Promise<Session> {
-  const ort = await import("onnxruntime-web").catch((cause: unknown) => {
+  const ort = await orInstalled(import("onnxruntime-web"), "onnxruntime-web").catch((cause: unknown) => {
     throw missingPackage("an ONNX model", "onnxruntime-web", cause);
   });
   // The workers are the threads.
@@ -30,7 +33,9 @@ export async function openOnnx({ name, bytes }: ModelSource): Promise<Session> {
   }
   const type = input.type as keyof typeof ELEMENTS;
   return {
-    inputShape: input.shape.map((length) => (typeof length === "number" && length > 0 ? length : null)),
+    inputShape: input.shape.map((length) =>
+      typeof length === "number" && length > 0 && length < OPEN_LENGTH ? length : null,
+    ),
     outputs: session.outputMetadata.flatMap((output) =>
       output.isTensor && output.type !== "string" ? output.name : [],
     ),

@@ -1,5 +1,13 @@
 import type * as TF from "@tensorflow/tfjs";
-import { badModel, type Description, type ModelSource, missingPackage, type Session, type Tensor } from "./model.js";
+import {
+  badModel,
+  type Description,
+  type ModelSource,
+  missingPackage,
+  orInstalled,
+  type Session,
+  type Tensor,
+} from "./model.js";
 
 export type TensorFlow = typeof TF;
 
@@ -9,8 +17,8 @@ let loading: Promise<TensorFlow> | undefined;
 
 export function loadTensorFlowJs(): Promise<TensorFlow> {
   loading ??= (async () => {
-    const tf = await import("@tensorflow/tfjs");
-    await import("@tensorflow/tfjs-backend-wasm");
+    const tf = await orInstalled(import("@tensorflow/tfjs"), "@tensorflow/tfjs");
+    await orInstalled(import("@tensorflow/tfjs-backend-wasm"), "@tensorflow/tfjs-backend-wasm");
     return tf;
   })().catch((cause: unknown) => Promise.reject(missingPackage("a TensorFlow.js model", PACKAGES, cause)));
   return loading;
@@ -39,7 +47,8 @@ export async function openTensorFlow(source: ModelSource): Promise<Session> {
   });
   if (model.inputs.length !== 1) throw badModel(source.name, "it must have one input");
   const [{ shape = [], dtype = "float32" }] = model.inputs;
-  const outputs = model instanceof tf.LayersModel ? model.outputNames : model.outputNodes;
+  const outputs =
+    model instanceof tf.LayersModel ? model.outputs.map(({ sourceLayer }) => sourceLayer.name) : model.outputNodes;
   return {
     inputShape: shape.map((length) => (length !== null && length > 0 ? length : null)),
     outputs,

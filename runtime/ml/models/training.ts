@@ -36,6 +36,11 @@ function variablesOf(model: TF.LayersModel): TF.Variable[] {
   return model.weights.map((weight) => weight.read() as TF.Variable);
 }
 
+/** A `Sequential` compiles a model that it holds inside. */
+function lossOf(model: TF.LayersModel): TF.LayersModel["lossFunctions"][0] {
+  return ((model as { model?: TF.LayersModel }).model ?? model).lossFunctions[0];
+}
+
 function rowsOf(tf: TensorFlow, { data, shape: [height, ...row] }: Block, from: number, count: number, what: string) {
   const rows = Math.min(count, height - from);
   const part = data.slice(from * sizeOf(row), (from + rows) * sizeOf(row)) as Float32Array;
@@ -62,7 +67,7 @@ function gradientOf(
     for (const [i, variable] of variables.entries()) variable.assign(tf.tensor(weights[i], variable.shape));
     const [x, y] = [rowsOf(tf, features, from, count, "a feature"), rowsOf(tf, targets, from, count, "the target")];
     const loss = (): TF.Scalar => {
-      const error = tf.mean(model.lossFunctions[0](y, model.apply(x, { training: true }) as TF.Tensor));
+      const error = tf.mean(lossOf(model)(y, model.apply(x, { training: true }) as TF.Tensor));
       return model.calculateLosses().reduce((sum, penalty) => tf.add(sum, penalty), error as TF.Scalar);
     };
     const trained = variables.slice(0, model.trainableWeights.length);
