@@ -105,8 +105,16 @@ test("images go through a model from a file, and train one with a convolution", 
     0.01,
   );
   model.compile({ optimizer: tf.train.sgd(0.01), loss: "meanSquaredError" });
-  const { losses } = await ml.trainParallel(model, images.div(255), from([0, 1]), { client, epochs: 20 });
-  assertClose(losses.at(-1), 0, 0.01);
+  const [pixels, before] = [
+    await images.div(255).compute({ client }),
+    model.getWeights().map((weight) => weight.clone()),
+  ];
+  await ml.trainParallel(model, images.div(255), from([0, 1]), { client, epochs: 3 });
+  const parallel = weightsOf(model);
+  await tf.setBackend("cpu");
+  model.setWeights(before);
+  await model.fit(tf.tensor([...pixels.data], [2, 4, 4, 3]), tf.tensor([[0], [1]]), { epochs: 3, verbose: 0 });
+  assertClose(parallel, weightsOf(model), 1e-5);
   await assertFails(async () => (await ml.readImages(at("images"))).images.compute({ client }), /b.jpg is 8 by 8/);
   writeFileSync(at("images/c.png"), "text");
   await assertFails(() => ml.readImages(at("images/c*")), /can't decode the image .*c.png/);

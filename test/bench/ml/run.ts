@@ -3,9 +3,9 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
-import { Client, compute } from "tdq";
-import { from, normal } from "tdq/array";
-import { KMeans, LogisticRegression } from "tdq/ml";
+import { from, normal } from "../../../dist/array.js";
+import { Client, compute } from "../../../dist/index.js";
+import { KMeans, LogisticRegression } from "../../../dist/ml.js";
 import { assertClose } from "../../ml/data.js";
 import { askPython } from "../../ml/python.js";
 
