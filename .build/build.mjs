@@ -24,6 +24,9 @@ const WORKER = "runtime/local/worker.ts";
 /** Too large to bundle, or they find files of their own. Load one with import(), unless it has a CommonJS form. */
 const EXTERNAL = ["@bokuweb/zstd-wasm", "@viz-js/viz", "esbuild", "ts-morph", "tsx", "vscode-languageserver"];
 
+/** Left out of core.js alone, all of which is read at every start. Each has a CommonJS form. */
+const RARELY_USED = ["jpeg-js", "picomatch", "pngjs", "tinyglobby"];
+
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { peerDependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
 const shared = {
@@ -63,6 +66,7 @@ async function buildCore() {
   const contents = entries.map(([name, path]) => `entries.${name} = () => require("./${path}");`).join("\n");
   const { outputFiles } = await build({
     ...shared,
+    external: [...shared.external, ...RARELY_USED],
     stdin: { contents, resolveDir: "." },
     format: "cjs",
     write: false,
@@ -88,9 +92,8 @@ async function writeEntryPoints() {
   copyFileSync(".build/loader.cjs", "dist/loader.cjs");
   const { core } = await import("../dist/loader.cjs");
   const makeRequire = 'import { createRequire } from "node:module";\nconst require = createRequire(import.meta.url);\n';
-  writeFileSync("dist/tdq.js", `#!/usr/bin/env node\n${makeRequire}require("./loader.cjs").core.tdq();\n`, {
-    mode: 0o755,
-  });
+  // CommonJS, as starting the module loader costs a twentieth of a short run.
+  writeFileSync("dist/tdq.cjs", '#!/usr/bin/env node\nrequire("./loader.cjs").core.tdq();\n', { mode: 0o755 });
   for (const name of Object.keys(LIBRARIES)) {
     const names = `export const { ${Object.keys(core[name]()).join(", ")} }`;
     writeFileSync(`dist/${name}.js`, `${makeRequire}${names} = require("./loader.cjs").core.${name}();\n`);

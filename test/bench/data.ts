@@ -24,7 +24,7 @@ export const duckdb = await (
 /** DuckDB needs a download for Arrow files, so they pass to and from it as Parquet. */
 export function convert(from: TableFile, to: TableFile) {
   const [source, target] = [from, to].map(({ format, path }) => `${format}(${JSON.stringify(path)})`);
-  execFileSync(process.execPath, ["dist/tdq.js", "run", "-e", `from ${source} | write(${target}, mode: "overwrite")`]);
+  execFileSync(process.execPath, ["dist/tdq.cjs", "run", "-e", `from ${source} | write(${target}, mode: "overwrite")`]);
 }
 
 async function table(name: string, format: Format, sql: string): Promise<TableFile> {

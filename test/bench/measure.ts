@@ -118,7 +118,7 @@ export async function measure(workload: Workload, settings: Settings): Promise<M
 /** A three-row pipeline, whole process, beside `node -e 0`. */
 export function measureStartUp(): { tdq: number[]; node: number[] } {
   const commands = {
-    tdq: ["dist/tdq.js", "run", "-e", "from rows([{a: 1}, {a: 2}, {a: 3}]) | filter(a > 1) | agg(n = sum(a))"],
+    tdq: ["dist/tdq.cjs", "run", "-e", "from rows([{a: 1}, {a: 2}, {a: 3}]) | filter(a > 1) | agg(n = sum(a))"],
     node: ["-e", "0"],
   };
   const seconds = { tdq: [], node: [] };

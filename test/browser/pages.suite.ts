@@ -127,7 +127,7 @@ test("a picture pans and zooms, and a drag chooses nothing", async () => {
 test("a large run's report has its stream, memory, stages and advice", async () => {
   writeFileSync(join(folder, "large.tdq"), LARGE);
   const flags = ["--threads", "2", "--partition-size", "1MB", "--report", "large.html"];
-  const run = spawnSync(process.execPath, [join(process.cwd(), "dist/tdq.js"), "run", "large.tdq", ...flags], {
+  const run = spawnSync(process.execPath, [join(process.cwd(), "dist/tdq.cjs"), "run", "large.tdq", ...flags], {
     cwd: folder,
   });
   assert.is(run.status, 0, String(run.stderr));

@@ -11,12 +11,12 @@ import { isRunning, required, sharedScheduler, until } from "./cluster.js";
 const withDask = { ...process.env, PATH: `${dirname(required("TDQ_DASK_PYTHON"))}:${process.env.PATH}` };
 
 function tdq(args: readonly string[], env = process.env) {
-  return spawnSync(process.execPath, ["dist/tdq.js", ...args], { env, encoding: "utf8" });
+  return spawnSync(process.execPath, ["dist/tdq.cjs", ...args], { env, encoding: "utf8" });
 }
 
 test("`tdq cluster` starts workers with threads, and leaves nothing behind", async () => {
   const flags = ["--workers", "2", "--threads", "2", "--memory-limit", "2GB", "--port", "0"];
-  const command = spawn(process.execPath, ["dist/tdq.js", "cluster", ...flags], { env: withDask });
+  const command = spawn(process.execPath, ["dist/tdq.cjs", "cluster", ...flags], { env: withDask });
   process.once("exit", () => command.kill());
   const address = String((await once(command.stdout, "data"))[0]).trim();
   assert.match(address, /^tcp:\/\/127\.0\.0\.1:\d+$/);

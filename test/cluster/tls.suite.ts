@@ -55,7 +55,7 @@ test("the command takes Dask's own variables", () => {
     DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT: own.cert,
     DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY: own.key,
   };
-  const args = ["dist/tdq.js", "run", "-e", "from range(1)", "--format", "jsonl", "--quiet", "--scheduler", address];
+  const args = ["dist/tdq.cjs", "run", "-e", "from range(1)", "--format", "jsonl", "--quiet", "--scheduler", address];
   assert.is(execFileSync(process.execPath, args, { env, encoding: "utf8" }), '{"i":0}\n');
 });
 

@@ -296,7 +296,7 @@ test("the examples run", async () => {
 test("`tdq types` writes a typed module, and --check finds one that is out of date", () => {
   const path = join(folder, "a b.tdq");
   const types = (...args: string[]) =>
-    spawnSync(process.execPath, ["dist/tdq.js", "types", ...args], { encoding: "utf8" });
+    spawnSync(process.execPath, ["dist/tdq.cjs", "types", ...args], { encoding: "utf8" });
   writeFileSync(
     path,
     'param n: int\nparam tags: list(string) = ["a"]\nfrom range($n) | select(`x y` = {a: [int64(i)]})',

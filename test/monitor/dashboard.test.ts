@@ -95,7 +95,7 @@ test("a dashboard with an open page lets the process end, and none is loaded una
     node(
       "--import",
       `data:text/javascript,${report}`,
-      "dist/tdq.js",
+      "dist/tdq.cjs",
       "run",
       "-e",
       "from range(0)",
@@ -111,7 +111,7 @@ test("a dashboard with an open page lets the process end, and none is loaded una
 
 test("a run that fails still saves its report and its trace", () => {
   const [report, trace] = [join(folder, "run.html"), join(folder, "run.json")];
-  assert.is(node("dist/tdq.js", "run", "-e", FAILING, "--report", report, "--trace", trace).status, 1);
+  assert.is(node("dist/tdq.cjs", "run", "-e", FAILING, "--report", report, "--trace", trace).status, 1);
   const html = readFileSync(report, "utf8");
   assert.not.match(html, "<b>");
   const { errors } = viewIn(html);
@@ -119,7 +119,7 @@ test("a run that fails still saves its report and its trace", () => {
   assert.match(errors[0].text, '2 | | assert(i < 7, "</script><b>")');
   assert.is(JSON.parse(readFileSync(trace, "utf8")).traceEvents.filter(({ ph }) => ph === "X").length, 2);
 
-  const refused = node("dist/tdq.js", "run", "-e", "from range(1)", "--report", join(folder, "no/run.html"));
+  const refused = node("dist/tdq.cjs", "run", "-e", "from range(1)", "--report", join(folder, "no/run.html"));
   assert.equal([refused.status, refused.stdout], [1, ""]);
 });
 
