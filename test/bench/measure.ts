@@ -121,11 +121,13 @@ export function measureStartUp(): { tdq: number[]; node: number[] } {
     tdq: ["dist/tdq.cjs", "run", "-e", "from rows([{a: 1}, {a: 2}, {a: 3}]) | filter(a > 1) | agg(n = sum(a))"],
     node: ["-e", "0"],
   };
+  // Extra certificates slow every start of Node alike, which would flatter the ratio.
+  const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
   const seconds = { tdq: [], node: [] };
   for (let run = 0; run < 21; run++) {
     for (const [name, args] of Object.entries(commands)) {
       const started = performance.now();
-      const { stdout } = spawnSync(process.execPath, args, { encoding: "utf8" });
+      const { stdout } = spawnSync(process.execPath, args, { encoding: "utf8", env });
       seconds[name].push((performance.now() - started) / 1000);
       if (name === "tdq" && !stdout.includes("5")) throw new Error(`the three-row pipeline printed ${stdout}`);
     }
