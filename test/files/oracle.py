@@ -1,7 +1,8 @@
-"""Prints what pyarrow reads from each file given, as JSON: a list of cells for each column, or null if tdq lacks its type.
+"""Prints what pyarrow reads from each file, as JSON: a list of cells for each column, or null if tdq lacks its type.
 
 Cells are as tdq holds them, with every number as a string.
 """
+
 import decimal
 import json
 import struct

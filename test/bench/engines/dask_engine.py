@@ -27,7 +27,9 @@ def groupby(table: Json, question: Json) -> Any:
 
 def reference(size: int) -> Any:
     random = da.random.default_rng(0)
-    keys = [dd.from_dask_array(random.integers(1, 10, size, chunks=size // 10), columns=name) for name in ("id", "name")]
+    keys = [
+        dd.from_dask_array(random.integers(1, 10, size, chunks=size // 10), columns=name) for name in ("id", "name")
+    ]
     rows = dd.concat([*keys, dd.from_dask_array(random.random(size, chunks=size // 10), columns="value")], axis=1)
     return rows.set_index("id", npartitions=2).groupby(["id", "name"]).value.mean().reset_index().compute()
 

@@ -19,7 +19,7 @@ def tree(name: str, leaves: int) -> tuple[dict[str, object], str]:
     while len(level) > 1:
         groups = [level[at : at + FAN_IN] for at in range(0, len(level), FAN_IN)]
         level = [f"{name}sum-{len(graph) + index}" for index in range(len(groups))]
-        graph.update({key: (total, *group) for key, group in zip(level, groups)})
+        graph.update({key: (total, *group) for key, group in zip(level, groups, strict=True)})
     return graph, level[0]
 
 
