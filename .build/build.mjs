@@ -102,9 +102,11 @@ async function writeEntryPoints() {
   copyFileSync(".build/bundler.js", "dist/bundler.js");
 }
 
-function writeDeclarations() {
+async function writeDeclarations() {
   const compiler = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
   execFileSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" });
+  const { pruneDeclarations } = await import("./declarations.mjs");
+  pruneDeclarations("dist/types", Object.values(LIBRARIES));
 }
 
 rmSync("dist", { recursive: true, force: true });
@@ -114,4 +116,4 @@ await buildPage();
 await buildCore();
 await writeEntryPoints();
 execFileSync(process.execPath, [".build/warm-up.mjs"], { stdio: ["ignore", "ignore", "inherit"] });
-if (!process.argv.includes("--no-types")) writeDeclarations();
+if (!process.argv.includes("--no-types")) await writeDeclarations();

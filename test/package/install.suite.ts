@@ -71,6 +71,9 @@ test("from a git URL, the command and the builder run the reference job", () => 
 
 test("the declarations compile for a strict consumer that checks its libraries", () => {
   const consumer = `import { Client, csv } from "tdq";
+    export * as array from "tdq/array";
+    export * as bag from "tdq/bag";
+    export * as ml from "tdq/ml";
     export const frame = csv("a", { schema: { n: "int" } }).derive((c) => ({ m: c.n.add(1) }));
     export const rows: { m: number | null }[] = (await frame.compute({ client: await Client.local() })).toRows();
     // @ts-expect-error
