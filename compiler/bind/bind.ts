@@ -3,6 +3,7 @@ import type { Plan } from "../plan/plan.js";
 import type { Syntax } from "../syntax/ast.js";
 import { type Binder, type BindOptions, LIMITS } from "./binder.js";
 import { type Closure, Environment } from "./environment.js";
+import { warnOfFailingConstants } from "./failing-constants.js";
 import { expand } from "./functions.js";
 import { Pipelines } from "./pipeline.js";
 import { Problems } from "./problems.js";
@@ -49,6 +50,7 @@ export function bind(queries: readonly Syntax[], options: BindOptions): Bound {
   }
 
   const tables = problems.attempt(() => problems.each(queries, (syntax) => table({ syntax, env: Environment.EMPTY })));
+  if (tables) warnOfFailingConstants(binder, [...tables.map(({ plan }) => plan), ...binder.effects]);
   const { diagnostics } = problems;
   const failed = diagnostics.some((diagnostic) => diagnostic.severity !== "warning");
   return { tables: failed ? undefined : tables, effects: binder.effects, diagnostics };

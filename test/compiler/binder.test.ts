@@ -159,6 +159,17 @@ test("a param that isn't declared, or doesn't parse, is refused", async () => {
   assert.match((await failureOf(program, { params: { size: "two" } })).message, '"two"');
 });
 
+test("a constant that fails is a warning, unless a constant switches it off", async () => {
+  const warnings = async (expr: string) =>
+    (await queryOf(`from range(0) | select(x = ${expr})`).check()).warnings.map(({ code }) => code);
+  for (const expr of ['date("soon")', 'if(i > 0, int("x"), 0)', "i + (9007199254740991 + 1)"]) {
+    assert.equal(await warnings(expr), ["always-fails"], expr);
+  }
+  for (const expr of ['date("2024-01-31")', 'try(int("x"))', '"" == "" or i > int("")', 'if(true, i, int(""))']) {
+    assert.equal(await warnings(expr), [], expr);
+  }
+});
+
 test("reading an unspecified order is a warning", async () => {
   const warningsOf = async (rest: string) =>
     (await queryOf(`${ORDERS} | groupby(tag) | agg(n = count()) ${rest}`).check(optionsOf())).warnings.map(
