@@ -146,6 +146,26 @@ test("the four modes", async () => {
   }
 });
 
+test("parts are added only beside parts with the same columns", async () => {
+  for (const format of ["parquet", "arrow", "csv", "jsonl"]) {
+    const target = `${format}("${format}/", partition_by: [k])`;
+    await write('rows([{k: 1, a: 1, ` b`: "x"}])', target);
+    await write('rows([{k: 2, ` b`: "y", a: 0.5}])', target, "append");
+    for (const mode of ["append", "overwrite_partitions"]) {
+      assert.match(await refusal(target, mode, 'rows([{k: 1, A: 1, ` b`: "x"}])'), "has the column a, which", format);
+    }
+    const [longer, retyped] = ['rows([{k: 1, a: 1, ` b`: "x", c: 1}])', "rows([{k: 1, a: 1, ` b`: 1}])"];
+    if (format !== "jsonl") assert.match(await refusal(target, "append", longer), "has no column c");
+    if (!/csv|jsonl/.test(format)) assert.match(await refusal(target, "append", retyped), "as string, not int");
+    deepStrictEqual((await rowsOf(`from ${format}("${format}/") | select(a)`)).flat(), [1, 0.5]);
+    await write("rows([{k: 1, z: 1}, {k: 2, z: 2}])", target, "overwrite_partitions");
+  }
+  for (const target of ['text("t/")', 'csv("c/", header: false)', 'jsonl("j/")', 'csv("z/", compression: "gzip")']) {
+    for (const count of [0, 1, 1]) await write(`range(${count}) | select(s = "a;b")`, target, "append");
+  }
+  assert.match(await refusal('csv("c/", header: false)', "append", "rows([{a: 1, b: 2, c: 3}])"), "not 3");
+});
+
 test("a bad target is refused before the work, and stays as it was", async () => {
   put("file", "mine");
   put("mixed/part-0.parquet", "");

@@ -105,7 +105,7 @@ export async function listInputs(
   };
 }
 
-function widerType(a: DataType, b: DataType): DataType | undefined {
+export function widerType(a: DataType, b: DataType): DataType | undefined {
   return commonType([a, b].map((type) => columnRef({ name: "", type })));
 }
 

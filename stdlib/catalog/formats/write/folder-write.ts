@@ -25,6 +25,8 @@ export interface FolderContents {
   readonly keys: Schema;
   /** The paths of the files that the pipeline reads. It may overwrite these whatever they are called. */
   readonly inputs: ReadonlySet<string>;
+  /** How the columns of the part at a path differ from those of the new parts, if they do. */
+  mismatch(part: string): Promise<string | undefined>;
 }
 
 const OLD_FOLDER = "old";
@@ -48,7 +50,8 @@ export class FolderWrite extends StagedWrite {
 
   protected async inspectTarget(): Promise<string> {
     await sweepStaging(this.path);
-    await this.existingFiles();
+    const existing = await this.existingFiles();
+    if (this.target.mode === "append") await this.checkColumns(existing);
     this.swaps = this.isLocal && !this.adds && isReplaceable(this.path);
     return this.swaps ? parentOf(this.path) : this.path;
   }
@@ -62,13 +65,11 @@ export class FolderWrite extends StagedWrite {
     if (this.adds && !manifest.hasRows && !existing.every(isMarker)) return;
     const removes = this.replaced(existing, manifest);
     const gone = new Set(removes);
+    const kept = existing.filter((relative) => !gone.has(relative));
+    await this.checkColumns(kept);
     // Parts that are moved in one by one can't take the name of an old part, or of another run's.
     const ending = this.swaps ? contents.extension : `-${baseName(staging).slice(-8)}${contents.extension}`;
-    const names = partNames(
-      manifest.parts,
-      existing.filter((relative) => !gone.has(relative)),
-      ending,
-    );
+    const names = partNames(manifest.parts, kept, ending);
     const moves = manifest.parts.map(({ name }, i): [string, string] => [name, names[i]]);
     if (contents.keys.length > 0) {
       await writeMarker(joinPath(staging, KEY_TYPES_FILE), { keys: contents.keys });
@@ -157,6 +158,22 @@ export class FolderWrite extends StagedWrite {
     );
     if (other === undefined) return;
     throw this.refusal(`holds ${other}, which is of another format`, 'write that format, or use `mode: "overwrite"`');
+  }
+
+  /** The first and the last of the parts that stay stand for all, so that the cost doesn't grow with the folder. */
+  private async checkColumns(kept: readonly string[]): Promise<void> {
+    const { extension, mismatch } = this.contents;
+    const isData = (relative: string): boolean =>
+      !relative.split("/").some(isMarker) && formatOf(relative) === formatOf(extension);
+    const parts = kept.filter(isData);
+    for (const part of new Set([...parts.slice(0, 1), ...parts.slice(-1)])) {
+      const difference = await mismatch(joinPath(this.path, part));
+      if (difference === undefined) continue;
+      throw this.refusal(
+        `holds other columns: ${part} has ${difference}`,
+        'write the same columns; to change them, `concat` the folder with the new rows and use `mode: "overwrite"`',
+      );
+    }
   }
 
   private checkRemovable(relatives: readonly string[]): void {

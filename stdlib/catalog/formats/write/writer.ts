@@ -1,4 +1,5 @@
-import type { FormatWriter, OptionKind, PendingWrite } from "../../../../compiler/catalog/source.js";
+import type { Catalog } from "../../../../compiler/catalog/catalog.js";
+import type { FileFormat, FormatWriter, OptionKind, PendingWrite } from "../../../../compiler/catalog/source.js";
 import { freshId } from "../../../../compiler/content-hash.js";
 import { CompileError } from "../../../../compiler/diagnostics.js";
 import { type Flow, makeFlow } from "../../../../compiler/lower/flow.js";
@@ -15,6 +16,7 @@ import { stagingName } from "../../../../runtime/storage/staging.js";
 import type { FileSource } from "../files.js";
 import { FileWrite } from "./file-write.js";
 import { FolderWrite } from "./folder-write.js";
+import { columnMismatch } from "./matching-columns.js";
 
 export interface WriterDefinition {
   readonly options: Readonly<Record<string, OptionKind>>;
@@ -25,10 +27,13 @@ export interface WriterDefinition {
 }
 
 export function fileWriter(definition: WriterDefinition): FormatWriter {
-  return { options: definition.options, lower: (write, input) => lowerWrite(definition, write, input) };
+  return {
+    options: definition.options,
+    lower: (write, input, { catalog }) => lowerWrite(definition, write, input, catalog),
+  };
 }
 
-function lowerWrite(definition: WriterDefinition, write: Write, input: Flow): PendingWrite {
+function lowerWrite(definition: WriterDefinition, write: Write, input: Flow, catalog: Catalog): PendingWrite {
   const { target, span } = write;
   const destination: Destination = {
     path: absolutePath(target.path),
@@ -64,7 +69,9 @@ function lowerWrite(definition: WriterDefinition, write: Write, input: Flow): Pe
   });
   if (!destination.isFolder) return new FileWrite(flow, target, destination);
   const keys = layout.keys.map(({ name, type }) => ({ name, type }));
-  return new FolderWrite(flow, target, destination, { extension, keys, inputs: filesReadBy(write) });
+  const mismatch = (part: string): Promise<string | undefined> =>
+    columnMismatch(part, stored, target, catalog.formats.get(target.format) as FileFormat);
+  return new FolderWrite(flow, target, destination, { extension, keys, mismatch, inputs: filesReadBy(write) });
 }
 
 function layoutOf({ partitionBy }: Target, schema: Schema): PartitionLayout {
