@@ -2,6 +2,7 @@ import type { DType } from "../../runtime/array/dtype.js";
 import type { ViewAxis } from "../../runtime/array/regroup.js";
 import type { Shape } from "../../runtime/array/shape.js";
 import type { Cursor } from "../../runtime/array/walk.js";
+import type { Span } from "../../runtime/errors.js";
 import type { Seed } from "../../runtime/frame/rows/random.js";
 import type { OperatorCall } from "../../runtime/kernel/registry.js";
 import { postOrder } from "../post-order.js";
@@ -17,6 +18,8 @@ export interface Layout {
 
 interface NodeBase extends Layout {
   readonly inputs: readonly ArrayNode[];
+  /** The line that made it, for `explain`. Only `locate` sets it. */
+  span?: Span;
 }
 
 /** How an element follows from its position. */
@@ -111,4 +114,11 @@ export function blockwiseNode(name: string, operator: OperatorCall, inputs: Arra
 /** Inputs first. */
 export function nodesUnder(root: ArrayNode): ArrayNode[] {
   return postOrder([root], (node) => node.inputs);
+}
+
+/** Finishes the nodes that one line has just made, which are those that have no line yet. */
+export function locate(root: ArrayNode, span: Span | undefined): ArrayNode {
+  if (!span || root.span) return root;
+  for (const node of postOrder([root], ({ inputs }) => inputs.filter((input) => !input.span))) node.span = span;
+  return root;
 }

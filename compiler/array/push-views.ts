@@ -6,9 +6,10 @@
  *   after:   add(view(x), 1)
  *   not:     past a step whose readers want different parts of it, which would then run twice
  */
+import type { Span } from "../../runtime/errors.js";
 import { contentHash } from "../content-hash.js";
 import { everything, REPEAT, view } from "./build/views.js";
-import { type ArrayNode, layout, nodesUnder, type Selection } from "./node.js";
+import { type ArrayNode, layout, locate, nodesUnder, type Selection } from "./node.js";
 
 export function pushViews(root: ArrayNode): ArrayNode {
   const nodes = nodesUnder(root);
@@ -25,7 +26,10 @@ export function pushViews(root: ArrayNode): ArrayNode {
   }
 
   const requests = new Map<ArrayNode, string[]>();
-  function request(node: ArrayNode, selection: Selection): string {
+  /** The line of the view that a selection stems from. */
+  const spans = new Map<Selection, Span | undefined>();
+  function request(node: ArrayNode, selection: Selection, span?: Span): string {
+    spans.set(selection, span);
     const key = contentHash(selection);
     wantedOf(node).set(key, selection);
     return key;
@@ -33,9 +37,10 @@ export function pushViews(root: ArrayNode): ArrayNode {
   const rootKey = request(root, everything(root.chunks));
   for (const node of nodes.toReversed()) {
     const selection = passedOn(node) ?? everything(node.chunks);
+    const span = node.kind === "view" ? node.span : spans.get(selection);
     requests.set(
       node,
-      node.inputs.map((input) => request(input, selectionOf(input, node, selection))),
+      node.inputs.map((input) => request(input, selectionOf(input, node, selection), span)),
     );
   }
 
@@ -45,7 +50,9 @@ export function pushViews(root: ArrayNode): ArrayNode {
     const inputs = node.inputs.map((input, i) => find(input, (requests.get(node) as string[])[i]));
     const passed = passedOn(node);
     const own = node.kind === "view" ? inputs[0] : { ...node, ...layout(node.dtype, (passed ?? node).chunks), inputs };
-    built.set(node, new Map([...wantedOf(node)].map(([key, selection]) => [key, passed ? own : view(own, selection)])));
+    const part = (selection: Selection): ArrayNode =>
+      passed ? own : locate(view(own, selection), spans.get(selection));
+    built.set(node, new Map([...wantedOf(node)].map(([key, selection]) => [key, part(selection)])));
   }
   return find(root, rootKey);
 }

@@ -16,7 +16,9 @@ const MAX_EXCERPT_LENGTH = 90;
 
 /** Each place once, in the order of the program. */
 export function sourceLines(spans: readonly Span[], programs: readonly ProgramText[]): SourceLine[] {
-  const places = new Map(spans.map((span) => [`${span.line}:${span.column}:${span.file}`, span]));
+  // Calls of the builder have no text, so two on one line would read the same.
+  const keyOf = ({ line, column, length, file }: Span): string => `${line}:${length && column}:${file}`;
+  const places = new Map(spans.map((span) => [keyOf(span), span]));
   return [...places.values()]
     .sort((a, b) => a.line - b.line || a.column - b.column)
     .map((span) => ({ file: span.file, line: span.line, text: excerptOf(span, programs) }));

@@ -46,7 +46,7 @@ export function factsOf(stage: Stage, tasks: number): StageFacts {
     columns: schema?.map((field) => ({ name: field.name, type: formatType(field.type) })),
     estimate,
     hashedBy,
-    spans: operators.flatMap((node) => node.span ?? []),
+    spans: [...operators.flatMap((node) => node.span ?? []), ...(stage.spans ?? [])],
     code: operators.flatMap(({ operator, spec }) => generatedIn(spec).map(({ source }) => ({ operator, source }))),
   };
 }

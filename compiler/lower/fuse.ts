@@ -76,6 +76,7 @@ function absorb(reader: Stage, absorbs: readonly boolean[]): Stage {
     root: rewire(reader.root as KernelNode, (stream) => streams[stream.slot], 0),
     args,
     reasons: all.flatMap((stage) => stage.reasons),
+    spans: all.flatMap((stage) => stage.spans ?? []),
   };
 }
 

@@ -56,6 +56,8 @@ export interface Stage {
   readonly held?: readonly string[];
   /** Why the planner chose this, for `explain`. */
   readonly reasons: readonly string[];
+  /** The lines that it came from, besides its operators' own. Only `explain` reads them. */
+  readonly spans?: readonly Span[];
   readonly contents?: Contents;
   readonly annotations?: Annotations;
 }
@@ -148,4 +150,16 @@ export function stagesOf(outputs: readonly Stage[]): Stage[] {
   const byKey = new Map<string, Stage>();
   const first = (stage: Stage): Stage => byKey.get(stage.key) ?? (byKey.set(stage.key, stage) && stage);
   return postOrder(outputs.map(first), (stage) => stage.inputs.map((input) => first(input.stage)));
+}
+
+/** Names the line that some new stages came from: `last`, and those under it that aren't `earlier` and have none. */
+export function fromLine(span: Span | undefined, last: Stage, earlier: ReadonlySet<Stage>): Stage {
+  const isNew = (stage: Stage): boolean => !earlier.has(stage) && !stage.spans && !stage.root?.span;
+  if (!span || !isNew(last)) return last;
+  const copies = new Map<Stage, Stage>();
+  for (const stage of postOrder([last], ({ inputs }) => inputs.map((input) => input.stage).filter(isNew))) {
+    const inputs = stage.inputs.map((input) => ({ ...input, stage: copies.get(input.stage) ?? input.stage }));
+    copies.set(stage, { ...stage, inputs, spans: [span] });
+  }
+  return copies.get(last) as Stage;
 }

@@ -1,5 +1,5 @@
 import { boxesOf } from "../../compiler/array/chunks.js";
-import type { ArrayNode } from "../../compiler/array/node.js";
+import { type ArrayNode, locate } from "../../compiler/array/node.js";
 import type { Scalar } from "../../compiler/array/promotion.js";
 import { type ArrayValue, assemble } from "../../runtime/array/assemble.js";
 import type { Block } from "../../runtime/array/block.js";
@@ -12,6 +12,7 @@ import type { Client } from "../client/client.js";
 import { Collection, type PlannedResult } from "../client/collection.js";
 import type { Planner } from "../client/planner.js";
 import { describe, misuse } from "../frame/expression/literals.js";
+import { userSpan } from "../frame/verbs/caller.js";
 import { homeOf, lowerNode } from "./lowering.js";
 
 /** What an array is, and how it runs. */
@@ -29,7 +30,7 @@ export abstract class ArrayBase<Type extends DType> extends Collection<ArrayValu
     this.dtype = node.dtype as Type;
     this.shape = Object.freeze(node.shape);
     this.chunks = Object.freeze(node.chunks.map((sizes) => Object.freeze(sizes)));
-    this.node = node;
+    this.node = locate(node, userSpan());
   }
 
   get ndim(): number {

@@ -19,7 +19,7 @@ import { locatedCall } from "../frame/verbs/caller.js";
 import { checkFunction } from "../tasks/calls.js";
 import { Delayed } from "../tasks/delayed.js";
 import { LazyValues } from "../tasks/lazy-values.js";
-import { lowerRecipe, type Recipe, recipeOf, shipFor } from "../tasks/recipe.js";
+import { locatedRecipe, lowerRecipe, type Recipe, shipFor } from "../tasks/recipe.js";
 import { frameOf } from "../tasks/to-frame.js";
 import { partitionsOption, sequenceRecipe, textCall } from "./sources.js";
 import * as stages from "./stages.js";
@@ -184,7 +184,7 @@ export class Bag<Item> extends LazyValues<Item[]> {
       for (const [i, input] of inputs.entries()) sides.push(stages.keyed(input, await selectorOf(keys[i], planner)));
       return isBag ? stages.shuffleJoin(sides, partitions, planner) : stages.broadcastJoin(sides);
     };
-    return new Bag(recipeOf([this.recipe, isBag ? other.recipe : sequenceRecipe(other, 1)], lower));
+    return new Bag(locatedRecipe([this.recipe, isBag ? other.recipe : sequenceRecipe(other, 1)], lower));
   }
 
   /** A frame with a row for each item. Properties outside the schema are ignored. */
@@ -215,7 +215,7 @@ export class Bag<Item> extends LazyValues<Item[]> {
   }
 
   private next(lower: Lowering): Recipe {
-    return recipeOf([this.recipe], ([input], planner) => lower(input, planner));
+    return locatedRecipe([this.recipe], ([input], planner) => lower(input, planner));
   }
 
   private apply<Result>(

@@ -10,7 +10,7 @@ import { badOption, countOption } from "../client/usage.js";
 import { optionArguments, positional } from "../frame/expression/calls.js";
 import { toSyntax } from "../frame/expression/literals.js";
 import { locatedCall } from "../frame/verbs/caller.js";
-import { type Recipe, recipeOf, VALUES } from "../tasks/recipe.js";
+import { locatedRecipe, type Recipe, VALUES } from "../tasks/recipe.js";
 import { each } from "./stages.js";
 
 /** Enough to share out a few slow items, and no more than are cheap for many fast ones. */
@@ -37,7 +37,7 @@ export function sequenceRecipe(sequence: Iterable<unknown>, wanted: number | und
   items.length = 0;
   const id = freshId();
   const keys = partitions.map((_, p) => `sequence-${id}-${p}`);
-  return recipeOf([], (_inputs, { execution }) => {
+  return locatedRecipe([], (_inputs, { execution }) => {
     if (execution) {
       for (const [p, key] of keys.entries()) execution.supply(key, () => partitions[p]);
       for (const page of partitions.flat()) execution.estimatedBytes += page.byteLength;

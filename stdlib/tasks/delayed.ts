@@ -1,5 +1,6 @@
 import { contentHash, freshId } from "../../compiler/content-hash.js";
 import { allOf, blockwise, listed, makeStage, type Stage } from "../../compiler/lower/stage.js";
+import type { Span } from "../../runtime/errors.js";
 import type { UserFunction } from "../../runtime/functions/shipped.js";
 import { callOperator } from "../../runtime/kernel/registry.js";
 import { encodeArguments, type Filling, type Template } from "../../runtime/tasks/call.js";
@@ -10,6 +11,7 @@ import type { ComputeOptions } from "../client/options.js";
 import type { Planner } from "../client/planner.js";
 import { Query } from "../client/query.js";
 import { misuse } from "../frame/expression/literals.js";
+import { callerSpan } from "../frame/verbs/caller.js";
 import { actorAddresses, annotationsOf, type CallOptions, type Opaque, stageName } from "./calls.js";
 import { Future } from "./future.js";
 import { LazyValues } from "./lazy-values.js";
@@ -67,7 +69,7 @@ export function delayed<Value>(value: Value): Delayed<Computed<Value>>;
 export function delayed(target: unknown, options: CallOptions = {}): unknown {
   if (target instanceof Delayed) return target;
   if (typeof target !== "function") return caller(undefined, "value", { pure: true })(target);
-  return caller(target as UserFunction, stageName(target as UserFunction, options), options);
+  return caller(target as UserFunction, stageName(target as UserFunction, options), options, callerSpan(delayed));
 }
 
 type Source = Collection<unknown> | Future<unknown>;
@@ -80,7 +82,8 @@ function isHole(value: object): value is object {
   return isSource(value) || typeof value === "function" || actorAddresses.has(value);
 }
 
-function caller(fn: UserFunction | undefined, name: string, options: CallOptions) {
+function caller(fn: UserFunction | undefined, name: string, options: CallOptions, span?: Span) {
+  const spans = span && [span];
   const annotations = annotationsOf(options);
   return (...args: unknown[]): Delayed<unknown> => {
     const holes = findNested(args, isHole);
@@ -104,7 +107,7 @@ function caller(fn: UserFunction | undefined, name: string, options: CallOptions
         args: [{ bytes, fillings, token } satisfies Template],
         annotations,
       });
-      return { ...stage, kernel: `call-${contentHash([shipped?.id, sources.length])}` };
+      return { ...stage, spans, kernel: `call-${contentHash([shipped?.id, sources.length])}` };
     };
     return new Delayed(recipeOf(holes.filter(isSource).map(wholeOf), lower));
   };

@@ -1,6 +1,6 @@
 /** The lazy graph behind delayed calls and bags, and its way to stages. */
 import { freshId } from "../../compiler/content-hash.js";
-import { heldStage, type Stage } from "../../compiler/lower/stage.js";
+import { fromLine, heldStage, type Stage } from "../../compiler/lower/stage.js";
 import { postOrder } from "../../compiler/post-order.js";
 import type { Syntax } from "../../compiler/syntax/ast.js";
 import { RunError } from "../../runtime/errors.js";
@@ -9,6 +9,7 @@ import type { TaskFuture } from "../../runtime/graph/backend.js";
 import type { CodecCall } from "../../runtime/kernel/registry.js";
 import type { Client } from "../client/client.js";
 import type { Planner } from "../client/planner.js";
+import { userSpan } from "../frame/verbs/caller.js";
 import { needsThreads, ship } from "../functions/ship.js";
 
 export const VALUES: CodecCall = { codec: "values", spec: null };
@@ -28,6 +29,12 @@ export interface Recipe {
 export function recipeOf(inputs: readonly Recipe[], lower: Recipe["lower"]): Recipe {
   const home = inputs.find((input) => input.home)?.home;
   return { inputs, home, readsFrames: inputs.some((input) => input.readsFrames), lower };
+}
+
+/** A recipe whose stages name the line of the user's code that is running now. */
+export function locatedRecipe(inputs: readonly Recipe[], lower: Recipe["lower"]): Recipe {
+  const span = userSpan();
+  return recipeOf(inputs, async (stages, planner) => fromLine(span, await lower(stages, planner), new Set(stages)));
 }
 
 export function queriesOf(root: Recipe): Syntax[] {

@@ -11,6 +11,7 @@ import type { Backend } from "../../runtime/graph/backend.js";
 import { fromSequence } from "../../stdlib/bag/index.js";
 import { Client, type Collection, compile, delayed, type ExplainOptions, range } from "../../stdlib/index.js";
 import { inlineClient, optionsOf, type TestOptions } from "../support/queries.js";
+import { checkAnalyzed } from "./analyzed.js";
 
 const REFERENCE = readFileSync("examples/reference.tdq", "utf8");
 const SMALL_REFERENCE = REFERENCE.replace("1_000_000", "10_000");
@@ -128,6 +129,8 @@ test("bags and delayed calls are analyzed too, and many calls collapse", async (
   assert.is((await planned(total)).stages.length, 151);
   assert.is((await explained(total, { format: "dot" })).match(/->/g).length, 1);
 });
+
+test("each collection's run is measured, and tied to its lines", () => checkAnalyzed(inlineClient()));
 
 test("the builder's stages name the lines of its calls", async () => {
   const [{ sources }] = (await planned(range(10).filter((c) => c.i.gt(4)))).stages;

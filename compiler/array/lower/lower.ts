@@ -1,6 +1,6 @@
 import { upTo } from "../../../runtime/array/shape.js";
 import { callOperator } from "../../../runtime/kernel/registry.js";
-import { listed, makeStage, type Stage } from "../../lower/stage.js";
+import { fromLine, listed, makeStage, type Stage } from "../../lower/stage.js";
 import { blockIndices, type Chunks, countBlocks, runsOf } from "../chunks.js";
 import { type ArrayNode, type Hosted, nodesUnder, type Products } from "../node.js";
 import { inlinedSteps, lowerPass, lowerReduce, type PassContext } from "./passes.js";
@@ -25,11 +25,13 @@ const MAX_CONCATENATED = 32;
 export function lowerArray(root: ArrayNode, { fuse, lowerHosted }: ArraySettings): LoweredArray {
   const nodes = nodesUnder(root);
   const stages = new Map<ArrayNode, Stage>();
+  const made = new Set<Stage>();
   const context: PassContext = { inlined: fuse ? inlinedSteps(nodes) : new Set(), stageOf };
 
   function stageOf(node: ArrayNode): Stage {
-    const stage = stages.get(node) ?? lowerNode(node);
+    const stage = stages.get(node) ?? fromLine(node.span, lowerNode(node), made);
     stages.set(node, stage);
+    made.add(stage);
     return stage;
   }
 

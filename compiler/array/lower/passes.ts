@@ -105,11 +105,12 @@ function passStage(
     return node.recipe.kind === "constant" ? [] : node.recipe.kind;
   });
   if (root.kind === "reduce") names.push(root.reduction);
-  return blockStage(
+  const stage = blockStage(
     root.kind === "reduce" ? `${root.reduction}-chunk` : root.kind,
     callOperator("arrayPass", spec),
     stored.map((node) => broadcasting(stageOf(node), node.chunks, chunks)),
     chunks,
     names.length > 1 ? `one pass: ${names.join(", ")}` : undefined,
   );
+  return { ...stage, spans: [...steps, root].flatMap((node) => node.span ?? []) };
 }

@@ -1,26 +1,46 @@
-import { relative } from "node:path";
+import { relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Argument, CallSyntax } from "../../../compiler/syntax/ast.js";
 import type { Span } from "../../../runtime/errors.js";
 
 type Boundary = (...args: never[]) => unknown;
 
+const MAX_OWN_FRAMES = 8;
+
 /**
  * A call whose span is where the user's code called the builder, so that errors can name the line.
  * `boundary` is the running function that the user's call reached through exactly one other.
  */
 export function locatedCall(name: string, args: readonly Argument[], boundary: Boundary): CallSyntax {
-  const span = callerSpan(boundary);
+  const span = spanOf(framesAbove(boundary, 2)[1]);
   return { kind: "call", name: { text: name, span }, args, span };
 }
 
-function callerSpan(boundary: Boundary): Span | undefined {
+/** The line that called `boundary`, which is running. It costs less than `userSpan`. */
+export function callerSpan(boundary: Boundary): Span | undefined {
+  return spanOf(framesAbove(boundary, 1)[0]);
+}
+
+/** The line that called into tdq, however many of its own functions lie between. */
+export function userSpan(): Span | undefined {
+  const own = fileURLToPath(import.meta.url).replace(/(?<=stdlib.)frame.verbs.caller\.ts$/, "");
+  for (const frame of framesAbove(userSpan, MAX_OWN_FRAMES)) {
+    const span = spanOf(frame);
+    if (span && !resolve(span.file).startsWith(own)) return span;
+  }
+  return undefined;
+}
+
+function framesAbove(boundary: Boundary, count: number): string[] {
   const holder: { stack?: unknown } = {};
   const limit = Error.stackTraceLimit;
-  Reflect.set(Error, "stackTraceLimit", 2);
+  Reflect.set(Error, "stackTraceLimit", count);
   Error.captureStackTrace(holder, boundary);
   Reflect.set(Error, "stackTraceLimit", limit);
-  const frame = typeof holder.stack === "string" ? holder.stack.split("\n")[2] : undefined;
+  return typeof holder.stack === "string" ? holder.stack.split("\n").slice(1) : [];
+}
+
+function spanOf(frame: string | undefined): Span | undefined {
   const place = frame && /(?:at (?:async )?|\()((?:file:|\/|[A-Za-z]:\\).*):(\d+):(\d+)\)?$/.exec(frame);
   if (!place) return undefined;
   const path = place[1].startsWith("file:") ? fileURLToPath(place[1]) : place[1];
