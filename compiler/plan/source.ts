@@ -29,6 +29,8 @@ export interface Source<Detail = unknown> {
   readonly statistics: Statistics;
   /** Types come from a sample, so a scan may yet report a `SourceFinding`. */
   readonly provisional?: boolean;
+  /** The driver has written its `rejects:` file, so a scan need only leave those rows out. */
+  readonly areRejectsWritten?: boolean;
   /** Columns that exist but can't be read, each with the reason. Using one is an error. */
   readonly unreadable?: ReadonlyMap<string, string>;
   readonly warnings?: readonly Diagnostic[];

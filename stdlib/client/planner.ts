@@ -13,6 +13,7 @@ import { nodesOf } from "../../compiler/plan/walk.js";
 import type { Syntax } from "../../compiler/syntax/ast.js";
 import type { Diagnostic } from "../../runtime/errors.js";
 import { catalog } from "../catalog/catalog.js";
+import { checkRejectsApart } from "../catalog/formats/text/rejects-apart.js";
 import { needsThreads } from "../functions/ship.js";
 import type { Client } from "./client.js";
 import { resolveTakes } from "./early-takes.js";
@@ -20,7 +21,7 @@ import type { Execution } from "./execution.js";
 import type { Inspector } from "./inspector.js";
 import { feedIterables } from "./iterable-table.js";
 import type { ComputeOptions } from "./options.js";
-import { withSampleHint } from "./second-look.js";
+import { slowTakeWarnings, withSampleHint } from "./second-look.js";
 import type { SuppliedTable } from "./supplied-tables.js";
 import { choiceOption, sizeOption } from "./usage.js";
 
@@ -102,10 +103,21 @@ export class Planner {
     const optimized = this.compiler.optimize(logical);
     this.compilations.push({ ...optimized, logical });
     if (!this.execution) return { queries, tables, plan: optimized.plan };
+    for (const warning of slowTakeWarnings(optimized.plan)) this.job.warn(warning);
     this.execution.estimatedBytes += workOf(optimized.plan);
     if (!this.job.inspector.functions.isEmpty) needsThreads(this.execution);
-    const plan = await resolveTakes(optimized.plan, this.compiler, this.execution);
-    if (plan !== optimized.plan) this.physicalRules.add(CULL_PARTITIONS);
+    // Both of the next steps can write rejects.
+    checkRejectsApart(
+      this.job.inspector.sources,
+      nodesOf(logical).filter((node) => node.kind === "write"),
+    );
+    let whole = optimized.plan;
+    if (this.compiler.settings.capacity.kind === "dask") {
+      const { writeLocalRejects } = await import("./local-rejects.js");
+      whole = await writeLocalRejects(whole, this.compiler, this.execution);
+    }
+    const plan = await resolveTakes(whole, this.compiler, this.execution);
+    if (plan !== whole) this.physicalRules.add(CULL_PARTITIONS);
     return { queries, tables, plan };
   }
 

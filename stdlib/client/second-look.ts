@@ -7,12 +7,19 @@ import { CompileError } from "../../compiler/diagnostics.js";
 import { estimate } from "../../compiler/plan/estimate.js";
 import type { Plan } from "../../compiler/plan/plan.js";
 import type { Source } from "../../compiler/plan/source.js";
-import { nodesOf } from "../../compiler/plan/walk.js";
+import { nodesOf, rowwiseScan } from "../../compiler/plan/walk.js";
 import { type Diagnostic, RunError } from "../../runtime/errors.js";
+import { formatSize } from "../../runtime/sizes.js";
 import { catalog } from "../catalog/catalog.js";
+import type { FileSource } from "../catalog/formats/files.js";
 
 /** Reading more than this takes long enough that the user should hear why. */
 const MAX_QUIET_BYTES = 256 << 20;
+
+const REMEDIES: Readonly<Record<string, string>> = {
+  csv: "to read only the start, give `encoding:` and the `schema:` that `tdq schema` prints",
+  text: "to read only the start, give `encoding:`",
+};
 
 function mayAnswer({ format, provisional }: Source, { code }: Diagnostic): boolean {
   if (!provisional) return false;
@@ -35,6 +42,19 @@ export function delayWarning(error: CompileError | RunError, scans: readonly Pla
   const { message, span } = error instanceof CompileError ? error.diagnostics[0] : error;
   const hint = "reading on, in case a row after the sample changes that";
   return { code: "sampled-types", severity: "warning", message, hint, span };
+}
+
+/** Whoever asks for the head of a large file expects it at once, and should hear why it takes long. */
+export function slowTakeWarnings(root: Plan): Diagnostic[] {
+  return nodesOf(root).flatMap((node): Diagnostic[] => {
+    const source = node.kind === "take" ? rowwiseScan(node.input)?.source : undefined;
+    if (!source?.provisional) return [];
+    const bytes = (source as FileSource<unknown>).detail.set.files.reduce((sum, file) => sum + file.size, 0);
+    if (bytes <= MAX_QUIET_BYTES) return [];
+    const message = `\`take\` reads all ${formatSize(bytes)} of ${source.label}, as a late row could change its first ones`;
+    const hint = REMEDIES[source.format] ?? "to look at it often, write it as Parquet once";
+    return [{ code: "sampled-types", severity: "warning", message, hint, span: node.span }];
+  });
 }
 
 /** For `check` and `explain`, which read no further than the sample. */

@@ -6,7 +6,6 @@ import type { Syntax } from "../../compiler/syntax/ast.js";
 import type { Schema } from "../../runtime/column/types.js";
 import type { TaskFuture } from "../../runtime/graph/backend.js";
 import type { Page } from "../../runtime/graph/page.js";
-import { checkRejectsApart } from "../catalog/formats/text/rejects-apart.js";
 import { type Attempt, readThrough, runToEnd, settle } from "./driver.js";
 import type { Job } from "./planner.js";
 import { runRowwise } from "./waves.js";
@@ -43,7 +42,6 @@ async function start(query: Syntax, attempt: Attempt): Promise<{ schema: Schema;
   const optimized = await attempt.optimize([query]);
   const [plan, ...effects] = optimized.plan.inputs;
   const { schema } = plan;
-  checkRejectsApart(attempt.job.inspector.sources, []);
   const scan = effects.length === 0 ? rowwiseScan(plan) : undefined;
   const isProvisional = nodesOf(plan).some((node) => node.kind === "scan" && node.source.provisional);
   if (scan && (!isProvisional || estimate(plan).bytes > MAX_HELD_BYTES)) {

@@ -6,6 +6,7 @@ import * as assert from "uvu/assert";
 import type { TaskReport } from "../../runtime/graph/backend.js";
 import { type Client, fromColumns, type Progress } from "../../stdlib/index.js";
 import { runDifferential } from "../differential/runner.js";
+import { checkAnalyzed } from "../monitor/analyzed.js";
 import { explainOf, failureOf, queryOf, rowsOf } from "../support/queries.js";
 import { clusterClient } from "./cluster.js";
 import { assertSameAsLocal, reportsOf, SHUFFLES } from "./programs.js";
@@ -130,6 +131,28 @@ test("workers write and read every format", async () => {
     const file = `${format}(${JSON.stringify(`${folder}/${name}`)})`;
     await rowsOf(`from ${rows} | write(${file})`, { client });
     assert.equal(await rowsOf(`from ${file}`, { client }), await rowsOf(`from ${rows}`), format);
+  }
+});
+
+test("each collection's run is measured, and tied to its lines", () => checkAnalyzed(client));
+
+test("the client writes a local `rejects:` file, with what a local run would write", async () => {
+  const [text, typed, bad] = ["mixed.csv", "mixed.parquet", "bad/rows.jsonl"].map((name) => join(folder, name));
+  writeFileSync(text, `x\n${`${"1\n".repeat(20_000)}no\n`.repeat(3)}`);
+  await rowsOf(`from rows([{x: 1}], [{x: 1000}]) | write(parquet(${JSON.stringify(typed)}))`);
+  const rejects = `rejects: ${JSON.stringify(bad)}`;
+  for (const source of [
+    `csv(${JSON.stringify(text)}, schema: {x: int}, partition_size: "50kB", ${rejects})`,
+    `parquet(${JSON.stringify(typed)}, schema: {x: decimal(2, 0)}, ${rejects})`,
+  ]) {
+    for (const program of [`from ${source} | agg(n = count())`, `from ${source} | take(1)`]) {
+      const expected = [await rowsOf(program), readFileSync(bad, "utf8")];
+      rmSync(bad);
+      const reports = await reportsOf(client, async () => {
+        assert.equal([await rowsOf(program, { client }), readFileSync(bad, "utf8")], expected);
+      });
+      assert.ok(expected[1].length > 0 && !reports.some(({ stage }) => stage.includes("write-rejects")));
+    }
   }
 });
 

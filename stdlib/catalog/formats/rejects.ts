@@ -1,6 +1,7 @@
 import { type Flow, makeFlow } from "../../../compiler/lower/flow.js";
 import { allOf, type StageInput } from "../../../compiler/lower/stage.js";
-import { RunError, type Span } from "../../../runtime/errors.js";
+import type { Scan } from "../../../compiler/plan/plan.js";
+import { RunError } from "../../../runtime/errors.js";
 import { callOperator } from "../../../runtime/kernel/registry.js";
 import { absolutePath } from "../../../runtime/storage/paths.js";
 import type { FileSet } from "./files.js";
@@ -19,10 +20,11 @@ export function rejectsPath({ request, files }: FileSet): string | undefined {
   return path;
 }
 
-/** The stage that writes the bad rows that were `found`, as an input for the scan to wait for. */
-export function rejectsWritten(found: Flow, path: string, span: Span | undefined): StageInput {
+/** The stage that writes the bad rows that `find` gives, as an input for the scan to wait for. */
+export function rejectsWritten({ source, span }: Scan, path: string | undefined, find: () => Flow): StageInput[] {
+  if (path === undefined || source.areRejectsWritten) return [];
   const operator = callOperator("writeRejects", { path });
   const reason = "a pass of its own finds all bad rows once, whatever the query reads";
-  const inputs = [allOf(found)];
-  return allOf(makeFlow({ name: "write-rejects", partitions: 1, inputs, operator, schema: [], reason, span }));
+  const inputs = [allOf(find())];
+  return [allOf(makeFlow({ name: "write-rejects", partitions: 1, inputs, operator, schema: [], reason, span }))];
 }

@@ -37,7 +37,7 @@ export function lowerTypedScan<Detail>(
   const { set, columns } = planned;
   const { span } = scan;
   const path = rejectsPath(set);
-  const inputs = path === undefined ? [] : [rejectsWritten(findRejects(format, scan, planned, planRead), path, span)];
+  const inputs = rejectsWritten(scan, path, () => findRejects(format, scan, planned, planRead));
   // A row is left out for any of its declared columns, used or not.
   const isChecked = (column: string): boolean =>
     path !== undefined && findColumn(set.declared, column) >= 0 && findColumn(columns, column) < 0;

@@ -43,11 +43,8 @@ export function lowerTextScan(scan: Scan, context: LowerContext, scanner: TextSc
     const stage = { name, partitions: blocks.length, inputs: [...inputs, ...extra], args: blocks };
     return { blocks, flow: makeFlow({ ...stage, operator, schema, reason, span }) };
   };
-  const waits: StageInput[] = [];
-  if (rejects !== undefined) {
-    const found = flowOf("find-rejects", REJECT_SCHEMA, [...set.files.keys()], [], true).flow;
-    waits.push(rejectsWritten(found, rejects, span));
-  }
+  const findRejects = (): Flow => flowOf("find-rejects", REJECT_SCHEMA, [...set.files.keys()], [], true).flow;
+  const waits = rejectsWritten(scan, rejects, findRejects);
   const { blocks, flow } = flowOf(`scan-${source.format}`, columns, files, waits, false);
   return finishFileScan(
     scan,

@@ -1,11 +1,10 @@
-import type { PendingWrite } from "../../../../compiler/catalog/source.js";
-import type { Source } from "../../../../compiler/plan/source.js";
+import type { Source, Target } from "../../../../compiler/plan/source.js";
 import { RunError } from "../../../../runtime/errors.js";
 import { absolutePath } from "../../../../runtime/storage/paths.js";
 import type { FileSource } from "../files.js";
 
 /** Refuses a `rejects:` file that another of these file sources, or a write, would replace. */
-export function checkRejectsApart(sources: readonly Source[], writes: readonly PendingWrite[]): void {
+export function checkRejectsApart(sources: readonly Source[], writes: readonly { readonly target: Target }[]): void {
   const owners = new Map(writes.map(({ target }) => [absolutePath(target.path), "a write"]));
   for (const { id, detail } of sources as readonly FileSource<unknown>[]) {
     const { options, span } = detail.set.request;
