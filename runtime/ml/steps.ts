@@ -1,5 +1,6 @@
 /** Fitted estimators as plain data, and what each makes of a matrix. */
 import { RunError } from "../errors.js";
+import { affine, nearestCenters } from "./row-kernels.js";
 import type { Matrix } from "./samples.js";
 
 export type Categories = readonly string[] | readonly number[];
@@ -73,22 +74,6 @@ function standardize({ rows, width, x }: Matrix, mean: readonly number[], scale:
   return result;
 }
 
-/** A column for each row of `weights`. */
-export function affine({ rows, width, x }: Matrix, weights: readonly number[][], offsets?: readonly number[]): Matrix {
-  const outputs = weights.length;
-  const result = blank(rows, outputs);
-  for (let output = 0; output < outputs; output++) {
-    const factors = Float64Array.from(weights[output]);
-    const offset = offsets?.[output] ?? 0;
-    for (let row = 0, at = 0; row < rows; row++) {
-      let sum = offset;
-      for (let c = 0; c < width; c++) sum += x[at++] * factors[c];
-      result.x[row * outputs + output] = sum;
-    }
-  }
-  return result;
-}
-
 /** Turns one row of scores into probabilities, and gives the logarithm of the sum of their exponentials. */
 export function softmax(scores: Float64Array, from: number, to: number): number {
   let most = scores[from];
@@ -116,46 +101,6 @@ function classify({ rows, width, x }: Matrix, classes: readonly number[]): Matri
     result.x[row] = classes[best];
   }
   return result;
-}
-
-/** Each row's nearest center, the first among equals, and the square of its distance. */
-export function nearestCenters({ rows, width, x }: Matrix, centers: Float64Array) {
-  const labels = new Float64Array(rows);
-  const distances = new Float64Array(rows);
-  const count = (centers.length / width) | 0;
-  const last = (count - 1) * width;
-  const squares = new Float64Array(count + 3);
-  for (let row = 0; row < rows; row++) {
-    const start = row * width;
-    // Four centers at a time, since each addition waits for the one before it. Spare places repeat the last center.
-    for (let center = 0; center < count; center += 4) {
-      const first = center * width;
-      const second = Math.min(first + width, last);
-      const third = Math.min(second + width, last);
-      const fourth = Math.min(third + width, last);
-      let a = 0;
-      let b = 0;
-      let c = 0;
-      let d = 0;
-      for (let i = 0; i < width; i++) {
-        const value = x[(start + i) | 0];
-        a += (value - centers[(first + i) | 0]) ** 2;
-        b += (value - centers[(second + i) | 0]) ** 2;
-        c += (value - centers[(third + i) | 0]) ** 2;
-        d += (value - centers[(fourth + i) | 0]) ** 2;
-      }
-      squares[center] = a;
-      squares[center + 1] = b;
-      squares[center + 2] = c;
-      squares[center + 3] = d;
-    }
-    // Without a branch, which would be guessed wrongly for most rows.
-    let best = 0;
-    for (let center = 1; center < count; center++) best += (center - best) & -Number(squares[center] < squares[best]);
-    labels[row] = best;
-    distances[row] = squares[best];
-  }
-  return { labels, distances };
 }
 
 export function unknownCategory(what: string, value: string | number): RunError {

@@ -1,7 +1,8 @@
 /** Lloyd's algorithm. The first pass draws a sample, in which k-means++ chooses the first centers. */
+import { clusterSums, nearestCenters } from "../row-kernels.js";
 import { addInto, type Matrix, rowsOf } from "../samples.js";
 import { mix } from "../shuffle.js";
-import { nearestCenters, type StepOf } from "../steps.js";
+import type { StepOf } from "../steps.js";
 import { cannotFit, type Learner } from "./learner.js";
 import { type Moments, mergeMoments, momentsOf } from "./moments.js";
 
@@ -107,22 +108,8 @@ function firstCenters({ sample, moments }: Survey, { clusters, init, seed }: KMe
   return tries.reduce((a, b) => (b.inertia < a.inertia ? b : a)).centers;
 }
 
-function sumsOf(matrix: Matrix, centers: Float64Array): Sums {
-  const { rows, width, x } = matrix;
-  const { labels, distances } = nearestCenters(matrix, centers);
-  const sums = new Float64Array((centers.length / width) * (width + 1) + 1);
-  let inertia = 0;
-  for (let row = 0, at = 0; row < rows; row++) {
-    const first = (labels[row] | 0) * (width + 1);
-    for (let c = 0; c < width; c++) sums[first + c] += x[at++];
-    sums[first + width]++;
-    inertia += distances[row];
-  }
-  return sums.fill(inertia, -1);
-}
-
 export const kMeans: Learner<KMeansOptions, Survey | Sums, StepOf<"KMeans">, State> = {
-  summarize: (samples, options, state) => (state ? sumsOf(samples, state.centers) : surveyOf(samples, options)),
+  summarize: (samples, options, state) => (state ? clusterSums(samples, state.centers) : surveyOf(samples, options)),
   merge: (earlier, later) =>
     earlier instanceof Float64Array ? addInto(earlier, later as Sums) : mergeSurveys(earlier, later as Survey),
   keep(summary) {

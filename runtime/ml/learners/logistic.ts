@@ -1,6 +1,7 @@
 /** Logistic regression. The first pass finds the classes and scales; the search then runs as if features were standardized. */
+import { binaryLoss, gradientSums, linearModel } from "../row-kernels.js";
 import { addInto, rowsOf, type Samples } from "../samples.js";
-import { affine, type StepOf, softmax } from "../steps.js";
+import { type StepOf, softmax } from "../steps.js";
 import { continueSearch, type Evaluation, type Search } from "./lbfgs.js";
 import { cannotFit, type Learner } from "./learner.js";
 import { type Moments, mergeMoments, momentsOf } from "./moments.js";
@@ -47,26 +48,6 @@ function weightsAt(point: Float64Array, { moments: { mean }, scale }: State) {
   return { coef, intercept };
 }
 
-/** These turn scores into the loss's derivatives by them, and give the loss. */
-function binaryErrors(scores: Float64Array, y: Float64Array, positive: number): number {
-  let loss = 0;
-  // A logarithm is slow, so one is taken of the product of many factors, each from 1 to 2.
-  for (let from = 0; from < y.length; from += 512) {
-    let product = 1;
-    for (let row = from, to = Math.min(y.length, from + 512); row < to; row++) {
-      const score = scores[row];
-      const label = Number(y[row] === positive);
-      const size = Math.abs(score);
-      const factor = 1 + Math.exp(-size);
-      product *= factor;
-      loss += (score + size) / 2 - label * score;
-      scores[row] = 0.5 + (2 * Number(score > 0) - 1) * (1 / factor - 0.5) - label;
-    }
-    loss += Math.log(product);
-  }
-  return loss;
-}
-
 function multinomialErrors(scores: Float64Array, y: Float64Array, classes: readonly number[]): number {
   let loss = 0;
   for (let row = 0, from = 0; row < y.length; row++, from += classes.length) {
@@ -78,22 +59,19 @@ function multinomialErrors(scores: Float64Array, y: Float64Array, classes: reado
   return loss;
 }
 
+/** By state, since all tiles of a pass share one. */
+const trialModels = new WeakMap<State, Float64Array>();
+
 function sumsOf(samples: Samples, state: State): Sums {
-  const { rows, width, x, y } = samples;
-  const { coef, intercept } = weightsAt(state.search.trial, state);
-  const { x: errors, width: outputs } = affine(samples, coef, intercept);
-  const sums = new Float64Array(outputs * (width + 1) + 1);
   const { classes } = state;
-  sums[sums.length - 1] = outputs === 1 ? binaryErrors(errors, y, classes[1]) : multinomialErrors(errors, y, classes);
-  for (let output = 0; output < outputs; output++) {
-    const gradient = sums.subarray(output * (width + 1));
-    for (let row = 0, at = 0; row < rows; row++) {
-      const error = errors[row * outputs + output];
-      for (let c = 0; c < width; c++) gradient[c] += error * x[at++];
-      gradient[width] += error;
-    }
+  let model = trialModels.get(state);
+  if (!model) {
+    const { coef, intercept } = weightsAt(state.search.trial, state);
+    model = linearModel(coef, intercept);
+    trialModels.set(state, model);
   }
-  return sums;
+  if (classes.length === 2) return gradientSums(samples, model, binaryLoss(classes[1]));
+  return gradientSums(samples, model, (scores, y) => multinomialErrors(scores, y, classes));
 }
 
 function evaluate(sums: Sums, state: State, C: number): Evaluation {
