@@ -1,5 +1,6 @@
 """Times dask.array on the work of measure.mjs. JSON comes in and goes out."""
 
+import ctypes
 import json
 import sys
 import time
@@ -8,7 +9,6 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
-from threadpoolctl import threadpool_info, threadpool_limits
 
 request = json.load(sys.stdin)
 size = request["size"]
@@ -38,16 +38,20 @@ def measure(timed: Any) -> dict[str, Any]:
     return {"seconds": seconds, "cpuSeconds": cpu_seconds, "digest": float(data @ (1 + np.arange(data.size) % 7))}
 
 
-# Dask gets the best of its default chunks and smaller ones. With BLAS, it has as many threads as tdq.
-threads = request["threads"]
+def blas() -> str:
+    """OpenBLAS's version and kernel, by the names that conda-forge's and PyPI's builds give the function."""
+    library = ctypes.CDLL(np.linalg._umath_linalg.__file__)
+    for name in ("openblas_get_config", "scipy_openblas_get_config64_"):
+        if describe := getattr(library, name, None):
+            describe.restype = ctypes.c_char_p
+            words = describe().decode().split()
+            return f"{words[0]} {words[1]}, {words[-2]} kernel"
+    return "a BLAS other than OpenBLAS"
+
+
 if request["name"] == "chain":
-    values, build, settings = sawtooth(size), chain, [("auto", threads), ("4MiB", threads)]
+    values, build = sawtooth(size), chain
 else:
     values, build = sawtooth(size * size).reshape(size, size), product
-    settings = [("auto", 1), ((size + 1) // 2, threads)]
-timings = []
-for chunks, workers in settings:
-    with dask.config.set(scheduler="threads", num_workers=workers), threadpool_limits(threads // workers):
-        timings.append({**measure(build(chunks)), "chunks": chunks})
-blas = [f"{pool['internal_api']} {pool['version']}, kernel {pool.get('architecture')}" for pool in threadpool_info()]
-json.dump({**min(timings, key=lambda timing: np.median(timing["seconds"][1:])), "blas": "; ".join(blas)}, sys.stdout)
+with dask.config.set(scheduler="threads", num_workers=request["workers"]):
+    json.dump({**measure(build(request["chunks"])), "blas": blas()}, sys.stdout)

@@ -1,7 +1,7 @@
 /**
- * Arrays beside dask.array on the same threads, and peak memory under a limit. It measures dist/, so build first.
+ * Arrays beside dask.array on the same threads, and peak memory under a limit.
  *
- *   TDQ_DASK_PYTHON=python npm run bench:array -- [chain product generated persisted file] [--scale 1] [--runs 3]
+ *   TDQ_DASK_PYTHON=python npm run bench:array -- [chain product generated persisted file] [--scale 1] [--runs 5]
  *
  * The last three run `x.add(x.transpose()).mean({ axis: 0 })` on 10 times the limit. `persisted` and `file` put 3 GB on
  * disk, so they run only when named.
@@ -26,7 +26,7 @@ const LIMIT = 300e6;
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { scale: { type: "string", default: "1" }, runs: { type: "string", default: "3" } },
+  options: { scale: { type: "string", default: "1" }, runs: { type: "string", default: "5" } },
 });
 const scale = Number(options.scale);
 const names = positionals.length > 0 ? positionals : ["chain", "product", "generated"];
@@ -39,6 +39,16 @@ function measure(request: object): Timing & { readonly peakBytes: number } {
   return JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" }));
 }
 
+/** Dask's workers and their BLAS threads are as many as tdq's threads. */
+function measureDask(request: object, chunks: string | number, workers: number) {
+  const threads = String(THREADS / workers);
+  const counts = { OPENBLAS_NUM_THREADS: threads, OMP_NUM_THREADS: threads, MKL_NUM_THREADS: threads };
+  // These would pin OpenBLAS to a kernel that isn't the best for this processor.
+  const env = { ...process.env, ...counts, OPENBLAS_CORETYPE: undefined, OPENBLAS_L2_SIZE: undefined };
+  const input = JSON.stringify({ ...request, chunks, workers });
+  return { ...runPython<Timing & { readonly blas: string }>(beside("dask_array.py"), input, env), chunks };
+}
+
 /** The first run only warms up. */
 function median([, ...times]: readonly number[]): number {
   return times.sort((a, b) => a - b)[times.length >> 1];
@@ -47,13 +57,12 @@ function median([, ...times]: readonly number[]): number {
 function compare(name: string): string {
   const request = { name, size: Math.round(SIZES[name]), threads: THREADS, runs: Number(options.runs) + 1 };
   const ours = measure(request);
-  // These would pin OpenBLAS to a kernel that isn't the best for this processor.
-  const env = { ...process.env, OPENBLAS_CORETYPE: undefined, OPENBLAS_L2_SIZE: undefined };
-  const dask = runPython<Timing & Record<"blas" | "chunks", string>>(
-    beside("dask_array.py"),
-    JSON.stringify(request),
-    env,
-  );
+  // Dask gets the better of its default chunks and smaller ones.
+  const other = name === "chain" ? "4MiB" : Math.ceil(request.size / 2);
+  const [dask] = [
+    measureDask(request, "auto", name === "chain" ? THREADS : 1),
+    measureDask(request, other, THREADS),
+  ].sort((a, b) => median(a.seconds) - median(b.seconds));
   assertClose([ours.digest], [dask.digest], 1e-9, name);
   const times = [ours, dask].map(
     ({ seconds, cpuSeconds }) => `${median(seconds).toFixed(3)} s (${median(cpuSeconds).toFixed(2)} CPU s)`,

@@ -16,12 +16,13 @@ x, y = (np.load(f"{sys.argv[1]}/{name}.npy") for name in "xy")
 
 
 def timed(fit: Callable[[], Any]) -> dict[str, Any]:
-    seconds = []
+    seconds, cpu_seconds = [], []
     for _ in range(settings["runs"]):
-        start = time.perf_counter()
+        start, used = time.perf_counter(), time.process_time()
         answer = fit()
         seconds.append(time.perf_counter() - start)
-    return {"seconds": seconds, "answer": answer.tolist()}
+        cpu_seconds.append(time.process_time() - used)
+    return {"seconds": seconds, "cpuSeconds": cpu_seconds, "answer": answer.tolist()}
 
 
 means = KMeans(8, init=np.array(settings["init"]), n_init=1, max_iter=settings["iterations"], tol=0)

@@ -1,4 +1,4 @@
-// Usage: npm run bench:ml [ROWS]
+// Usage: TDQ_ML_PYTHON=python npm run bench:ml [-- ROWS]
 // K-means and logistic regression on rows in memory, beside scikit-learn on as many threads.
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
@@ -8,10 +8,14 @@ import { Client, compute } from "../../../dist/index.js";
 import { KMeans, LogisticRegression } from "../../../dist/ml.js";
 import { assertClose } from "../../ml/data.js";
 import { askPython } from "../../ml/python.js";
+import { median } from "../report.js";
+
+type Timing = Record<"seconds" | "cpuSeconds", number[]>;
 
 const rows = Number(process.argv[2] ?? 5e6);
 const [features, iterations, runs, threads] = [10, 10, 3, availableParallelism()];
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const cell = ({ seconds, cpuSeconds }: Timing) =>
+  `${median(seconds).toFixed(2)} s (${median(cpuSeconds).toFixed(2)} CPU s)`;
 
 const client = await Client.local({ threads });
 const height = Math.ceil(rows / (8 * threads));
@@ -36,17 +40,19 @@ const fits = {
     (await new KMeans({ init, maxIterations: iterations, tolerance: 0 }).fit(x, undefined, { onWarning() {} })).centers,
   "logistic regression": async () => (await new LogisticRegression().fit(x, y)).coef,
 };
-console.log(`${rows} rows of ${features} features, ${threads} threads\n`);
-console.log("| fit | tdq | scikit-learn | ratio |\n|---|---|---|---|");
+console.log(`${rows.toLocaleString("en")} rows of ${features} features, ${threads} threads\n`);
+console.log("| fit | tdq | scikit-learn | tdq ÷ scikit-learn |\n|---|---|---|---|");
 for (const [name, fit] of Object.entries(fits)) {
-  const seconds: number[] = [];
+  const own: Timing = { seconds: [], cpuSeconds: [] };
   for (let run = 0; run < runs; run++) {
-    const start = performance.now();
+    const [start, used] = [performance.now(), process.cpuUsage()];
     const answer = await fit();
-    seconds.push((performance.now() - start) / 1000);
+    const { user, system } = process.cpuUsage(used);
+    own.seconds.push((performance.now() - start) / 1000);
+    own.cpuSeconds.push((user + system) / 1e6);
     assertClose(answer, peer[name].answer, 1e-3, name);
   }
-  const [own, theirs] = [median(seconds), median(peer[name].seconds)];
-  console.log(`| ${name} | ${own.toFixed(2)} s | ${theirs.toFixed(2)} s | ${(own / theirs).toFixed(2)} |`);
+  const ratio = median(own.seconds) / median(peer[name].seconds);
+  console.log(`| ${name} | ${cell(own)} | ${cell(peer[name])} | ${ratio.toFixed(2)} |`);
 }
 await client.close();
