@@ -68,7 +68,7 @@ export function paste(piece: Block, whole: Block, at: readonly number[]): void {
 }
 
 /** From this length, the engine's own copy pays for the view that it needs. */
-const LONG_RUN = 24;
+export const LONG_RUN = 24;
 /** A transposing copy goes through this many columns at a time, so that the lines it reads stay in cache. */
 const BAND = 64;
 

@@ -1,12 +1,19 @@
-/** The matrix product of floats: packs panels for the WebAssembly kernel in assembly/. */
+/** The matrix product of floats: copies panels to the WebAssembly kernel in assembly/. */
 import { setFlagsFromString } from "node:v8";
 import { instantiate, type Wasm } from "../formats/text/wasm.js";
+import { LONG_RUN } from "./block.js";
 import { WASM_BASE64 as FUSED_BASE64 } from "./fused-product.wasm.js";
 import { WASM_BASE64 } from "./product.wasm.js";
 
 type Floats = Float32Array | Float64Array;
 type Multiply = (rows: number, columns: number, depth: number) => void;
-type Kernel = Wasm<"left" | "right" | "sums", Readonly<Record<"float32" | "float64", Multiply>>>;
+type Kernel = Wasm<
+  "staged" | "sums",
+  Readonly<Record<"float32" | "float64", Multiply>> & {
+    packLeft(elementBytes: number, row: number, depth: number): void;
+    packRight(rowBytes: number, row: number, rows: number, depth: number): void;
+  }
+>;
 
 /** The sizes of a product: `rows` by `depth`, times `depth` by `columns`. */
 export interface ProductSizes {
@@ -39,19 +46,28 @@ export function addFloatProduct(a: Floats, b: Floats, c: Floats, { rows, depth, 
   kernel ??= loadKernel();
   const { buffer } = kernel.memory;
   const [Panel, multiply] = c instanceof Float32Array ? [Float32Array, kernel.float32] : [Float64Array, kernel.float64];
-  const [left, right, sums] = [kernel.left, kernel.right, kernel.sums].map(({ value }) => new Panel(buffer, value));
-  const stripColumns = STRIP_BYTES / c.BYTES_PER_ELEMENT;
+  const [staged, sums] = [kernel.staged, kernel.sums].map(({ value }) => new Panel(buffer, value));
+  const size = c.BYTES_PER_ELEMENT;
+  const stripColumns = STRIP_BYTES / size;
   for (const [row, height] of evenRuns(rows, SIDE)) {
     for (const [column, width] of evenRuns(columns, SIDE)) {
       const [fullHeight, fullWidth] = [roundUp(height, STRIP_ROWS), roundUp(width, stripColumns)];
       const corner = row * columns + column;
-      copyRows(c.subarray(corner), columns, sums, fullWidth, height, width);
+      copyRows(c, corner, columns, sums, 0, fullWidth, height, width);
       for (const [first, count] of evenRuns(depth, DEPTH)) {
-        pack(a.subarray(row * depth + first), depth, 1, height, count, left, STRIP_ROWS);
-        pack(b.subarray(first * columns + column), 1, columns, width, count, right, stripColumns);
+        for (let at = 0; at < height; at += STRIP_ROWS) {
+          const lines = Math.min(STRIP_ROWS, height - at);
+          copyRows(a, (row + at) * depth + first, depth, staged, 0, count, lines, count);
+          kernel.packLeft(size, at, count);
+        }
+        for (let at = 0; at < count; at += STRIP_ROWS) {
+          const lines = Math.min(STRIP_ROWS, count - at);
+          copyRows(b, (first + at) * columns + column, columns, staged, 0, fullWidth, lines, width);
+          kernel.packRight(fullWidth * size, at, lines, count);
+        }
         multiply(fullHeight, fullWidth, count);
       }
-      copyRows(sums, fullWidth, c.subarray(corner), columns, height, width);
+      copyRows(sums, 0, fullWidth, c, corner, columns, height, width);
     }
   }
 }
@@ -67,35 +83,18 @@ function evenRuns(length: number, most: number): [start: number, length: number]
   return Array.from({ length: count }, (_, i) => [i * size, Math.min(size, length - i * size)]);
 }
 
-function copyRows(from: Floats, fromStep: number, to: Floats, toStep: number, rows: number, width: number): void {
-  for (let row = 0; row < rows; row++) to.set(from.subarray(row * fromStep, row * fromStep + width), row * toStep);
-}
-
-/**
- * Interleaves lines (rows of the left matrix, or columns of the right one) in strips, four at a time. The last line
- * stands in for those beyond it, whose sums are never read.
- */
-function pack(
-  source: Floats,
-  lineStep: number,
-  depthStep: number,
-  lines: number,
-  depth: number,
-  panel: Floats,
-  strip: number,
+function copyRows(
+  from: Floats,
+  start: number,
+  fromStep: number,
+  to: Floats,
+  toStart: number,
+  toStep: number,
+  rows: number,
+  width: number,
 ): void {
-  const last = lines - 1;
-  for (let line = 0; line < lines; line += 4) {
-    const first = line * lineStep;
-    const second = Math.min(line + 1, last) * lineStep;
-    const third = Math.min(line + 2, last) * lineStep;
-    const fourth = Math.min(line + 3, last) * lineStep;
-    let to = (line - (line % strip)) * depth + (line % strip);
-    for (let k = 0, from = 0; k < depth; k++, from += depthStep, to += strip) {
-      panel[to] = source[first + from];
-      panel[to + 1] = source[second + from];
-      panel[to + 2] = source[third + from];
-      panel[to + 3] = source[fourth + from];
-    }
+  for (let row = 0; row < rows; row++, start += fromStep, toStart += toStep) {
+    if (width >= LONG_RUN) to.set(from.subarray(start, start + width), toStart);
+    else for (let i = 0; i < width; i++) to[toStart + i] = from[start + i];
   }
 }

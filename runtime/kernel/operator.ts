@@ -39,8 +39,11 @@ export type Operator<Spec = never, In = never, Out = unknown, Argument = never> 
 export function lazily<Spec, In, Out, Argument>(
   load: () => Promise<Operator<Spec, In, Out, Argument>>,
 ): Operator<Spec, In, Out, Argument> {
+  // Even for a loaded module, `import()` costs more than a small task does.
+  let loaded: Operator<Spec, In, Out, Argument> | undefined;
   return async function* (spec, inputs, task, argument) {
-    yield* (await load())(spec, inputs, task, argument);
+    loaded ??= await load();
+    yield* loaded(spec, inputs, task, argument);
   };
 }
 

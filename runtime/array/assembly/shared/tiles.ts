@@ -7,7 +7,9 @@ const DEPTH = 256;
 const BAND = 64;
 
 const PANEL_BYTES = SIDE * DEPTH * 8;
-export const left: usize = 1024;
+/** Four rows of either matrix, on their way to a panel. */
+export const staged: usize = 1024;
+export const left: usize = staged + 4 * SIDE * 8;
 export const right: usize = left + PANEL_BYTES;
 export const sums: usize = right + PANEL_BYTES;
 memory.grow((((sums + SIDE * SIDE * 8) >> 16) as i32) + 1);
