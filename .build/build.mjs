@@ -73,8 +73,8 @@ async function buildCore() {
     define: { "import.meta.url": "tdqHost.url" },
     supported: { "dynamic-import": false },
   });
-  // Cached code can't use import(). Each byte is read at every start, but names stay, for stack traces.
-  const compact = await transform(hostImports(outputFiles[0].text), { minifyWhitespace: true, lineLimit: 200 });
+  // Cached code can't use import(). Each byte is read at every start, but top-level names stay, for stack traces.
+  const compact = await transform(hostImports(outputFiles[0].text), { minify: true, lineLimit: 200 });
   const body = compact.code
     // ASCII needs no decoding.
     .replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);

@@ -11,6 +11,7 @@ import type {
   PipelineSyntax,
   Syntax,
 } from "./ast.js";
+import { LazyLookahead } from "./lookahead.js";
 import * as T from "./tokens.js";
 
 type Rule<Result> = ParserMethod<[], Result>;
@@ -26,6 +27,7 @@ export class Grammar extends EmbeddedActionsParser {
   constructor({ validate }: { readonly validate: boolean }) {
     super(T.VOCABULARY, {
       maxLookahead: 1,
+      lookaheadStrategy: new LazyLookahead({ maxLookahead: 1 }),
       skipValidations: !validate,
       errorMessageProvider: {
         buildMismatchTokenMessage: ({ expected }) => expected.LABEL ?? expected.name,

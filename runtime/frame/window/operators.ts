@@ -1,20 +1,14 @@
-import { asofJoin } from "./asof.js";
-import { leadingRows, trailingRows } from "./edges.js";
-import { framedWindow } from "./framed.js";
-import { pruneGroups } from "./prune.js";
-import { runningWindow } from "./running.js";
-import { lookUpTotals, mergeTotals } from "./totals.js";
-import { lastGroupEnds, upsample } from "./upsample.js";
+import { lazily } from "../../kernel/operator.js";
 
 export const windowOperators = {
-  runningWindow,
-  framedWindow,
-  lookUpTotals,
-  mergeTotals,
-  pruneGroups,
-  leadingRows,
-  trailingRows,
-  asofJoin,
-  upsample,
-  lastGroupEnds,
+  runningWindow: lazily(async () => (await import("./running.js")).runningWindow),
+  framedWindow: lazily(async () => (await import("./framed.js")).framedWindow),
+  lookUpTotals: lazily(async () => (await import("./totals.js")).lookUpTotals),
+  mergeTotals: lazily(async () => (await import("./totals.js")).mergeTotals),
+  pruneGroups: lazily(async () => (await import("./prune.js")).pruneGroups),
+  leadingRows: lazily(async () => (await import("./edges.js")).leadingRows),
+  trailingRows: lazily(async () => (await import("./edges.js")).trailingRows),
+  asofJoin: lazily(async () => (await import("./asof.js")).asofJoin),
+  upsample: lazily(async () => (await import("./upsample.js")).upsample),
+  lastGroupEnds: lazily(async () => (await import("./upsample.js")).lastGroupEnds),
 };
