@@ -7,8 +7,8 @@ import type { ActorAddress } from "./actors/protocol.js";
 import { replaceNested } from "./nested.js";
 import { allValues, type Chunk, type Chunks } from "./values.js";
 
-/** What fills a hole: the next value of the task's inputs, as it is or made into a `Table`; a function; or an actor. */
-export type Filling = "input" | "table" | ShippedFunction | ActorAddress;
+/** What fills a hole: the next value of the task's inputs, a function or an actor. */
+export type Filling = "input" | ShippedFunction | ActorAddress;
 
 /** A call's arguments. Primitives can't change, so a list of only those needs no copy. */
 export type Arguments = Template | readonly unknown[];
@@ -39,13 +39,12 @@ export async function decodeArguments(template: Arguments, inputs: readonly Chun
   const values = (await allValues(inputs)).values();
   const replacements = new Map<object, unknown>();
   for (const [hole, filling] of fillings.entries()) {
-    replacements.set(markers[hole], filling === "input" ? values.next().value : await revive(filling, values));
+    replacements.set(markers[hole], filling === "input" ? values.next().value : await revive(filling));
   }
   return replaceNested(args, replacements) as unknown[];
 }
 
-async function revive(filling: Exclude<Filling, "input">, values: Iterator<unknown>): Promise<unknown> {
-  if (filling === "table") return (await import("./frames.js")).tableOf(values.next().value);
+async function revive(filling: Exclude<Filling, "input">): Promise<unknown> {
   return filling.kind === "actor" ? (await import("./actors/caller.js")).handleOf(filling) : loadFunction(filling);
 }
 

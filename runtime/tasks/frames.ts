@@ -20,13 +20,12 @@ function badValue(message: string, hint: string): RunError {
   return new RunError("bad-value", message, { hint });
 }
 
-function cellsOf(schema: Schema, row: unknown): Value[] {
-  if (typeof row !== "object" || row === null || Array.isArray(row)) {
-    throw badValue(
-      `a row must be an object, but one is ${shown(row)}`,
-      "give an object with a property for each column",
-    );
-  }
+export function checkRow(row: unknown): object {
+  if (typeof row === "object" && row !== null && !Array.isArray(row)) return row;
+  throw badValue(`a row must be an object, but one is ${shown(row)}`, "give an object with a property for each column");
+}
+
+function cellsOf(schema: Schema, row: object): Value[] {
   return schema.map(({ name, type }) => {
     const cell = fromJs(type, propertyOf(row, name));
     if (cell !== undefined) return cell;
@@ -49,7 +48,7 @@ export async function* valuesToRows({ schema, values }: RowsSpec, [input]: reado
   const builder = new BatchBuilder(schema.map((field) => field.type));
   for await (const chunk of input) {
     for (const row of values === "rows" ? chunk.flatMap(rowsIn) : chunk) {
-      builder.appendValues(values === "line" ? lineOf(row) : cellsOf(schema, row));
+      builder.appendValues(values === "line" ? lineOf(row) : cellsOf(schema, checkRow(row)));
       if (builder.length < BATCH_ROWS && builder.byteLength < MAX_BATCH_BYTES) continue;
       yield builder.view();
       builder.clear();
@@ -58,7 +57,7 @@ export async function* valuesToRows({ schema, values }: RowsSpec, [input]: reado
   if (builder.length > 0) yield builder.view();
 }
 
-/** All of a frame's rows as one plain value, for `tableOf`. */
+/** All of a frame's rows as one value. */
 export async function* assembleTable(schema: Schema, [input]: readonly Batches[]): AsyncGenerator<Chunk> {
   const batches: Batch[] = [];
   for await (const batch of input) {
@@ -66,9 +65,5 @@ export async function* assembleTable(schema: Schema, [input]: readonly Batches[]
     copy.append(batch);
     batches.push(copy.view());
   }
-  yield [[schema, batches]];
-}
-
-export function tableOf(assembled: unknown): Table<unknown> {
-  return new Table(...(assembled as [Schema, Batch[]]));
+  yield [new Table(schema, batches)];
 }

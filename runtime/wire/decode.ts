@@ -1,4 +1,5 @@
 import { Unpackr } from "msgpackr/unpack";
+import { Table } from "../frame/table-class.js";
 import { blankError, setField } from "./errors.js";
 import { BINARY_KINDS, Tag } from "./tags.js";
 
@@ -51,6 +52,8 @@ class Rebuilder {
         return this.meet(Object.assign(new RegExp(this.rebuild(tree[1]) as string, tree[2]), { lastIndex: tree[3] }));
       case Tag.error:
         return this.fillError(this.meet(blankError(tree[1])), tree);
+      case Tag.table:
+        return this.meet(new Table(...(decode(tree[1]) as ConstructorParameters<typeof Table>)));
       default:
         throw new Error(`an encoded value has the unknown tag ${String(tree[0])}`);
     }

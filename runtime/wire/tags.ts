@@ -17,6 +17,7 @@ export const Tag = {
   binary: 10,
   regExp: 11,
   error: 12,
+  table: 13,
 } as const;
 
 interface BinaryKind {

@@ -14,13 +14,15 @@ import { badOption, countOption } from "../client/usage.js";
 import { optionArguments, positional } from "../frame/expression/calls.js";
 import { misuse } from "../frame/expression/literals.js";
 import type { Frame } from "../frame/frame.js";
+import type { StoredRow } from "../frame/memory.js";
 import type { RowOf, SchemaSpec } from "../frame/value-types.js";
 import { locatedCall } from "../frame/verbs/caller.js";
 import { checkFunction } from "../tasks/calls.js";
 import { Delayed } from "../tasks/delayed.js";
 import { LazyValues } from "../tasks/lazy-values.js";
 import { locatedRecipe, lowerRecipe, type Recipe, shipFor } from "../tasks/recipe.js";
-import { frameOf } from "../tasks/to-frame.js";
+import { frameOf, inferredFrame } from "../tasks/to-frame.js";
+import { inferSchema, SAMPLE_ITEMS } from "./infer-schema.js";
 import { partitionsOption, sequenceRecipe, textCall } from "./sources.js";
 import * as stages from "./stages.js";
 
@@ -187,12 +189,17 @@ export class Bag<Item> extends LazyValues<Item[]> {
     return new Bag(locatedRecipe([this.recipe, isBag ? other.recipe : sequenceRecipe(other, 1)], lower));
   }
 
+  /** A frame with a row for each item. Its columns are inferred from the first 1,000, and numbers are floats. */
+  toFrame<Row extends object>(this: Bag<Row>): Frame<StoredRow<Row>>;
   /** A frame with a row for each item. Properties outside the schema are ignored. */
   toFrame<const Schema extends SchemaSpec>(
     this: Bag<object>,
     options: { readonly schema: Schema },
-  ): Frame<RowOf<Schema>> {
-    return frameOf("bag", this.recipe, options?.schema, "row");
+  ): Frame<RowOf<Schema>>;
+  toFrame(options?: { readonly schema?: SchemaSpec }): unknown {
+    if (options?.schema) return frameOf("bag", this.recipe, options.schema, "row");
+    const sample = this.take(SAMPLE_ITEMS);
+    return inferredFrame("bag", this.recipe, async (given) => inferSchema(await sample.compute(given)));
   }
 
   /** Writes a line for each item when it is computed: to one file, or to a folder of parts if the path ends in `/`. */

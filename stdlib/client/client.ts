@@ -4,9 +4,10 @@ import type { Backend } from "../../runtime/graph/backend.js";
 import { LocalBackend } from "../../runtime/local/backend.js";
 import { type ActorOptions, Actors } from "../tasks/actors.js";
 import type { Actor, CallOptions } from "../tasks/calls.js";
-import type { Computed } from "../tasks/delayed.js";
-import { Completions, type Future, gather, type Pending } from "../tasks/future.js";
+import type { Computed, Lazy } from "../tasks/delayed.js";
+import { Completions, type Future, gather } from "../tasks/future.js";
 import { Submitter } from "../tasks/submitter.js";
+import type { Collection } from "./collection.js";
 import { badOption, countOption, sizeOption } from "./usage.js";
 
 export interface LocalOptions {
@@ -32,7 +33,7 @@ export interface ConnectOptions {
   readonly timeout?: number;
 }
 
-type PendingArguments<Args> = NoInfer<{ readonly [Position in keyof Args]: Pending<Args[Position]> }>;
+type LazyArguments<Args> = NoInfer<{ readonly [Position in keyof Args]: Lazy<Args[Position]> }>;
 
 /** A place where computations run. Any number of them can share one. */
 export class Client {
@@ -77,11 +78,11 @@ export class Client {
     return new Client(backend);
   }
 
-  /** Starts a call on a worker. Its arguments are copied now, and futures among them stand for their results. */
+  /** Starts a call on a worker. Its arguments are copied now, and futures and collections among them stand for their results. */
   submit<Result>(fn: () => Result): Future<Awaited<Result>>;
   submit<Args extends unknown[], Result>(
     fn: (...args: Args) => Result,
-    args: PendingArguments<Args>,
+    args: LazyArguments<Args>,
     options?: CallOptions,
   ): Future<Awaited<Result>>;
   submit(fn: UserFunction, args: unknown = [], options: CallOptions = {}): Future<unknown> {
@@ -92,7 +93,7 @@ export class Client {
   /** Starts a call for each item. */
   map<Item, Result>(
     fn: (item: Item) => Result,
-    items: Iterable<Future<Item> | Item> | Iterable<NoInfer<Pending<Item>>>,
+    items: Iterable<Future<Item> | Collection<Item> | Item> | Iterable<NoInfer<Lazy<Item>>>,
     options: CallOptions = {},
   ): Future<Awaited<Result>>[] {
     if (!(Symbol.iterator in Object(items))) throw badOption("items", "an array or another iterable", items);
@@ -129,7 +130,7 @@ export class Client {
   actor<State extends object>(make: (new () => State) | (() => State | Promise<State>)): Promise<Actor<State>>;
   actor<Args extends unknown[], State extends object>(
     make: (new (...args: Args) => State) | ((...args: Args) => State | Promise<State>),
-    args: PendingArguments<Args>,
+    args: LazyArguments<Args>,
     options?: ActorOptions,
   ): Promise<Actor<State>>;
   async actor(make: UserFunction, args: unknown = [], options: ActorOptions = {}): Promise<object> {

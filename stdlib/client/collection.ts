@@ -12,7 +12,7 @@ import { badOption } from "./usage.js";
 /** @internal A collection's last stage, and how its partitions become the caller's value. */
 export interface PlannedResult<Result> {
   readonly stage: Stage;
-  /** Does on a worker what `collect` does, so that the collection can be an argument: it yields `[plain data]`. */
+  /** Does on a worker what `collect` does, so that the collection can be an argument: it yields `[result]`. */
   readonly assemble?: OperatorCall;
   collect(partitions: readonly AsyncIterable<Page>[]): Promise<Result>;
 }

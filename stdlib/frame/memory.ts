@@ -27,13 +27,15 @@ interface MemoryOptions<Schema> {
 /** A missing value comes back as null. */
 type Stored<Value> = undefined extends Value ? Exclude<Value, undefined> | null : Value;
 
+export type StoredRow<Row> = { -readonly [Name in keyof Row]-?: Stored<Row[Name]> };
+
 const ROWS_PER_PARTITION = 1 << 18;
 
 /** A frame of these objects, which are copied. */
 export function fromRows<Row extends object, const Schema extends SchemaSpec = Record<never, never>>(
   rows: Iterable<Row>,
   options: MemoryOptions<Schema> = {},
-): Frame<Extended<{ -readonly [Name in keyof Row]-?: Stored<Row[Name]> }, RowOf<Schema>>> {
+): Frame<Extended<StoredRow<Row>, RowOf<Schema>>> {
   const all = checkedRows(rows);
   const names = new Set([...namesIn(all), ...Object.keys(options.schema ?? {})]);
   return memoryFrame(new Map([...names].map((name) => [name, columnOf(all, name)])), options);

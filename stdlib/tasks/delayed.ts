@@ -9,7 +9,6 @@ import { valuesIn } from "../../runtime/tasks/values.js";
 import { Collection, type PlannedResult } from "../client/collection.js";
 import type { ComputeOptions } from "../client/options.js";
 import type { Planner } from "../client/planner.js";
-import { Query } from "../client/query.js";
 import { misuse } from "../frame/expression/literals.js";
 import { callerSpan } from "../frame/verbs/caller.js";
 import { actorAddresses, annotationsOf, type CallOptions, type Opaque, stageName } from "./calls.js";
@@ -92,7 +91,7 @@ function caller(fn: UserFunction | undefined, name: string, options: CallOptions
     const lower = async (sources: readonly Stage[], planner: Planner): Promise<Stage> => {
       const fillings: Filling[] = [];
       for (const hole of holes) {
-        if (isSource(hole)) fillings.push(hole instanceof Query ? "table" : "input");
+        if (isSource(hole)) fillings.push("input");
         else fillings.push(actorAddresses.get(hole) ?? (await shipFor(planner, hole as UserFunction)));
       }
       const shipped = fn ? await shipFor(planner, fn) : null;

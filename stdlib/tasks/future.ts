@@ -3,7 +3,6 @@ import type { FutureStatus } from "../../runtime/graph/backend.js";
 import { findNested, replaceNested } from "../../runtime/tasks/nested.js";
 import type { Client } from "../client/client.js";
 import { badOption } from "../client/usage.js";
-import type { Opaque } from "./calls.js";
 import type { Promised } from "./promised.js";
 import { type Recipe, VALUES, wrongClient } from "./recipe.js";
 
@@ -62,19 +61,6 @@ export class Future<Value> {
     };
   }
 }
-
-/** A value, any part of which may be a future that gives that part. */
-export type Pending<Value> = Value | Future<Value> | PendingInside<Value>;
-
-type PendingInside<Value> = Value extends Opaque
-  ? never
-  : Value extends ReadonlyMap<infer Key, infer Item>
-    ? ReadonlyMap<Pending<Key>, Pending<Item>>
-    : Value extends ReadonlySet<infer Item>
-      ? ReadonlySet<Pending<Item>>
-      : Value extends object
-        ? { readonly [Name in keyof Value]: Pending<Value[Name]> }
-        : never;
 
 export function isFuture(value: unknown): value is Future<unknown> {
   return value instanceof Future;

@@ -14,6 +14,8 @@ const CANCELLED: Failure = { status: "cancelled" };
 export class Promised {
   /** Its task's, from just before that is submitted. */
   key = "";
+  /** Stops the work that comes before its task, if there is any. */
+  onUnwanted: (() => void) | undefined;
   private task: TaskFuture | undefined;
   private failure: Failure | undefined;
   private waiters: Waiter[] | undefined;
@@ -95,8 +97,13 @@ export class Promised {
     this.failure = CANCELLED;
     this.wake();
     if (this.isWanted) return;
-    this.task?.release();
+    this.drop();
     this.leaveInputs();
+  }
+
+  private drop(): void {
+    this.onUnwanted?.();
+    this.task?.release();
   }
 
   private async fetch(): Promise<unknown> {
@@ -118,7 +125,7 @@ export class Promised {
     }
     // Dependants go first, so that none starts in a place that the others free.
     for (const call of [...doomed].reverse()) {
-      call.task?.release();
+      call.drop();
       call.leaveInputs();
     }
   }
@@ -130,7 +137,7 @@ export class Promised {
     for (const call of leaving) {
       for (const input of call.inputs) {
         if (!input.dependants?.delete(call) || input.isWanted) continue;
-        input.task?.release();
+        input.drop();
         leaving.push(input);
       }
       call.inputs = NONE;

@@ -7,6 +7,7 @@ import { type Arguments, encodeArguments, type Filling } from "../../runtime/tas
 import { findNested } from "../../runtime/tasks/nested.js";
 import { pageOf } from "../../runtime/tasks/values.js";
 import type { Client } from "../client/client.js";
+import { Collection } from "../client/collection.js";
 import { ship, USER_CODE_BYTES } from "../functions/ship.js";
 import { actorAddresses, annotationsOf, type CallOptions, checkFunction, stageName } from "./calls.js";
 import { Future, isFuture } from "./future.js";
@@ -16,6 +17,9 @@ import { VALUES, wrongClient } from "./recipe.js";
 const NO_INPUTS: Task["inputs"] = [];
 
 type CallOperator = "callFunction" | "startActor";
+
+/** Those among the arguments of one `submit` or `map`, each of which is computed once. */
+type Collections = Map<Collection<unknown>, Promised>;
 
 /** What all calls of one `map` have in common. */
 interface Callee {
@@ -59,8 +63,12 @@ class Shipment {
   }
 }
 
+function isSource(value: object): value is Future<unknown> | Collection<unknown> {
+  return isFuture(value) || value instanceof Collection;
+}
+
 function isHole(value: object): value is object {
-  return isFuture(value) || typeof value === "function" || actorAddresses.has(value);
+  return isSource(value) || typeof value === "function" || actorAddresses.has(value);
 }
 
 function isPrimitive(value: unknown): boolean {
@@ -75,6 +83,8 @@ function finish(args: Call["args"]): Arguments {
 export class Submitter {
   private calls: Call[] = [];
   private shipments: Shipment[] = [];
+  /** Calls by an input that has no task yet: a collection that is being computed, or a call that waits for one. */
+  private readonly waiting = new WeakMap<Promised, Call[]>();
   private isFlushing = false;
   private readonly prefix = freshId().slice(0, 16);
   private keys = 0;
@@ -90,7 +100,8 @@ export class Submitter {
   ): Future<Result>[] {
     checkFunction("fn", fn);
     const annotations = annotationsOf(options);
-    const copies = argumentLists.map((args) => this.copy(args));
+    const collections: Collections = new Map();
+    const copies = argumentLists.map((args) => this.copy(args, collections));
     const name = stageName(fn, options);
     const callee: Callee = { operator, name, pure: options.pure === true, annotations, fn: this.ship(fn) };
     const futures = copies.map((args, partition) => {
@@ -98,6 +109,7 @@ export class Submitter {
       this.calls.push({ callee, partition, args, promised });
       return new Future<Result>(promised, this.client);
     });
+    for (const [collection, promised] of collections) void this.compute(collection, promised);
     if (!this.isFlushing) void this.flush();
     return futures;
   }
@@ -118,17 +130,59 @@ export class Submitter {
     return this.shipments.at(-1) as Shipment;
   }
 
-  private copy(args: readonly unknown[]): Call["args"] {
+  private copy(args: readonly unknown[], collections: Collections): Call["args"] {
     if (args.every(isPrimitive)) return [...args];
     const holes = findNested(args, isHole);
-    const futures = holes.filter(isFuture);
-    if (futures.some((future) => future.client !== this.client)) throw wrongClient("a future");
+    const inputs = holes.filter(isSource).map((source) => this.inputOf(source, collections));
     const bytes = encodeArguments(args, holes);
-    return { bytes, holes: holes.map((hole) => this.fillingOf(hole)), inputs: futures.map(({ promised }) => promised) };
+    return { bytes, holes: holes.map((hole) => this.fillingOf(hole)), inputs };
+  }
+
+  private inputOf(source: Future<unknown> | Collection<unknown>, collections: Collections): Promised {
+    if (isFuture(source)) {
+      if (source.client !== this.client) throw wrongClient("a future");
+      return source.promised;
+    }
+    const promised = collections.get(source) ?? new Promised("argument");
+    collections.set(source, promised);
+    return promised;
+  }
+
+  /** Only the calls that take a collection want it, so it stops or is freed when they have ended. */
+  private async compute(collection: Collection<unknown>, promised: Promised): Promise<void> {
+    const stop = new AbortController();
+    promised.onUnwanted = () => stop.abort();
+    promised.release();
+    try {
+      // Loaded late, as collections and clients import each other.
+      const { holdWhole } = await import("./hold-whole.js");
+      const task = await holdWhole(collection, { client: this.client, signal: stop.signal });
+      if (!promised.isWanted) return task.release();
+      promised.begin(task);
+      this.send(this.takeWaiting(promised));
+    } catch (error) {
+      promised.fail(error);
+    }
+  }
+
+  private takeWaiting(input: Promised): Call[] {
+    const calls = this.waiting.get(input) ?? [];
+    this.waiting.delete(input);
+    return calls;
+  }
+
+  /** Puts a call by if one of its inputs has no task yet. */
+  private postpones(call: Call): boolean {
+    const input = call.promised.inputs.find(({ key }) => key === "");
+    if (!input) return false;
+    const calls = this.waiting.get(input) ?? [];
+    this.waiting.set(input, calls);
+    calls.push(call);
+    return true;
   }
 
   private fillingOf(hole: object): Filling | Shipment {
-    return isFuture(hole) ? "input" : (actorAddresses.get(hole) ?? this.ship(hole as UserFunction));
+    return isSource(hole) ? "input" : (actorAddresses.get(hole) ?? this.ship(hole as UserFunction));
   }
 
   private async flush(): Promise<void> {
@@ -144,17 +198,21 @@ export class Submitter {
     this.isFlushing = false;
   }
 
-  private send(calls: readonly Call[]): void {
+  private send(calls: Call[]): void {
     const graph = new CallGraph((name) => this.freshKey(name));
+    const added: Promised[] = [];
     for (const call of calls) {
+      if (!call.promised.isWanted || this.postpones(call)) continue;
       try {
-        if (call.promised.isWanted) graph.add(call);
+        graph.add(call);
+        added.push(call.promised);
+        if (this.waiting.has(call.promised)) for (const next of this.takeWaiting(call.promised)) calls.push(next);
       } catch (error) {
         call.promised.fail(error);
       }
     }
     // A call that failed may have been the only reason for an earlier one.
-    const wanted = calls.map((call) => call.promised).filter((promised) => promised.isWanted);
+    const wanted = added.filter((promised) => promised.isWanted);
     try {
       const futures = this.client.backend.submit({
         tasks: graph.tasks,

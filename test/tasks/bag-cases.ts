@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
+import { formatSchema } from "../../runtime/column/types.js";
 import { fromSequence, readText } from "../../stdlib/bag/index.js";
 import { compute } from "../../stdlib/index.js";
 import { backend, client, clientWith, failure, folder } from "./support.js";
@@ -199,6 +200,24 @@ test("toFrame checks items against the schema", async () => {
   assert.equal((await totals.compute({ client })).toColumns().total.map(Number), [6_250_000, 6_247_500]);
   const wrong = await failure(() => bag.toFrame({ schema: { even: "string" } }).compute({ client }));
   assert.match(wrong.message, "`even` is of type string");
+});
+
+test("toFrame infers columns from the first items, and leaves room for fractions", async () => {
+  const items = upTo(3000).map((i) => ({ n: i < 2999 ? i : 0.5, at: { xs: [i] }, ...(i % 2 ? { odd: "yes" } : {}) }));
+  const table = await fromSequence(items, { partitions: 4 }).toFrame().compute({ client });
+  assert.is(formatSchema(table.schema), "{n: float, at: {xs: list(float)}, odd: string}");
+  assert.equal(
+    table.toRows(),
+    items.map((item) => ({ odd: null, ...item })),
+  );
+  for (const [bad, message] of [
+    [[], "no items"],
+    [[{ a: null }], "the type of `a`"],
+    [[[1]], "must be an object"],
+    [[...items, { n: "many" }], "`n` is of type float"],
+  ] as [object[], string][]) {
+    assert.match((await failure(() => fromSequence(bad).toFrame().compute({ client }))).message, message);
+  }
 });
 
 test("writeText publishes all of its lines or none", async () => {

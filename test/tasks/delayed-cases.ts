@@ -4,7 +4,7 @@ import { runInNewContext } from "node:vm";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { fromSequence } from "../../stdlib/bag/index.js";
-import { Client, compute, delayed, fromDelayed, range } from "../../stdlib/index.js";
+import { Client, compute, delayed, fromArrow, fromDelayed, fromRows, range } from "../../stdlib/index.js";
 import { backend, client, clientWith, failure, folder, localBackend, until } from "./support.js";
 
 const test = suite("delayed");
@@ -38,6 +38,21 @@ test("frames, bags, futures and functions can be arguments", async () => {
   const call = delayed((table, items, value, fn) => [table.toColumns().i, items, fn(value)]);
   const result = call(range(3), fromSequence(["a", "b"]), client.scatter(5), (x: number) => x * 2);
   assert.equal(await result.compute(), [[0, 1, 2], ["a", "b"], 10]);
+});
+
+test("frames can lie inside a delayed value, and tables can be arguments and results", async () => {
+  const rows = [
+    { id: 2n ** 60n + 1n, name: "é", tags: ["a", null], at: { when: new Date(5) } },
+    { id: null, name: null, tags: [], at: null },
+  ];
+  const frame = fromRows(rows, { partitions: 2 });
+  const { all, again } = await delayed({ all: [frame, range(0)] as const, again: frame }).compute({ client });
+  assert.equal([all[0].toRows(), all[1].numRows], [rows, 0]);
+  assert.is(again, all[0]);
+  const same = delayed((table: typeof again) => table);
+  assert.equal((await same(same(await frame.compute({ client }))).compute({ client })).toRows(), rows);
+  const arrow = await delayed((table: typeof again) => table.toArrow())(again).compute({ client });
+  assert.equal((await fromArrow(arrow).compute({ client })).toRows(), rows);
 });
 
 test("arguments are copied at the call, and what can't be copied is refused there", async () => {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { collectGarbage } from "../../runtime/local/garbage.js";
-import { Client } from "../../stdlib/index.js";
+import { Client, delayed, range, type Table } from "../../stdlib/index.js";
 import { backend, client, failure, folder, localBackend, until } from "./support.js";
 
 const test = suite("futures");
@@ -27,6 +27,45 @@ test("submit, map, gather and scatter, with futures as arguments", async () => {
   assert.is(squares[0].status, "finished");
   assert.equal(await client.gather(client.map(increment, squares)), [2, 5, 10]);
   assert.equal(await client.gather(client.map(increment, [])), []);
+});
+
+test("delayed values and frames can be arguments, and later calls don't wait for them", async () => {
+  const gate = join(folder, "delayed-argument");
+  const first = client.submit(
+    (x: number, of: { rows: Table<unknown> }) => x + of.rows.numRows,
+    [delayed(waitFor)(gate), { rows: range(3) }],
+  );
+  const last = client.submit(increment, [delayed(increment)(client.submit(increment, [first]))]);
+  first.release();
+  assert.is(await client.submit(increment, [1]).result(), 2);
+  writeFileSync(gate, "");
+  assert.is(await last.result(), 7);
+  const roll = delayed(() => Math.random())();
+  assert.is(new Set(await client.gather(client.map(increment, [roll, roll]))).size, 1);
+});
+
+test("a delayed argument's error reaches only the calls that need it", async () => {
+  const broken = delayed((): number => {
+    throw new Error("no");
+  })();
+  const [failed, other] = client.map(increment, [broken, delayed(1)]);
+  const dependant = client.submit(increment, [failed]);
+  assert.is((await failure(() => dependant.result())).message, "no");
+  assert.equal([failed.status, await other.result()], ["error", 2]);
+});
+
+test("cancelling a call stops its delayed argument", async () => {
+  const single = Client.over(localBackend({ threads: 1 }));
+  const started = join(folder, "argument-started");
+  const spin = delayed((path: string): number => {
+    writeFileSync(path, "");
+    for (;;);
+  });
+  const future = single.submit(increment, [spin(started)]);
+  await until(() => existsSync(started));
+  future.cancel();
+  assert.equal([future.status, await single.submit(increment, [1]).result()], ["cancelled", 2]);
+  await single.close();
 });
 
 test("each submit sees its captures as they were", async () => {

@@ -57,8 +57,10 @@ for await (const future of client.asCompleted(squares)) is<number>()(await futur
 client.submit((x: number) => x, [text]);
 // @ts-expect-error
 client.submit((x: number) => x);
+is<Future<number>>()(client.submit((x: number) => x, [add(1, 2)]));
+is<Future<number>[]>()(client.map((x) => x + 1, [add(1, 2)]));
 // @ts-expect-error
-client.submit((x: number) => x, [add(1, 2)]);
+client.submit((x: number) => x, [name(1)]);
 // @ts-expect-error
 client.map((x: number) => x, ["a"]);
 
@@ -119,6 +121,13 @@ hits.pluck("size");
 hits.flatMap((hit) => hit.path);
 // @ts-expect-error
 hits.reduce((total, hit) => total + hit.bytes, 0);
+is<Frame<{ line: string }>>()(
+  readText("a")
+    .map((line) => ({ line }))
+    .toFrame(),
+);
+// @ts-expect-error
+readText("a").toFrame();
 // @ts-expect-error
 hits.writeText("out/");
 // @ts-expect-error
