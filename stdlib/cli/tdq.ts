@@ -14,14 +14,17 @@ function stop(exitCode: number): void {
 
 process.on("SIGINT", () => stop(130));
 process.on("SIGTERM", () => stop(143));
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+// Standard output is for results alone, so what users' functions print goes to standard error.
+const { stdout } = process;
+Object.defineProperty(process, "stdout", { get: () => process.stderr });
+stdout.on("error", (error: NodeJS.ErrnoException) => {
   // A reader that has seen enough, such as `head`, is no failure.
   if (error.code !== "EPIPE") process.stderr.write(`error[output]: can't write the result: ${error.message}\n`);
   stop(error.code === "EPIPE" ? 0 : 1);
 });
 
 void main(process.argv.slice(2), {
-  stdout: process.stdout,
+  stdout,
   // Node makes this stream on first use, which most runs never need.
   get stderr() {
     return process.stderr;

@@ -1,6 +1,7 @@
+import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { Writable } from "node:stream";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -8,6 +9,7 @@ import { main } from "../../stdlib/cli/main.js";
 import { ProgressBar } from "../../stdlib/cli/output/progress.js";
 import type { Terminal } from "../../stdlib/cli/terminal.js";
 
+const COMMAND = resolve("dist/tdq.cjs");
 const folder = mkdtempSync(join(tmpdir(), "tdq-command-"));
 test.before(() => process.chdir(folder));
 test.after(() => {
@@ -170,6 +172,25 @@ test("check goes through every file, and warnings don't fail it", async () => {
   assert.equal([status, err.match(/^\w+(?=\[)/gm)], [2, ["error", "warning"]]);
   assert.match((await tdq(["run", "warns.tdq"])).err, "warning[");
   assert.is((await tdq(["run", "warns.tdq", "--quiet"])).err, "");
+});
+
+test("check needs a param's value only where it decides what is read", async () => {
+  const check = (rest: string) => tdq(["check", "-e", `param p: string from ${rest}`]);
+  assert.equal(await check("range(1) | filter(int($p) > i)"), { status: 0, out: "", err: "" });
+  assert.match((await check("range(1) | filter(int($p) > i) | select(j)")).err, "error[");
+  assert.match((await check("csv($p)")).err, "error[missing-param]");
+  assert.match((await check("range(1) | derive(d = trunc(date($p), $p))")).err, "error[missing-param]");
+});
+
+test("what a user's function prints stays out of the result", () => {
+  writeFileSync(
+    "loud.ts",
+    'console.log("loaded"); export function f(x: number): number { console.log("called"); return x; }',
+  );
+  const program = 'import { f } from "./loud.ts" from range(1) | select(y = f(i))';
+  const args = [COMMAND, "run", "-e", program, "--format", "csv", "--threads", "1"];
+  const { stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
+  assert.equal([stdout, stderr.includes("loaded")], ["y\n0.0\n", true]);
 });
 
 test("explain prints a plan, or writes the format that its file's name asks for", async () => {

@@ -89,8 +89,9 @@ test("a dashboard with an open page lets the process end, and none is loaded una
     await new Promise((resolve) => get(client.dashboardLink + "events", (page) => page.once("data", () => resolve(page.socket.unref()))));`;
   assert.is(node("--input-type=module", "-e", script).status, 0);
 
-  const report =
-    'process.on("exit", () => console.log(process.moduleLoadList.filter((name) => /Module http$/.test(name)).length))';
+  // The command sends the console to standard error, so this one is made first.
+  const report = `const { log } = new console.Console(process.stdout);
+    process.on("exit", () => log(process.moduleLoadList.filter((name) => /Module http$/.test(name)).length))`;
   const loaded = (...flags: string[]) =>
     node(
       "--import",
