@@ -127,7 +127,7 @@ export function valueScope(binder: Binder, { draft }: Pick<Scope, "draft">): Sco
 }
 
 function bindNumber(binder: Binder, text: string, span: Span | undefined): Expr {
-  const hint = "for a float, write it with an exponent, such as 1e30";
+  const hint = /e/i.test(text) ? "floats end at about 1.8e308" : "for a float, write it with an exponent, such as 1e30";
   return numberLiteral(text) ?? binder.problems.fail("number-too-large", `${text} is too large`, span, hint);
 }
 

@@ -4,7 +4,6 @@ import { type ChunksSpec, normalizeChunks } from "../../compiler/array/normalize
 import { DTYPES, type DType } from "../../runtime/array/dtype.js";
 import { type Shape, sizeOf } from "../../runtime/array/shape.js";
 import { badOption, choiceOption } from "../client/usage.js";
-import { misuse } from "../frame/expression/literals.js";
 
 export interface ChunkOptions {
   /** The default is `"auto"`. */
@@ -19,16 +18,6 @@ export function dtypeOption(dtype: DType | undefined, fallback?: DType): DType {
   const chosen = choiceOption("dtype", dtype, DTYPES) ?? fallback;
   if (chosen === undefined) throw badOption("dtype", `one of ${DTYPES.join(", ")}`, dtype);
   return chosen;
-}
-
-/** A misspelt option would otherwise change the answer without a word. */
-export function onlyOptions<Options extends object>(options: Options, ...names: (keyof Options & string)[]): Options {
-  if (typeof options !== "object" || options === null || Array.isArray(options)) {
-    throw badOption("options", `an object such as { ${names[0]}: … }`, options);
-  }
-  const unknown = Object.keys(options).find((name) => !(names as string[]).includes(name));
-  if (unknown !== undefined) throw misuse(`there is no option \`${unknown}\``, `expected ${names.join(", ")}`);
-  return options;
 }
 
 function checkedShape(shape: Shape | number): Shape {

@@ -10,9 +10,9 @@ import { type ChunksSpec, normalizeChunks } from "../../compiler/array/normalize
 import type { DType } from "../../runtime/array/dtype.js";
 import type { Collection } from "../client/collection.js";
 import type { ComputeOptions } from "../client/options.js";
-import { countOption } from "../client/usage.js";
+import { countOption, onlyOptions } from "../client/usage.js";
 import type { Frame } from "../frame/frame.js";
-import { dtypeOption, onlyOptions } from "./arguments.js";
+import { dtypeOption } from "./arguments.js";
 import { nodeOf } from "./array-base.js";
 import { ElementwiseMethods } from "./elementwise-methods.js";
 import { type Cell, toFrame } from "./frames.js";

@@ -2,6 +2,7 @@ import { elementwise } from "../../compiler/array/build/elementwise.js";
 import type { OperationName } from "../../compiler/array/codegen/operations.js";
 import type { ArrayNode } from "../../compiler/array/node.js";
 import type { DType } from "../../runtime/array/dtype.js";
+import { misuse } from "../frame/expression/literals.js";
 import type { NDArray } from "./array.js";
 import { ArrayBase, operandOf } from "./array-base.js";
 import type { Averaged, Counted, Floated, Operand, Promoted } from "./types.js";
@@ -62,7 +63,9 @@ export abstract class ElementwiseMethods<Type extends DType> extends ArrayBase<T
   }
 
   /** To the nearest whole number, and halves to the even one. */
-  round(): NDArray<Type> {
+  round(): NDArray<Type>;
+  round(digits?: unknown): NDArray<Type> {
+    if (digits) throw misuse("`round` takes no digits", "scale instead, as in x.mul(100).round().div(100)");
     return this.apply("round");
   }
 

@@ -5,8 +5,8 @@ import type { ArrayNode } from "../../compiler/array/node.js";
 import type { DType } from "../../runtime/array/dtype.js";
 import type { ComputeOptions } from "../client/options.js";
 import type { Query } from "../client/query.js";
-import { badOption } from "../client/usage.js";
-import { dtypeOption, onlyOptions } from "./arguments.js";
+import { badOption, onlyOptions } from "../client/usage.js";
+import { dtypeOption } from "./arguments.js";
 import { NDArray } from "./array.js";
 import { nodeOf, operandOf } from "./array-base.js";
 import { matrixOf } from "./frames.js";
@@ -62,7 +62,7 @@ export function stack<Parts extends readonly NDArray[]>(
  */
 export async function fromFrame<Type extends DType = "float64">(
   frame: Query<unknown>,
-  options: ComputeOptions & { readonly dtype?: Type } = {},
+  { dtype, ...options }: ComputeOptions & { readonly dtype?: Type } = {},
 ): Promise<NDArray<NoInfer<Type>>> {
-  return new NDArray(await matrixOf(frame, dtypeOption(options.dtype, "float64"), options));
+  return new NDArray(await matrixOf(frame, dtypeOption(dtype, "float64"), options));
 }

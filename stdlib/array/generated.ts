@@ -5,8 +5,8 @@ import { type Scalar, scalarType } from "../../compiler/array/promotion.js";
 import { type DType, isBig, isFloat } from "../../runtime/array/dtype.js";
 import type { Shape } from "../../runtime/array/shape.js";
 import { type Seed, seedOf } from "../../runtime/frame/rows/random.js";
-import { badOption, countOption } from "../client/usage.js";
-import { type ArrayOptions, dtypeOption, finite, layoutFor, onlyOptions } from "./arguments.js";
+import { badOption, countOption, onlyOptions } from "../client/usage.js";
+import { type ArrayOptions, dtypeOption, finite, layoutFor } from "./arguments.js";
 import { NDArray } from "./array.js";
 import type { Float, TypeOf } from "./types.js";
 

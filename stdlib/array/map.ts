@@ -10,9 +10,9 @@ import type { ArrayValue } from "../../runtime/array/assemble.js";
 import type { ArrayTypes, DType } from "../../runtime/array/dtype.js";
 import type { UserFunction } from "../../runtime/functions/shipped.js";
 import { callOperator } from "../../runtime/kernel/registry.js";
-import { badOption, choiceOption, countOption } from "../client/usage.js";
+import { badOption, choiceOption, countOption, onlyOptions } from "../client/usage.js";
 import { shipFor } from "../tasks/recipe.js";
-import { dtypeOption, onlyOptions } from "./arguments.js";
+import { dtypeOption } from "./arguments.js";
 import { type Host, hostedNode } from "./lowering.js";
 
 /** A block's elements, with or without its shape. */

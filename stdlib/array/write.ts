@@ -14,8 +14,7 @@ import type { StagedWrite } from "../catalog/formats/write/staged-write.js";
 import type { Client } from "../client/client.js";
 import { Collection, type PlannedResult } from "../client/collection.js";
 import type { Planner } from "../client/planner.js";
-import { badOption, choiceOption } from "../client/usage.js";
-import { onlyOptions } from "./arguments.js";
+import { badOption, choiceOption, onlyOptions } from "../client/usage.js";
 import { homeOf, lowerNode } from "./lowering.js";
 import { NpyWrite, ZarrWrite } from "./staged-writes.js";
 

@@ -10,7 +10,7 @@ import type { PlannedResult } from "../client/collection.js";
 import type { ComputeOptions } from "../client/options.js";
 import type { Planner } from "../client/planner.js";
 import { Query } from "../client/query.js";
-import { badOption, countOption } from "../client/usage.js";
+import { badOption, countOption, onlyOptions } from "../client/usage.js";
 import { optionArguments, positional } from "../frame/expression/calls.js";
 import { misuse } from "../frame/expression/literals.js";
 import type { Frame } from "../frame/frame.js";
@@ -179,7 +179,7 @@ export class Bag<Item> extends LazyValues<Item[]> {
     options?: ShuffleOptions,
   ): Bag<[item: Item, other: Other]> {
     const keys = [checkedKey(key), checkedKey(otherKey)];
-    const partitions = partitionsOption(options?.partitions);
+    const partitions = partitionsOption(options);
     const isBag = other instanceof Bag;
     const lower: Recipe["lower"] = async (inputs, planner) => {
       const sides: Stage[] = [];
@@ -204,7 +204,7 @@ export class Bag<Item> extends LazyValues<Item[]> {
 
   /** Writes a line for each item when it is computed: to one file, or to a folder of parts if the path ends in `/`. */
   writeText(this: Bag<string>, path: string, options: WriteTextOptions = {}): Query<never> {
-    return writeLines(this.recipe, path, options);
+    return writeLines(this.recipe, path, onlyOptions(options, "mode", "compression"));
   }
 
   /** Computes the items now and keeps them on the client, so that bags made from the result don't compute them again. */
@@ -243,7 +243,7 @@ export class Bag<Item> extends LazyValues<Item[]> {
     options: ShuffleOptions | undefined,
     gives: FoldSpec["gives"] = "pair",
   ): Bag<Result> {
-    const partitions = partitionsOption(options?.partitions);
+    const partitions = partitionsOption(options);
     const lower: Lowering = async (input, planner) => {
       const spec = { key: await selectorOf(key, planner), fold: await folder(planner), gives };
       return stages.fold(name, input, spec, partitions, planner);

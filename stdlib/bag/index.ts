@@ -1,6 +1,6 @@
 /** `tdq/bag`: lazy collections of any plain values. */
 import { Bag } from "./bag.js";
-import { linesRecipe, sequenceRecipe } from "./sources.js";
+import { linesRecipe, partitionsOption, sequenceRecipe } from "./sources.js";
 
 export type { Bag, Key, ShuffleOptions, WriteTextOptions } from "./bag.js";
 
@@ -18,5 +18,5 @@ export function readText(path: string | readonly string[], options?: ReadTextOpt
 
 /** A bag of these items, which are copied. By default there are up to 32 partitions, or one for each 100,000 items. */
 export function fromSequence<Item>(items: Iterable<Item>, options?: { readonly partitions?: number }): Bag<Item> {
-  return new Bag(sequenceRecipe(items, options?.partitions));
+  return new Bag(sequenceRecipe(items, partitionsOption(options)));
 }

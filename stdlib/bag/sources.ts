@@ -6,7 +6,7 @@ import type { Syntax } from "../../compiler/syntax/ast.js";
 import { inChunks } from "../../runtime/bag/memory.js";
 import { callOperator } from "../../runtime/kernel/registry.js";
 import { pageOf } from "../../runtime/tasks/values.js";
-import { badOption, countOption } from "../client/usage.js";
+import { badOption, countOption, onlyOptions } from "../client/usage.js";
 import { optionArguments, positional } from "../frame/expression/calls.js";
 import { toSyntax } from "../frame/expression/literals.js";
 import { locatedCall } from "../frame/verbs/caller.js";
@@ -17,7 +17,8 @@ import { each } from "./stages.js";
 const DEFAULT_PARTITIONS = 32;
 const MAX_DEFAULT_ITEMS = 100_000;
 
-export function partitionsOption(partitions: number | undefined): number | undefined {
+export function partitionsOption(options: { readonly partitions?: number } = {}): number | undefined {
+  const { partitions } = onlyOptions(options, "partitions");
   if ((countOption("partitions", partitions, 1) ?? 0) <= LIMITS.partitions) return partitions;
   throw badOption("partitions", `at most ${LIMITS.partitions}`, partitions);
 }
@@ -27,9 +28,7 @@ export function sequenceRecipe(sequence: Iterable<unknown>, wanted: number | und
   if (!(Symbol.iterator in Object(sequence))) throw badOption("items", "an array or another iterable", sequence);
   const items = Array.from(sequence);
   const { length } = items;
-  const count =
-    partitionsOption(wanted) ??
-    Math.max(1, Math.min(length, DEFAULT_PARTITIONS), Math.ceil(length / MAX_DEFAULT_ITEMS));
+  const count = wanted ?? Math.max(1, Math.min(length, DEFAULT_PARTITIONS), Math.ceil(length / MAX_DEFAULT_ITEMS));
   const edge = (p: number): number => Math.ceil((p * length) / count);
   const partitions = Array.from({ length: count }, (_, p) =>
     Array.from(inChunks(items.slice(edge(p), edge(p + 1))), (chunk) => pageOf(chunk)),

@@ -8,7 +8,7 @@ import type { Computed, Lazy } from "../tasks/delayed.js";
 import { Completions, type Future, gather } from "../tasks/future.js";
 import { Submitter } from "../tasks/submitter.js";
 import type { Collection } from "./collection.js";
-import { badOption, countOption, sizeOption } from "./usage.js";
+import { badOption, countOption, onlyOptions, sizeOption } from "./usage.js";
 
 export interface LocalOptions {
   /** The default is one for each core. */
@@ -51,13 +51,9 @@ export class Client {
   }
 
   /** Runs on this machine's threads, which start when the first large graph comes. */
-  static async local({
-    threads,
-    memoryLimit,
-    spillDir,
-    resources,
-    dashboard = false,
-  }: LocalOptions = {}): Promise<Client> {
+  static async local(options: LocalOptions = {}): Promise<Client> {
+    onlyOptions(options, "threads", "memoryLimit", "spillDir", "resources", "dashboard");
+    const { threads, memoryLimit, spillDir, resources, dashboard = false } = options;
     const limits = { threads: countOption("threads", threads, 1), memoryLimit: sizeOption("memoryLimit", memoryLimit) };
     const port = typeof dashboard === "boolean" ? 0 : dashboard;
     if (!Number.isInteger(port) || port < 0 || port > 65_535) throw badOption("dashboard", "true or a port", dashboard);
@@ -68,7 +64,8 @@ export class Client {
   }
 
   /** Runs on a Dask cluster, such as `tcp://host:8786`. It resolves when the cluster has a worker. */
-  static async connect(address: string, { tls, timeout }: ConnectOptions = {}): Promise<Client> {
+  static async connect(address: string, options: ConnectOptions = {}): Promise<Client> {
+    const { tls, timeout } = onlyOptions(options, "tls", "timeout");
     const { DaskBackend } = await import("../../runtime/dask/client/backend.js");
     return new Client(await DaskBackend.connect(address, { tls, timeout: countOption("timeout", timeout, 1000) }));
   }
@@ -135,7 +132,7 @@ export class Client {
   ): Promise<Actor<State>>;
   async actor(make: UserFunction, args: unknown = [], options: ActorOptions = {}): Promise<object> {
     if (!Array.isArray(args)) throw badOption("args", "an array", args);
-    return this.actors.start(make, args, options);
+    return this.actors.start(make, args, onlyOptions(options, "workers"));
   }
 
   /** Frees an actor, after the calls that were made through this handle. */

@@ -1,7 +1,7 @@
 import { availableParallelism, totalmem } from "node:os";
 import type { ClusterProcesses } from "../../runtime/dask/local-cluster.js";
 import { formatSize } from "../../runtime/sizes.js";
-import { badOption, countOption, sizeOption } from "./usage.js";
+import { badOption, countOption, onlyOptions, sizeOption } from "./usage.js";
 
 /** Of the machine's or the container's memory. */
 const DEFAULT_SHARE = 0.6;
@@ -36,6 +36,7 @@ export class LocalCluster {
 
   /** Resolves when all workers have joined. */
   static async start(options: ClusterOptions = {}): Promise<LocalCluster> {
+    onlyOptions(options, "workers", "threads", "memoryLimit", "port");
     const workers = countOption("workers", options.workers, 1) ?? availableParallelism();
     const threads = countOption("threads", options.threads, 1) ?? 1;
     const port = countOption("port", options.port, 0) ?? 0;

@@ -12,7 +12,7 @@ import { transact } from "../catalog/formats/write/transaction.js";
 import { type Client, defaultClient } from "./client.js";
 import { Execution } from "./execution.js";
 import { Inspector } from "./inspector.js";
-import type { ComputeOptions } from "./options.js";
+import { type ComputeOptions, checkComputeOptions } from "./options.js";
 import { type Job, Planner, workOf } from "./planner.js";
 import { delayWarning, scansInDoubt } from "./second-look.js";
 import { sizeOption } from "./usage.js";
@@ -25,8 +25,9 @@ function emitWarning({ code, message, hint, span }: Diagnostic): void {
   process.emitWarning(place + message, { type: "TdqWarning", code, detail: hint });
 }
 
-/** `home` is the client to use if the options name none. */
-export function startJob(options: ComputeOptions, home?: Client): Job {
+/** `home` is the client to use if the options name none. `others` are the caller's own options. */
+export function startJob(options: ComputeOptions, home?: Client, others: readonly string[] = []): Job {
+  checkComputeOptions(options, others);
   const { signal, partitionSize, onWarning = emitWarning } = options;
   const warned = new Set<string>();
   return {

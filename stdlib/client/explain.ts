@@ -17,7 +17,7 @@ import { loadPngTools, renderPng, renderSvg } from "../monitor/pictures.js";
 import { renderTrace } from "../monitor/trace.js";
 import type { Collection } from "./collection.js";
 import { startJob } from "./driver.js";
-import type { ComputeOptions, ExplainOptions, PngOptions } from "./options.js";
+import { type ComputeOptions, EXPLAIN_OPTIONS, type ExplainOptions, type PngOptions } from "./options.js";
 import { dryRun, measuredRun, type Trial } from "./trials.js";
 import { choiceOption } from "./usage.js";
 
@@ -41,7 +41,7 @@ export async function explain(collection: Collection<unknown>, options: Options)
   }
   // What a picture needs must not turn out to be missing after a long run, or after its writes.
   if (format === "png") await loadPngTools();
-  const job = startJob(options, collection.home());
+  const job = startJob(options, collection.home(), EXPLAIN_OPTIONS);
   const trial = await (options.analyze ? measuredRun : dryRun)(collection, job);
   if (format === "trace" && trial.recording) return renderTrace(trial.recording);
 

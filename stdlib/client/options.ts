@@ -1,5 +1,6 @@
 import type { Diagnostic } from "../../runtime/errors.js";
 import type { Client } from "./client.js";
+import { badOption, onlyOptions } from "./usage.js";
 
 export interface Progress {
   /** Finished tasks. */
@@ -48,4 +49,32 @@ export interface ExplainOptions extends ComputeOptions {
 
 export interface PngOptions extends Omit<ExplainOptions, "format"> {
   readonly format: "png";
+}
+
+const COMPUTE_OPTIONS = [
+  "client",
+  "signal",
+  "onProgress",
+  "onWarning",
+  "optimize",
+  "disableRules",
+  "shuffle",
+  "partitionSize",
+  "priority",
+  "retries",
+  "resources",
+  "workers",
+] as const;
+
+/** @internal */
+export const EXPLAIN_OPTIONS = ["stage", "format", "analyze", "compare", "tasks", "code"] as const;
+
+/** @internal */
+export function checkComputeOptions(options: ComputeOptions, others: readonly string[]): void {
+  if ("backend" in Object(options)) throw badOption("options", "an object such as { client }", options);
+  const { client, signal, optimize, disableRules } = onlyOptions(options, ...COMPUTE_OPTIONS, ...(others as never[]));
+  if (client && !client.backend) throw badOption("client", "a Client, such as `await Client.local()`", client);
+  if (signal && !signal.throwIfAborted) throw badOption("signal", "an AbortSignal", signal);
+  if (typeof (optimize ?? true) !== "boolean") throw badOption("optimize", "true or false", optimize);
+  if (!Array.isArray(disableRules ?? [])) throw badOption("disableRules", "an array of names", disableRules);
 }

@@ -4,7 +4,8 @@ import { CompileError } from "../../compiler/diagnostics.js";
 import { parseSize } from "../../runtime/sizes.js";
 
 export function badOption(name: string, wanted: string, given: unknown): CompileError {
-  return new CompileError([{ code: "bad-option", message: `\`${name}\` must be ${wanted}, but is ${inspect(given)}` }]);
+  const shown = inspect(given, { depth: 1, breakLength: Number.POSITIVE_INFINITY, maxArrayLength: 10 });
+  return new CompileError([{ code: "bad-option", message: `\`${name}\` must be ${wanted}, but is ${shown}` }]);
 }
 
 export function sizeOption(name: string, size: number | string | undefined): number | undefined {
@@ -26,4 +27,15 @@ export function choiceOption<const Choice extends string>(
 ): Choice | undefined {
   if (choice === undefined || choices.includes(choice)) return choice;
   throw badOption(name, `one of ${choices.join(", ")}`, choice);
+}
+
+/** A misspelt option would otherwise change the answer without a word. */
+export function onlyOptions<Options extends object>(options: Options, ...names: (keyof Options & string)[]): Options {
+  if (typeof options !== "object" || options === null || Array.isArray(options)) {
+    throw badOption("options", `an object such as { ${names[0]}: … }`, options);
+  }
+  const unknown = Object.keys(options).find((name) => !(names as string[]).includes(name));
+  if (unknown === undefined) return options;
+  const hint = `expected ${names.join(", ")}`;
+  throw new CompileError([{ code: "bad-option", message: `there is no option \`${unknown}\``, hint }]);
 }

@@ -3,6 +3,7 @@ import type { ComputeOptions } from "../client/options.js";
 import { Query } from "../client/query.js";
 import { addExcerpts, textsIn } from "./excerpts.js";
 import { columnSyntax, optionArguments, positional } from "./expression/calls.js";
+import { misuse } from "./expression/literals.js";
 import type { Alike, AnyInput, Columns, Input } from "./expression/types.js";
 import { GroupedFrame, type PlannerOptions } from "./grouped.js";
 import type { Table } from "./table.js";
@@ -28,8 +29,9 @@ type Partition<Row> = Table<Row> | Iterable<Partial<Row>> | { readonly [Name in 
 /** A lazy, immutable table. Each verb gives a new frame, and nothing runs until its rows are asked for. */
 export class Frame<Row> extends Query<Row> {
   /** Keeps the rows where a condition is true. */
-  filter(condition: Predicate<Row>): Frame<Row> {
-    return this.verb("filter", [expressionArgument(condition)]);
+  filter(condition: Predicate<Row>): Frame<Row>;
+  filter(...conditions: unknown[]): Frame<Row> {
+    return this.verb("filter", conditions.map(expressionArgument));
   }
 
   /** Keeps only these columns: `select("id", (c) => ({ total: c.price.mul(c.qty) }))`. */
@@ -213,6 +215,7 @@ export class Frame<Row> extends Query<Row> {
     target: Query<unknown>,
     options?: { readonly mode?: "create" | "overwrite" | "overwrite_partitions" | "append" },
   ): Query<never> {
+    if (typeof target === "string") throw misuse("`write` needs a format", "pass `csv(path)` or `parquet(path)`");
     return this.verb("write", [positional(tableSyntax(target))], options);
   }
 

@@ -9,7 +9,7 @@ import { type ArrowInput, decodeArrow } from "../../runtime/formats/arrow/conver
 import { fromJs, propertyOf } from "../../runtime/values/js.js";
 import { IterableTable } from "../client/iterable-table.js";
 import { MemoryTable, rowsIn } from "../client/supplied-tables.js";
-import { badOption, countOption } from "../client/usage.js";
+import { badOption, countOption, onlyOptions } from "../client/usage.js";
 import { describe, misuse } from "./expression/literals.js";
 import { Frame } from "./frame.js";
 import { inferType, namesIn } from "./infer-type.js";
@@ -58,7 +58,7 @@ export function fromArrow<Row = UnknownRow>(
   options: { readonly partitions?: number } = {},
 ): Frame<NoInfer<Row>> {
   const { schema, batches } = decodeArrow(input);
-  const edges = partitionEdges(rowsIn(batches), options.partitions);
+  const edges = partitionEdges(rowsIn(batches), onlyOptions(options, "partitions").partitions);
   const partitions = edges.slice(1).map((end, p) => {
     let offset = 0;
     return batches.flatMap((batch) => {
@@ -120,6 +120,7 @@ function memoryFrame<Row>(
   options: MemoryOptions<SchemaSpec>,
 ): Frame<Row> {
   const length = lengthOf(columns);
+  onlyOptions(options, "schema", "partitions");
   const declared = new Map(readSchema(options.schema ?? {}).map(({ name, type }) => [name, type]));
   const unknown = [...declared.keys()].find((name) => !columns.has(name));
   if (unknown !== undefined) throw misuse(`the schema names \`${unknown}\`, which is no column`, "remove it");

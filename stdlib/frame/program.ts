@@ -4,6 +4,7 @@ import { CompileError } from "../../compiler/diagnostics.js";
 import { MAX_PROGRAM_LENGTH } from "../../compiler/syntax/limits.js";
 import { parse } from "../../compiler/syntax/parse.js";
 import type { Query } from "../client/query.js";
+import { onlyOptions } from "../client/usage.js";
 import { addExcerpts, rememberText } from "./excerpts.js";
 import { toSyntax } from "./expression/literals.js";
 import type { AnyInput } from "./expression/types.js";
@@ -24,8 +25,9 @@ export interface ProgramOptions {
  */
 export function compile<Row = UnknownRow>(
   source: string,
-  { params = {}, tables = {}, file = "<source>" }: ProgramOptions & { readonly file?: string } = {},
+  options: ProgramOptions & { readonly file?: string } = {},
 ): Frame<NoInfer<Row>> {
+  const { params = {}, tables = {}, file = "<source>" } = onlyOptions(options, "params", "tables", "file");
   const { program, diagnostics } = parse(source, file);
   if (diagnostics.length > 0) throw addExcerpts(new CompileError(diagnostics), [{ file, text: source }]);
   rememberText(program, { file, text: source });

@@ -6,6 +6,7 @@ import { RunError } from "../../runtime/errors.js";
 import { OWN_CLASSES } from "../../runtime/functions/own-classes.js";
 import { setups } from "../../runtime/functions/per-worker.js";
 import type { Link, ModuleReference, Part, Property } from "../../runtime/functions/shipped.js";
+import { isOwnFile } from "../frame/verbs/caller.js";
 import { BuiltIn, type Capture, closureOf, Loader } from "./closure.js";
 import { type Export, indexScript, isPlain, knownExport, lazyGlobal, mayBeExported, searchExport } from "./exports.js";
 import { type Internals, internalsOf, type Location } from "./internals.js";
@@ -172,7 +173,8 @@ export class Packer {
     const { file, line } = placeOf(text, 0, location);
     const trail = { step: "", parent, place: `${file}:${line + 1}` };
     const closure = closureOf(fn, internals, location);
-    if ("problem" in closure) throw refusal(`${describeTrail(trail)} ${closure.problem}`, closure.hint);
+    if ("problem" in closure)
+      throw ownRefusal(trail) ?? refusal(`${describeTrail(trail)} ${closure.problem}`, closure.hint);
     const isOrdinary = closure.source.form === "function" && prototype && !types.isGeneratorFunction(fn);
     if (isOrdinary && !isPlain(prototype)) {
       throw refusal(`${describeTrail(trail)} inherits by setting its prototype`, "write it as a `class`");
@@ -233,4 +235,16 @@ export class Packer {
 
 function refusal(reason: string, hint: string): RunError {
   return new RunError("not-serializable", `a function cannot be sent to workers: ${reason}`, { hint });
+}
+
+/** A way that leads on through tdq's own functions would tell the user nothing. */
+function ownRefusal(end: Trail): RunError | undefined {
+  let entry: Trail | undefined;
+  for (let trail: Trail | undefined = end; trail; trail = trail.parent) {
+    if (trail.place !== undefined && isOwnFile(trail.place)) entry = trail;
+  }
+  if (!entry?.parent) return undefined;
+  const what = entry.parent.parent ? `${describeTrail(entry.parent)}, which` : "it";
+  const hint = "a task can't make lazy work of its own: call `delayed` functions outside, and pass what they return";
+  return refusal(`${what} is tdq's own, and works only in your program`, hint);
 }

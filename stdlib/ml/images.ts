@@ -4,10 +4,9 @@ import { layout } from "../../compiler/array/node.js";
 import { makeStage } from "../../compiler/lower/stage.js";
 import { callOperator } from "../../runtime/kernel/registry.js";
 import { listFiles } from "../../runtime/storage/listing.js";
-import { onlyOptions } from "../array/arguments.js";
 import { NDArray } from "../array/array.js";
 import { type Host, hostedNode } from "../array/lowering.js";
-import { badOption, countOption } from "../client/usage.js";
+import { badOption, countOption, onlyOptions } from "../client/usage.js";
 import { needsThreads } from "../functions/ship.js";
 
 export interface ImageOptions {

@@ -1,5 +1,4 @@
-import { onlyOptions } from "../array/arguments.js";
-import { badOption } from "../client/usage.js";
+import { badOption, onlyOptions } from "../client/usage.js";
 
 /** The options with their defaults. A flag must be a boolean, and a number can't be negative or NaN. */
 export function withDefaults<Options extends object>(given: Partial<Options>, defaults: Options): Options {

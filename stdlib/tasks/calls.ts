@@ -3,7 +3,7 @@ import type { UserFunction } from "../../runtime/functions/shipped.js";
 import type { Annotations } from "../../runtime/graph/task.js";
 import type { ActorAddress } from "../../runtime/tasks/actors/protocol.js";
 import type { ComputeOptions } from "../client/options.js";
-import { badOption, countOption } from "../client/usage.js";
+import { badOption, countOption, onlyOptions } from "../client/usage.js";
 
 export interface CallOptions extends Pick<ComputeOptions, "priority" | "retries" | "resources" | "workers"> {
   /** For keys, `explain` and reports. The default is the function's name. */
@@ -34,7 +34,9 @@ export function checkFunction(name: string, fn: unknown): void {
   if (typeof fn !== "function") throw badOption(name, "a function", fn);
 }
 
-export function annotationsOf({ priority, retries, resources, workers }: CallOptions): Annotations | undefined {
+export function annotationsOf(options: CallOptions): Annotations | undefined {
+  onlyOptions(options, "name", "pure", "priority", "retries", "resources", "workers");
+  const { priority, retries, resources, workers } = options;
   if ((priority ?? retries ?? resources ?? workers) === undefined) return undefined;
   if (priority !== undefined && !Number.isFinite(priority)) throw badOption("priority", "a number", priority);
   if (workers !== undefined && !Array.isArray(workers)) throw badOption("workers", "an array of names", workers);

@@ -166,6 +166,16 @@ test("parts are added only beside parts with the same columns", async () => {
   assert.match(await refusal('csv("c/", header: false)', "append", "rows([{a: 1, b: 2, c: 3}])"), "not 3");
 });
 
+test("`rejects:` never replaces a file that the program reads", async () => {
+  put("a.csv", "x\n1\n");
+  put("b.csv", "x\n2\n");
+  assert.match(
+    (await failureOf('from csv("a.csv", rejects: "b.csv") | concat(csv("b.csv"))')).message,
+    "another source",
+  );
+  assert.is(fs.readFileSync("b.csv", "utf8"), "x\n2\n");
+});
+
 test("a bad target is refused before the work, and stays as it was", async () => {
   put("file", "mine");
   put("mixed/part-0.parquet", "");

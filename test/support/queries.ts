@@ -34,8 +34,13 @@ export function queryOf(text: string, { params = {}, tables = {} }: TestOptions 
   });
 }
 
-export function optionsOf(options: TestOptions = {}): ComputeOptions {
-  return { client: inlineClient(options.taskBytes), onWarning() {}, ...options };
+export function optionsOf({
+  params: _params,
+  tables: _tables,
+  taskBytes,
+  ...options
+}: TestOptions = {}): ComputeOptions {
+  return { client: inlineClient(taskBytes), onWarning() {}, ...options };
 }
 
 /** A program's rows, each an array of JavaScript values. */

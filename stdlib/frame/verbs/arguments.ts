@@ -3,6 +3,7 @@ import { Query } from "../../client/query.js";
 import { columnSyntax, optionArguments, positional } from "../expression/calls.js";
 import { expressionOf } from "../expression/define.js";
 import { describe, isPlainObject, misuse, toSyntax } from "../expression/literals.js";
+import { warnOfJavaScriptLogic } from "./javascript-logic.js";
 
 /** An object with an expression for any name. Whether the column exists is the binder's to say. */
 function columnsOf(syntaxFor: (name: string) => Syntax): object {
@@ -17,6 +18,7 @@ const SIDES = ["left", "right"].map((side) =>
 function apply(callback: unknown, ...args: readonly object[]): unknown {
   if (typeof callback !== "function") return callback;
   const result: unknown = callback(...args);
+  warnOfJavaScriptLogic(String(callback));
   if (result !== undefined) return result;
   throw misuse("a verb's callback returned nothing", "an object needs parentheses: (c) => ({ total: c.a.add(c.b) })");
 }
@@ -45,6 +47,7 @@ export function columnArguments(definitions: unknown, read: (value: unknown) => 
 }
 
 export function joinArguments(options: { readonly on?: unknown } = {}): Argument[] {
+  if (!isPlainObject(options)) throw misuse(`expected options, not ${describe(options)}`, 'write { on: "key" }');
   return optionArguments({ ...options, on: apply(options.on, ...SIDES) });
 }
 

@@ -23,12 +23,16 @@ export function callerSpan(boundary: Boundary): Span | undefined {
 
 /** The line that called into tdq, however many of its own functions lie between. */
 export function userSpan(): Span | undefined {
-  const own = fileURLToPath(import.meta.url).replace(/(?<=stdlib.)frame.verbs.caller\.ts$/, "");
   for (const frame of framesAbove(userSpan, MAX_OWN_FRAMES)) {
     const span = spanOf(frame);
-    if (span && !resolve(span.file).startsWith(own)) return span;
+    if (span && !isOwnFile(span.file)) return span;
   }
   return undefined;
+}
+
+/** Whether a file is tdq's: its bundle, or in development one of its sources. */
+export function isOwnFile(path: string): boolean {
+  return resolve(path).startsWith(fileURLToPath(import.meta.url).replace(/(?<=stdlib.)frame.verbs.caller\.ts$/, ""));
 }
 
 function framesAbove(boundary: Boundary, count: number): string[] {

@@ -89,6 +89,8 @@ function checkTarget(
     throw new CompileError([{ code: "bad-target", message, hint, span }]);
   };
   if (name === "" || name === "-") refuse("`write` needs a file or a folder", "to print the rows, leave out `write`");
+  if (name.includes("*")) refuse(`${name} is a pattern, not a file`, "for a folder of parts, end the path with /");
+  if (/\.(bz2|xz|zip|7z)$/i.test(name)) refuse(`tdq can't compress as ${name} says`, "end the path with .gz or .zst");
   if (keys.length > 0 && !isFolder)
     refuse(`\`partition_by\` needs a folder, but ${name} is one file`, "end the path with /");
   if (keys.length === 0 && target.mode === "overwrite_partitions") {
