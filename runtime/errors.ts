@@ -22,7 +22,7 @@ export interface RunErrorOptions {
   readonly hint?: string;
   readonly span?: Span;
   readonly cause?: unknown;
-  /** Plain data that lets the driver plan again instead of failing, such as a type to widen. */
+  /** @internal Plain data that lets the driver plan again instead of failing, such as a type to widen. */
   readonly finding?: SourceFinding;
 }
 
@@ -38,6 +38,7 @@ export class RunError extends Error {
   override readonly name = "RunError";
   readonly code: string;
   readonly hint: string | undefined;
+  /** @internal */
   readonly finding: SourceFinding | undefined;
   /** The verb or call that failed. The executor fills it in when the thrower doesn't know it. */
   span: Span | undefined;

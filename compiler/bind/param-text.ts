@@ -1,4 +1,4 @@
-import type { DataType } from "../../runtime/column/types.js";
+import { type DataType, isNumeric } from "../../runtime/column/types.js";
 import type { Value } from "../../runtime/column/value.js";
 import { allDefined, propertyOf } from "../../runtime/values/js.js";
 import { parseValue } from "../../runtime/values/text.js";
@@ -7,6 +7,7 @@ const STRING_OR_WORD = /"(?:[^"\\]|\\.)*"|[^\s",:[\]{}]+/g;
 
 /** A param's text as a value of its type, or undefined. Lists and records are JSON, where a word needs no quotes. */
 export function parseParam(type: DataType, text: string): Value | undefined {
+  if (isNumeric(type)) return parseValue(type, text.replace(/(?<=\d)_(?=\d)/g, ""));
   if (type.kind !== "list" && type.kind !== "record") return parseValue(type, text);
   // Numbers are quoted too, so that none is rounded on its way.
   const quoted = text.replace(STRING_OR_WORD, (token) => (/^"|^null$/.test(token) ? token : JSON.stringify(token)));

@@ -1,6 +1,6 @@
 import { type ILookaheadStrategy, LLkLookaheadStrategy } from "chevrotain";
 
-type Options<Method extends keyof ILookaheadStrategy> = Parameters<ILookaheadStrategy[Method]>[0];
+type Options<Method extends keyof ILookaheadStrategy> = Parameters<NonNullable<ILookaheadStrategy[Method]>>[0];
 type Decision<Result, Given extends unknown[]> = (this: unknown, ...given: Given) => Result;
 
 function onFirstUse<Result, Given extends unknown[]>(build: () => Decision<Result, Given>): Decision<Result, Given> {

@@ -157,6 +157,7 @@ test("a param that isn't declared, or doesn't parse, is refused", async () => {
   const program = "param size: int = 1 from range($size)";
   assert.match((await failureOf(program, { params: { sise: "2" } })).message, "did you mean `size`?");
   assert.match((await failureOf(program, { params: { size: "two" } })).message, '"two"');
+  assert.is((await rowsOf(program, { params: { size: "1_0" } })).length, 10);
 });
 
 test("a constant that fails is a warning, unless a constant switches it off", async () => {
