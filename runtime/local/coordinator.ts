@@ -121,7 +121,7 @@ export class Coordinator {
   private start({ run, worker, task, kernel, inputs }: StartInstruction): void {
     const { store } = this;
     const held = inputs.map((input) => store.select([this.selectionOf(input)]));
-    this.inputsOfRun.set(run, held);
+    if (held.length > 0) this.inputsOfRun.set(run, held);
     store.folder.retain();
     if (!this.scheduler.workers[worker].inline) store.memory.grow();
     try {
@@ -150,7 +150,7 @@ export class Coordinator {
   private listenerFor({ index: worker, name }: WorkerRecord): WorkerListener {
     return {
       finished: (run, result) => {
-        const inputBytes = this.inputsOfRun.get(run)?.reduce((sum, input) => sum + input.bytes, 0);
+        const inputBytes = this.inputsOfRun.get(run)?.reduce((sum, input) => sum + input.bytes, 0) ?? 0;
         this.releaseInputs(run);
         const milliseconds = result.end - result.start;
         const bytes = sumOf(result.table, BYTES);

@@ -5,8 +5,20 @@ import { BINARY_KINDS, Tag } from "./tags.js";
 
 const unpackr = new Unpackr({ useRecords: false });
 
+/** Setting msgpackr up for a new buffer costs far more than reading a number or a short string. */
+const scratch = Buffer.alloc(64);
+
+/** Going by its first byte, a value is no MessagePack array, and so has no tag. */
+function isScalar(first: number): boolean {
+  return first >> 4 !== 0x9 && first !== 0xdc && first !== 0xdd;
+}
+
 /** The value that `encode` was given. It shares no memory with `bytes`. */
 export function decode(bytes: Uint8Array): unknown {
+  if (bytes.length <= scratch.length && isScalar(bytes[0])) {
+    scratch.set(bytes);
+    return unpackr.unpack(scratch, bytes.length);
+  }
   // msgpackr adds a property to what it reads, and reads text faster from a Buffer.
   return new Rebuilder().rebuild(unpackr.unpack(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)));
 }

@@ -3,7 +3,15 @@ import { RunError } from "../../errors.js";
 import type { Task, TaskInput } from "../../graph/task.js";
 import type { Kernel } from "../../kernel/kernel.js";
 import type { Submission } from "./messages.js";
-import { type Claim, Computation, type NodeInput, type NodeTask, type Placement, TaskNode } from "./model.js";
+import {
+  type Claim,
+  Computation,
+  NO_INPUTS,
+  type NodeInput,
+  type NodeTask,
+  type Placement,
+  TaskNode,
+} from "./model.js";
 import { INLINE, placementOf } from "./placement.js";
 import type { SchedulerState } from "./state.js";
 import { begin, failWith, missingInput, settleClaim, transition } from "./transitions.js";
@@ -77,7 +85,7 @@ class Admission {
     const needed = this.neededKeys();
     graph.tasks.forEach((task, index) => {
       const known = state.nodes.get(task.key);
-      if (!known && needed.has(task.key)) this.addTask(task, index);
+      if (!known && (needed?.has(task.key) ?? true)) this.addTask(task, index);
       else if (known?.isPending && known.computation !== computation) known.listedBy.push(computation.id);
     });
     graph.outputs.forEach((key, index) => {
@@ -85,9 +93,10 @@ class Admission {
     });
   }
 
-  /** What the outputs depend on, looking no further than tasks that are known already. */
-  private neededKeys(): Set<string> {
+  /** What the outputs depend on, looking no further than tasks that are known already; undefined for all. */
+  private neededKeys(): Set<string> | undefined {
     const { tasks, outputs } = this.submission.graph;
+    if (tasks.every((task, index) => task.key === outputs[index])) return undefined;
     const needed = new Set(outputs);
     for (let index = tasks.length - 1; index >= 0; index--) {
       const { key, inputs } = tasks[index];
@@ -107,9 +116,12 @@ class Admission {
       inline,
       own?.quota,
     );
-    const inputs = task.inputs.map((input) =>
-      task.kernel === null ? this.direct(input, priority) : this.throughOwnShard(input, priority, index),
-    );
+    const inputs =
+      task.inputs.length === 0
+        ? NO_INPUTS
+        : task.inputs.map((input) =>
+            task.kernel === null ? this.direct(input, priority) : this.throughOwnShard(input, priority, index),
+          );
     // Finding the inputs of a task that reads itself has left a failed node under its key.
     if (this.state.nodes.has(task.key)) return;
     const node = addNode(this.state, task, this.computation, placement);

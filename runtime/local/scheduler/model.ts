@@ -63,13 +63,15 @@ export interface NodeInput {
   readonly shard: number | undefined;
 }
 
+export const NO_INPUTS: readonly NodeInput[] = [];
+
 /** What the scheduler needs to know of a task. It makes some for itself, which no graph lists. */
 export type NodeTask = Pick<Task, "key" | "stage" | "partition" | "args">;
 
 export class TaskNode implements HeapItem {
   state: TaskState = "released";
   /** Emptied when the task ends: outputs outlive threads, so nothing is ever made again from its history. */
-  inputs: readonly NodeInput[] = [];
+  inputs = NO_INPUTS;
   /** Absent when the task only moves references. */
   kernel: KernelRecord | undefined = undefined;
   /** The tasks to tell when this one ends. */

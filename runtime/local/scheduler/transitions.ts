@@ -144,8 +144,8 @@ function retire(state: SchedulerState, node: TaskNode): void {
   for (const { nodes } of node.inputs) {
     for (const input of nodes) if (--input.readers === 0) state.touched.push(input);
   }
-  node.inputs = [];
-  node.dependents = [];
+  if (node.inputs.length > 0) node.inputs = [];
+  if (node.dependents.length > 0) node.dependents = [];
   node.kernel = undefined;
   if (--node.computation.unfinished > 0) return;
   for (const record of node.computation.kernels) {

@@ -16,7 +16,9 @@ export interface ToThread {
   readonly dropped: readonly string[];
   readonly kernels: readonly Uint8Array[];
   /** The `RunFields` of each run, one after another in one list. */
-  readonly runs: Uint8Array;
+  readonly runs: readonly unknown[];
+  /** A list of the `args` that aren't in `runs`. */
+  readonly args: Uint8Array | undefined;
   /** The tables of all the runs' inputs, in order. */
   readonly inputs: readonly PageTable[];
 }
@@ -24,13 +26,25 @@ export interface ToThread {
 export type RunFields = [
   run: number,
   ticket: number,
-  kernel: string,
+  /** Null for that of the run before. */
+  kernel: string | null,
   key: string,
   partition: number,
-  args: readonly unknown[],
+  /** Only a call's list of primitives, which needs no encoding. */
+  args: readonly unknown[] | null,
   inputs: number,
 ];
 export const RUN_FIELDS = 7;
+
+function isPrimitive(value: unknown): boolean {
+  return typeof value === "number" || typeof value === "string" || typeof value === "boolean" || value === null;
+}
+
+/** The `args` of `RunFields`. */
+export function primitivesIn(args: readonly unknown[]): readonly unknown[] | null {
+  const [list] = args;
+  return args.length === 1 && Array.isArray(list) && list.every(isPrimitive) ? list : null;
+}
 
 /** Arrays, as they are cloned faster than objects. */
 export type FromThread =

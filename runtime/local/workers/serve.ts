@@ -48,12 +48,16 @@ export function serve(port: MessagePort, setup: ThreadSetup): void {
       const kernel = decode(bytes) as Kernel;
       runner.kernels.set(kernel.id, kernel);
     }
-    const fields = decode(message.runs) as unknown[];
+    const fields = message.runs;
+    const others = ((message.args ? decode(message.args) : []) as unknown[][]).values();
+    let kernel: Kernel | undefined;
     for (let at = 0, input = 0; at < fields.length; at += RUN_FIELDS) {
-      const [run, ticket, id, key, partition, args, count] = fields.slice(at, at + RUN_FIELDS) as RunFields;
+      const [run, ticket, id, key, partition, primitives, count] = fields.slice(at, at + RUN_FIELDS) as RunFields;
       const inputs = message.inputs.slice(input, input + count);
       input += count;
-      inbox.push({ run, ticket, kernel: runner.kernels.get(id) as Kernel, call: { key, partition, args }, inputs });
+      if (id !== null) kernel = runner.kernels.get(id);
+      const args = primitives ? [primitives] : (others.next().value as unknown[]);
+      inbox.push({ run, ticket, kernel: kernel as Kernel, call: { key, partition, args }, inputs });
     }
     if (!working) void work();
   });

@@ -3,7 +3,7 @@ import { decode } from "../../wire/decode.js";
 import { encode } from "../../wire/encode.js";
 import { MAX_BACKLOG } from "../scheduler/assign.js";
 import type { Store } from "../store/store.js";
-import type { FromThread, RunFields, ToThread } from "./protocol.js";
+import { type FromThread, primitivesIn, type RunFields, type ToThread } from "./protocol.js";
 import type { LocalWorker, RunOrder, WorkerListener } from "./runner.js";
 import { spawnThread } from "./spawn.js";
 import { Tickets } from "./tickets.js";
@@ -119,23 +119,28 @@ export class ThreadWorker implements LocalWorker {
 
   private send(thread: Thread, orders: readonly RunOrder[]): void {
     const kernels = new Map<string, Uint8Array>();
-    const fields: unknown[] = [];
-    let runs: Uint8Array;
+    const runs: unknown[] = [];
+    const others: unknown[] = [];
+    let args: Uint8Array | undefined;
+    let last: string | undefined;
     try {
       for (const { run, kernel, call, inputs } of orders) {
         if (!thread.kernels.has(kernel.id) && !kernels.has(kernel.id)) kernels.set(kernel.id, encode(kernel, "kernel"));
         const ticket = this.ticketOfRun.get(run) as number;
-        const own: RunFields = [run, ticket, kernel.id, call.key, call.partition, call.args, inputs.length];
-        fields.push(...own);
+        const primitives = primitivesIn(call.args);
+        if (!primitives) others.push(call.args);
+        const id = kernel.id === last ? null : kernel.id;
+        runs.push(...([run, ticket, id, call.key, call.partition, primitives, inputs.length] satisfies RunFields));
+        last = kernel.id;
       }
-      runs = encode(fields);
+      if (others.length > 0) args = encode(others);
     } catch (error) {
       this.send(thread, this.refuseUnsendable(orders, error as Error));
       return;
     }
     const arenas = this.store.memory.arenas.slice(thread.arenas).map((arena) => arena.memory);
     const inputs = orders.flatMap((order) => order.inputs);
-    const message: ToThread = { arenas, dropped: this.dropped, kernels: [...kernels.values()], runs, inputs };
+    const message: ToThread = { arenas, dropped: this.dropped, kernels: [...kernels.values()], runs, args, inputs };
     thread.worker.postMessage(message);
     thread.arenas += arenas.length;
     for (const id of kernels.keys()) thread.kernels.add(id);
