@@ -6,6 +6,9 @@ import type { Span } from "../../../runtime/errors.js";
 type Boundary = (...args: never[]) => unknown;
 
 const MAX_OWN_FRAMES = 8;
+/** tdq's bundle, or in development the folder of its sources. */
+const OWN_URL = import.meta.url.replace(/(?<=stdlib\/)frame\/verbs\/caller\.ts$/, "");
+const OWN_PATH = fileURLToPath(OWN_URL);
 
 /**
  * A call whose span is where the user's code called the builder, so that errors can name the line.
@@ -23,16 +26,15 @@ export function callerSpan(boundary: Boundary): Span | undefined {
 
 /** The line that called into tdq, however many of its own functions lie between. */
 export function userSpan(): Span | undefined {
-  for (const frame of framesAbove(userSpan, MAX_OWN_FRAMES)) {
-    const span = spanOf(frame);
-    if (span && !isOwnFile(span.file)) return span;
-  }
-  return undefined;
+  const isOwn = (frame: string): boolean => frame.includes(OWN_PATH) || frame.includes(OWN_URL);
+  const [first = "", ...frames] = framesAbove(userSpan, MAX_OWN_FRAMES);
+  // Inside a user's bundle, tdq's frames look like any other.
+  if (!isOwn(first)) return undefined;
+  return spanOf(frames.find((frame) => !isOwn(frame) && /:\d+:\d+/.test(frame)));
 }
 
-/** Whether a file is tdq's: its bundle, or in development one of its sources. */
 export function isOwnFile(path: string): boolean {
-  return resolve(path).startsWith(fileURLToPath(import.meta.url).replace(/(?<=stdlib.)frame.verbs.caller\.ts$/, ""));
+  return resolve(path).startsWith(OWN_PATH);
 }
 
 function framesAbove(boundary: Boundary, count: number): string[] {
