@@ -62,7 +62,10 @@ export interface Batch {
   readonly columns: readonly Column[];
 }
 
-export type Batches = AsyncIterable<Batch>;
+export interface Batches extends AsyncIterable<Batch> {
+  /** How many rows will come, where that is known. */
+  readonly knownRows?: number;
+}
 
 /** The most rows in a batch between operators, so that their scratch arrays have a fixed size and stay in cache. */
 export const BATCH_ROWS = 2048;

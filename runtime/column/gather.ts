@@ -10,6 +10,7 @@ import {
   type TextColumn,
   textColumn,
 } from "./column.js";
+import { pickNumbers, pickWords } from "./pick.js";
 
 const EMPTY_ENTRY = new Int32Array(1);
 
@@ -33,7 +34,7 @@ export class ColumnGatherer {
       case "number":
         return this.gatherNumbers(column, rows, count, valid, padded);
       case "text":
-        return this.gatherText(column, rows, count, valid);
+        return this.gatherText(column, rows, count, valid, padded);
       case "list":
         return this.gatherLists(column, rows, count, valid);
       case "record": {
@@ -70,7 +71,7 @@ export class ColumnGatherer {
     const values = this.values;
     const source = column.values;
     if (padded) for (let i = 0; i < count; i++) values[i] = rows[i] < 0 ? 0 : source[rows[i]];
-    else pickNumbers(source, rows, count, values);
+    else pickNumbers(source, rows, count, values, 0);
     if (column.excess === null) return numberColumn(count, valid, values);
     this.excess = grown(this.excess, 2 * count);
     const excess = this.excess;
@@ -82,12 +83,20 @@ export class ColumnGatherer {
     return numberColumn(count, valid, values, excess);
   }
 
-  private gatherText(column: TextColumn, rows: Int32Array, count: number, valid: Uint8Array | null): Column {
+  private gatherText(
+    column: TextColumn,
+    rows: Int32Array,
+    count: number,
+    valid: Uint8Array | null,
+    padded: boolean,
+  ): Column {
     this.codes = grown(this.codes, count);
     const codes = this.codes;
     const source = column.codes;
     if (column.length === 0) return textColumn(count, valid, column.bytes, EMPTY_ENTRY, EMPTY_ENTRY, codes.fill(0));
-    if (source === null) for (let i = 0; i < count; i++) codes[i] = Math.max(rows[i], 0);
+    if (!padded && source === null) codes.set(rows.subarray(0, count));
+    else if (source === null) for (let i = 0; i < count; i++) codes[i] = Math.max(rows[i], 0);
+    else if (!padded) pickWords(source, rows, count, codes);
     else for (let i = 0; i < count; i++) codes[i] = source[Math.max(rows[i], 0)];
     return textColumn(count, valid, column.bytes, column.starts, column.ends, codes, column.dictionary);
   }
@@ -103,30 +112,6 @@ export class ColumnGatherer {
     }
     return listColumn(count, valid, starts, ends, column.items);
   }
-}
-
-/** Reads eight values before it writes any, so that their cache misses overlap. */
-function pickNumbers(source: Float64Array, rows: Int32Array, count: number, target: Float64Array): void {
-  let i = 0;
-  for (; i + 8 <= count; i += 8) {
-    const a = source[rows[i]];
-    const b = source[rows[i + 1]];
-    const c = source[rows[i + 2]];
-    const d = source[rows[i + 3]];
-    const e = source[rows[i + 4]];
-    const f = source[rows[i + 5]];
-    const g = source[rows[i + 6]];
-    const h = source[rows[i + 7]];
-    target[i] = a;
-    target[i + 1] = b;
-    target[i + 2] = c;
-    target[i + 3] = d;
-    target[i + 4] = e;
-    target[i + 5] = f;
-    target[i + 6] = g;
-    target[i + 7] = h;
-  }
-  for (; i < count; i++) target[i] = source[rows[i]];
 }
 
 /** A `ColumnGatherer` for each column of a batch. */

@@ -3,6 +3,9 @@ import { BATCH_ROWS, type Batch } from "../column/column.js";
 import type { DataType } from "../column/types.js";
 import { fillsPage } from "./pages.js";
 
+/** The rows that fill a page go a little beyond its size. */
+const PAGE_ALLOWANCE = 1.15;
+
 /** A batch, and the shard that each of its rows goes to. Partitioners give these. */
 export interface ShardedBatch {
   readonly batch: Batch;
@@ -14,6 +17,8 @@ export class ShardBuffers {
   private readonly builders: (BatchBuilder | undefined)[];
   private readonly ends: Int32Array;
   private readonly rowsByShard = new Int32Array(BATCH_ROWS);
+  /** For each shard, whether its builder has been given the room for a page. */
+  private readonly isSized: Uint8Array;
   private readonly pageBytes: number;
 
   /** `flush` writes the builder's rows and empties it, as `flushPage` does. */
@@ -25,6 +30,7 @@ export class ShardBuffers {
   ) {
     this.builders = Array.from({ length: count });
     this.ends = new Int32Array(count + 1);
+    this.isSized = new Uint8Array(count);
     this.pageBytes = Math.min(Math.max(bufferBytes / count, 4096), 1 << 20);
   }
 
@@ -41,6 +47,10 @@ export class ShardBuffers {
       this.builders[shard] = builder;
       if (count === batch.length) builder.append(batch);
       else builder.appendRows(batch, rowsByShard.subarray(start), count);
+      if (this.isSized[shard] === 0 && builder.byteLength >= this.pageBytes / 16) {
+        builder.expect(Infinity, this.pageBytes * PAGE_ALLOWANCE);
+        this.isSized[shard] = 1;
+      }
       if (fillsPage(builder, this.pageBytes)) this.flush(builder, shard);
     }
   }

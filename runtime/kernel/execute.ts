@@ -112,8 +112,12 @@ class Execution {
   private wire(node: KernelInput): Stream {
     if ("slot" in node) {
       const codec = lookUp(codecs, node.codec.codec) as AnyCodec;
-      return this.addStream(() => codec.read(node.codec.spec, this.host.openInput(node.slot)), undefined);
+      const open = (): PageReader => this.host.openInput(node.slot);
+      const stream = this.addStream(() => codec.read(node.codec.spec, open()), undefined);
+      stream.countRows = () => open().pages.reduce((rows, page) => rows + page.rows, 0);
+      return stream;
     }
+    if (node.operator === "pass" && node.inputs.length === 1) return this.wire(node.inputs[0]);
     const operator = lookUp(operators, node.operator) as AnyOperator;
     const argument = node.argument === undefined ? undefined : this.call.args[node.argument];
     const stream = this.addStream(() => operator(node.spec, inputs, this.context, argument), node.span);
@@ -133,6 +137,7 @@ const END: IteratorReturnResult<undefined> = { done: true, value: undefined };
 /** The items of one node. It starts its operator on first use, and watches results from the side, adding no step. */
 class Stream implements AsyncIterableIterator<unknown> {
   onItem: ((item: unknown) => void) | undefined;
+  countRows: (() => number) | undefined;
   private iterator: AsyncIterator<unknown> | undefined;
   private ended = false;
 
@@ -144,6 +149,10 @@ class Stream implements AsyncIterableIterator<unknown> {
 
   get isOpen(): boolean {
     return this.iterator !== undefined && !this.ended;
+  }
+
+  get knownRows(): number | undefined {
+    return this.countRows?.();
   }
 
   [Symbol.asyncIterator](): this {

@@ -5,6 +5,9 @@ import type { CodeWriter } from "../code.js";
 import type { PlacedResult, PlacedState, StateLayout } from "./layout.js";
 
 const PARAMETERS = "state, limbs, groups, length, columns";
+/** A loop over a state of up to so many numbers takes several rows a turn. */
+const NARROW_STATE = 8;
+const ROWS_A_TURN = 4;
 
 /** Names the arrays that a function reads, each once, ahead of its loop. */
 class Arrays {
@@ -81,7 +84,7 @@ export class LoopWriter {
       const arrays = new Arrays(code);
       const guards = states.map((state) => this.guardOf(state, arrays, plain));
       const args = states.map((state) => this.argumentsOf(state, arrays, plain));
-      this.overRows(states, (cells) => {
+      const addRow = (cells: readonly StateCode[]): void => {
         for (const guard of new Set(guards)) {
           const body = (): void => {
             for (const [i, { state }] of states.entries())
@@ -90,7 +93,9 @@ export class LoopWriter {
           if (guard === "") body();
           else code.block(`if (${guard})`, body);
         }
-      });
+      };
+      if (plain && !this.oneGroup && this.layout.initial.length <= NARROW_STATE) this.overRowsInTurns(states, addRow);
+      else this.overRows(states, addRow);
     });
   }
 
@@ -125,6 +130,27 @@ export class LoopWriter {
       body(cells);
     });
     code.line(...held.map(([name, slot]) => `${slot} = ${name};`));
+  }
+
+  /** Reads some rows' groups before it writes any state, which halves the time of a short loop on some processors. */
+  private overRowsInTurns(states: readonly PlacedState[], body: (cells: readonly StateCode[]) => void): void {
+    const { code } = this;
+    const cells = states.map((state) => this.inMemory(state));
+    const steps = Array.from({ length: ROWS_A_TURN }, (_, step) => step);
+    code.line("let first = 0;");
+    code.block(`for (; first + ${ROWS_A_TURN} <= length; first += ${ROWS_A_TURN})`, () => {
+      code.line(...steps.map((step) => `const group${step} = groups[first + ${step}];`));
+      for (const step of steps) {
+        code.block(`row${step}:`, () => {
+          code.line(`const row = first + ${step};`, ...this.locate(`group${step}`));
+          body(cells);
+        });
+      }
+    });
+    code.block("for (let row = first; row < length; row++)", () => {
+      code.line(...this.locate("groups[row]"));
+      body(cells);
+    });
   }
 
   private locate(group: string): string[] {

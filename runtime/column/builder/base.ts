@@ -50,6 +50,9 @@ export abstract class ColumnBuilder<Built extends Column = Column> {
     this.length++;
   }
 
+  /** Makes room for `factor` times the rows so far, if they go on alike. That saves growing step by step. */
+  scaleRoom(_factor: number): void {}
+
   /** The rows so far, in the builder's memory: good until `clear`. */
   view(): Built {
     return this.build(this.validSection());

@@ -42,6 +42,12 @@ export class BatchBuilder {
     this.length++;
   }
 
+  /** Makes room for this many rows like those so far, or for as many as take `mostBytes`. */
+  expect(rows: number, mostBytes: number): void {
+    const factor = Math.min(rows / this.length, mostBytes / this.byteLength);
+    if (factor > 1 && Number.isFinite(factor)) for (const column of this.columns) column.scaleRoom(factor);
+  }
+
   /** All rows so far, in the builder's memory: good until `clear`. `inBatches` cuts them to size. */
   view(): Batch {
     return { length: this.length, columns: this.columns.map((column) => column.view()) };

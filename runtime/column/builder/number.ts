@@ -1,12 +1,17 @@
 import { grown } from "../arrays.js";
 import { storeWide } from "../cells.js";
 import { type NumberColumn, numberColumn } from "../column.js";
+import { pickNumbers } from "../pick.js";
 import type { Value } from "../value.js";
 import { ColumnBuilder, type Section } from "./base.js";
 
 export class NumberBuilder extends ColumnBuilder<NumberColumn> {
   private values = new Float64Array(0);
   private excess: Float64Array | null = null;
+
+  override scaleRoom(factor: number): void {
+    this.values = grown(this.values, Math.ceil(this.length * factor));
+  }
 
   protected override copyRange(column: NumberColumn, start: number, end: number): void {
     this.reserve(end - start, column.excess !== null);
@@ -17,8 +22,7 @@ export class NumberBuilder extends ColumnBuilder<NumberColumn> {
   protected copyRows(column: NumberColumn, rows: Int32Array, count: number): void {
     this.reserve(count, column.excess !== null);
     const { values, excess } = this;
-    const source = column.values;
-    for (let i = 0, at = this.length; i < count; i++, at++) values[at] = source[rows[i]];
+    pickNumbers(column.values, rows, count, values, this.length);
     if (column.excess === null || excess === null) return;
     for (let i = 0, at = 2 * this.length; i < count; i++, at += 2) {
       excess[at] = column.excess[2 * rows[i]];

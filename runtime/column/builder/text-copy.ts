@@ -2,13 +2,24 @@
 import { copyBytes } from "../arrays.js";
 import { BATCH_ROWS, type TextColumn } from "../column.js";
 
-/** Text is copied 8 bytes at a time, which can run this far past its end. */
-const OVERRUN = 8;
+/** Text is copied this many bytes at a time, and so a copy can run past its end. */
+const STEP = 16;
 const LONG_TEXT = 128;
 const CACHED_BYTES = 1 << 20;
 const touched = new Uint8Array(BATCH_ROWS);
 const sourceStarts = new Int32Array(BATCH_ROWS);
 const lengths = new Int32Array(BATCH_ROWS);
+const views = new WeakMap<Uint8Array, DataView>();
+
+/** Making a view costs as much as copying a shard's few rows. */
+function lastingViewOf(bytes: Uint8Array): DataView {
+  let view = views.get(bytes);
+  if (!view) {
+    view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    views.set(bytes, view);
+  }
+  return view;
+}
 
 /** Notes where the text of up to `BATCH_ROWS` rows lies, and gives the room that `copyLocated` needs. */
 export function locateRows(column: TextColumn, rows: Int32Array, count: number): number {
@@ -23,7 +34,7 @@ export function locateRows(column: TextColumn, rows: Int32Array, count: number):
     lengths[i] = size;
     total += size;
   }
-  return total + OVERRUN;
+  return total + STEP;
 }
 
 /** Appends the rows just located to `target`, as the entries after the first `entries`. */
@@ -34,26 +45,37 @@ export function copyLocated(
   offsets: Int32Array,
   entries: number,
 ): void {
-  const reader = new DataView(source.buffer, source.byteOffset, source.length);
-  const writer = new DataView(target.buffer, target.byteOffset, target.length);
-  const lastEnd = source.length - OVERRUN;
-  let used = offsets[entries];
+  const reader = lastingViewOf(source);
+  const writer = lastingViewOf(target);
+  const lastStart = source.length - STEP;
   // Reading a byte of each first, in a loop with no branches, lets those cache misses overlap too.
-  if (source.length > CACHED_BYTES)
-    for (let i = 0; i < count; i++) touched[i] = source[Math.min(sourceStarts[i], lastEnd)];
+  if (source.length > CACHED_BYTES) touch(source, count);
+  let used = offsets[entries];
   for (let i = 0; i < count; i++) {
     const start = sourceStarts[i];
     const size = lengths[i];
-    if (size > LONG_TEXT || start + size > lastEnd) copyBytes(source, start, start + size, target, used);
-    else {
-      for (let at = 0; at < size; at += 8) {
-        writer.setInt32(used + at, reader.getInt32(start + at, true), true);
-        writer.setInt32(used + at + 4, reader.getInt32(start + at + 4, true), true);
-      }
-    }
+    if (size <= STEP && start <= lastStart) copyStep(reader, start, writer, used);
+    else if (size > LONG_TEXT || start + size > lastStart) copyBytes(source, start, start + size, target, used);
+    else for (let at = 0; at < size; at += STEP) copyStep(reader, start + at, writer, used + at);
     used += size;
     offsets[entries + 1 + i] = used;
   }
+}
+
+function touch(source: Uint8Array, count: number): void {
+  const last = source.length - 1;
+  for (let i = 0; i < count; i++) touched[i] = source[Math.min(sourceStarts[i], last)];
+}
+
+function copyStep(reader: DataView, from: number, writer: DataView, to: number): void {
+  const a = reader.getInt32(from, true);
+  const b = reader.getInt32(from + 4, true);
+  const c = reader.getInt32(from + 8, true);
+  const d = reader.getInt32(from + 12, true);
+  writer.setInt32(to, a, true);
+  writer.setInt32(to + 4, b, true);
+  writer.setInt32(to + 8, c, true);
+  writer.setInt32(to + 12, d, true);
 }
 
 /** Writes the rows' codes, mapped by `entryOf`, from `at` on. Tells whether none was mapped to -1. */
@@ -66,10 +88,22 @@ export function mapCodes(
   at: number,
 ): boolean {
   let signs = 0;
-  for (let i = 0; i < count; i++) {
-    const entry = entryOf[codes[rows[i]]];
-    target[(at + i) | 0] = entry;
-    signs |= entry;
+  let i = 0;
+  // Four are read before any is written, as in `pick.ts`.
+  for (let to = at; i + 4 <= count; i += 4, to += 4) {
+    const a = entryOf[codes[rows[i]]];
+    const b = entryOf[codes[rows[i + 1]]];
+    const c = entryOf[codes[rows[i + 2]]];
+    const d = entryOf[codes[rows[i + 3]]];
+    target[to] = a;
+    target[to + 1] = b;
+    target[to + 2] = c;
+    target[to + 3] = d;
+    signs |= a | b | c | d;
+  }
+  for (; i < count; i++) {
+    target[at + i] = entryOf[codes[rows[i]]];
+    signs |= target[at + i];
   }
   return signs >= 0;
 }

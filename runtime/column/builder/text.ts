@@ -10,6 +10,8 @@ const MAX_KEPT_DICTIONARY = 4096;
 /** A builder that gets only a few rows at a time, as one shard of many does, would seldom meet an entry twice. */
 const ENTRIES_PER_ROW = 8;
 const ALWAYS_KEPT_DICTIONARY = 256;
+/** Later texts may be a little longer than the first. */
+const LENGTH_ALLOWANCE = 1.1;
 const MAX_BYTES = 2 ** 31 - 1;
 const encoder = new TextEncoder();
 
@@ -31,6 +33,15 @@ export class TextBuilder extends ColumnBuilder<TextColumn> {
     this.addEntry(source, start, end);
     this.codeNewEntries(1);
     this.length++;
+  }
+
+  override scaleRoom(factor: number): void {
+    if (this.codes) this.codes = grown(this.codes, Math.ceil(this.length * factor));
+    else {
+      this.offsets = grown(this.offsets, Math.ceil(this.entries * factor) + 1);
+      const bytes = Math.ceil(this.offsets[this.entries] * factor * LENGTH_ALLOWANCE);
+      this.bytes = grown(this.bytes, Math.min(bytes, MAX_BYTES));
+    }
   }
 
   protected override copyRange(column: TextColumn, start: number, end: number): void {

@@ -26,7 +26,7 @@ export class BuildSide {
 
   constructor(
     private readonly side: SideSpec,
-    input: AnyBatches,
+    private readonly input: AnyBatches,
     private readonly memory: MemoryBudget,
   ) {
     this.batches = iterate(input);
@@ -40,7 +40,7 @@ export class BuildSide {
     while (!this.exhausted && this.bytes <= MOST_BYTES && this.allowance.covers(this.bytes)) {
       const { done, value } = await this.batches.next();
       if (done) this.exhausted = true;
-      else this.block.append(value);
+      else this.add(value);
       this.bytes = tableBytes(this.block.byteLength, this.block.length, keyTypes);
     }
   }
@@ -76,5 +76,12 @@ export class BuildSide {
   async close(): Promise<void> {
     this.dropBlock();
     await this.batches.return(undefined);
+  }
+
+  private add(batch: Batch): void {
+    const { block, input } = this;
+    block.append(batch);
+    if (block.length === batch.length && Symbol.asyncIterator in input)
+      block.expect(input.knownRows ?? 0, this.memory.limit / 8);
   }
 }

@@ -1,4 +1,4 @@
-import { BATCH_ROWS, type Batch } from "../../column/column.js";
+import { BATCH_ROWS, type Batch, type Batches } from "../../column/column.js";
 import { inBatches } from "../../column/slice.js";
 import type { DataType } from "../../column/types.js";
 import type { SpillFile } from "../../graph/page.js";
@@ -9,7 +9,7 @@ import { ShardBuffers } from "../shards.js";
 import { columnsAt } from "./spec.js";
 import { dropNullKeys } from "./table.js";
 
-export type AnyBatches = AsyncIterable<Batch> | Iterable<Batch>;
+export type AnyBatches = Batches | Iterable<Batch>;
 
 export const SPILL_SHARDS = 32;
 const MAX_BUFFER_BYTES = 8 << 20;

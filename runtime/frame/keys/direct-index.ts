@@ -137,13 +137,30 @@ function extendCells(words: Int32Array, length: number, low: number, places: num
   }
 }
 
+/** -1 for an empty cell, and for `OUTSIDE`. */
+function idIn(cells: Int32Array, cell: number): number {
+  const outside = cell >> 31;
+  return (cells[cell & ~outside] - 1) | outside;
+}
+
 function readCells(cells: Int32Array, length: number, ids: Int32Array): boolean {
   let signs = 0;
-  for (let row = 0; row < length; row++) {
-    const outside = rowCells[row] >> 31;
-    const id = (cells[rowCells[row] & ~outside] - 1) | outside;
-    ids[row] = id;
-    signs |= id;
+  let row = 0;
+  // Four are read before any is written, as in `column/pick.ts`.
+  for (; row + 4 <= length; row += 4) {
+    const a = idIn(cells, rowCells[row]);
+    const b = idIn(cells, rowCells[row + 1]);
+    const c = idIn(cells, rowCells[row + 2]);
+    const d = idIn(cells, rowCells[row + 3]);
+    ids[row] = a;
+    ids[row + 1] = b;
+    ids[row + 2] = c;
+    ids[row + 3] = d;
+    signs |= a | b | c | d;
+  }
+  for (; row < length; row++) {
+    ids[row] = idIn(cells, rowCells[row]);
+    signs |= ids[row];
   }
   return signs >= 0;
 }

@@ -61,10 +61,23 @@ const listedIds = new Int32Array(BATCH_ROWS);
 /** The usual case, in a loop with nothing else. Gives up at the first number that isn't its own word. */
 function encodePlain(values: Float64Array, length: number, words: Int32Array): boolean {
   const least = LEAST_PLAIN | 0;
-  for (let row = 0; row < length; row++) {
-    const word = values[row] | 0;
-    if (word !== values[row] || word < least) return false;
-    words[row] = word;
+  let row = 0;
+  // Four are read before any is written, as in `column/pick.ts`.
+  for (; row + 4 <= length; row += 4) {
+    const a = values[row] | 0;
+    const b = values[row + 1] | 0;
+    const c = values[row + 2] | 0;
+    const d = values[row + 3] | 0;
+    if (a !== values[row] || b !== values[row + 1] || c !== values[row + 2] || d !== values[row + 3]) return false;
+    if (a < least || b < least || c < least || d < least) return false;
+    words[row] = a;
+    words[row + 1] = b;
+    words[row + 2] = c;
+    words[row + 3] = d;
+  }
+  for (; row < length; row++) {
+    words[row] = values[row];
+    if (words[row] !== values[row] || words[row] < least) return false;
   }
   return true;
 }

@@ -1,5 +1,6 @@
 import { copyBytes, grown } from "../../column/arrays.js";
 import { type TextColumn, textColumn } from "../../column/column.js";
+import { pickWords } from "../../column/pick.js";
 import { viewOf } from "./mix.js";
 import { ABSENT, EVERY_ROW, slotsFor } from "./scratch.js";
 import {
@@ -17,6 +18,7 @@ import {
 } from "./text-slots.js";
 
 const UNRESOLVED = -2;
+const LISTED = -3;
 /** Up to this size, slots stay in the cache. */
 const CACHED_BYTES = 256 << 10;
 const MAX_CACHED_DICTIONARY = 1 << 20;
@@ -76,20 +78,16 @@ export class TextTable {
       this.entryIds = grown(this.entryIds, starts.length).fill(UNRESOLVED, 0, starts.length);
     }
     const entryIds = this.entryIds;
-    const nullId = this.nullId === ABSENT ? UNRESOLVED : this.nullId;
-    let count = 0;
-    for (let row = 0; row < length; row++) {
-      const id = valid !== null && valid[row] === 0 ? nullId : entryIds[codes[row]];
-      ids[row] = id;
-      if (id === UNRESOLVED) unresolved[count++] = row;
-    }
-    if (count === 0) return;
+    if (valid === null && pickWords(entryIds, codes, length, ids) >= ABSENT) return;
+    const count = listNewEntries(codes, valid, length, entryIds, this.nullId !== ABSENT);
     this.cachesAbsence ||= !inserting;
-    this.resolveRows(column, unresolved, count, ids, inserting);
+    if (count > 0) this.resolveRows(column, unresolved, count, ids, inserting);
     for (let i = 0; i < count; i++) {
       const row = unresolved[i];
       if (valid === null || valid[row] !== 0) entryIds[codes[row]] = ids[row];
     }
+    if (valid === null) pickWords(entryIds, codes, length, ids);
+    else for (let row = 0; row < length; row++) ids[row] = valid[row] === 0 ? this.nullId : entryIds[codes[row]];
   }
 
   private resolveRows(column: TextColumn, rows: Int32Array, count: number, ids: Int32Array, inserting: boolean): void {
@@ -162,4 +160,25 @@ export class TextTable {
     }
     this.slots = slots;
   }
+}
+
+/** Lists in `unresolved` the first row of each entry that has no id yet, and the first null if null has none. */
+function listNewEntries(
+  codes: Int32Array,
+  valid: Uint8Array | null,
+  length: number,
+  entryIds: Int32Array,
+  hasNull: boolean,
+): number {
+  let count = 0;
+  for (let row = 0, wantsNull = !hasNull; row < length; row++) {
+    if (valid !== null && valid[row] === 0) {
+      if (wantsNull) unresolved[count++] = row;
+      wantsNull = false;
+    } else if (entryIds[codes[row]] === UNRESOLVED) {
+      entryIds[codes[row]] = LISTED;
+      unresolved[count++] = row;
+    }
+  }
+  return count;
 }

@@ -14,7 +14,7 @@ export async function* sortRows(
   const holding = new Holding(task.memory);
   const runs = new SortedRuns(spec, task);
   try {
-    yield* sortOrSpill(spec, input, holding, runs);
+    yield* sortOrSpill(spec, input, holding, runs, task.memory.limit);
   } finally {
     holding.release();
   }
@@ -27,10 +27,14 @@ async function* sortOrSpill(
   input: Batches,
   holding: Holding,
   runs: SortedRuns,
+  memoryLimit: number,
 ): AsyncGenerator<Batch> {
   const buffer = new SortBuffer(spec);
+  let isFirst = true;
   for await (const batch of input) {
     buffer.rows.append(batch);
+    if (isFirst) buffer.rows.expect(input.knownRows ?? 0, memoryLimit / 4);
+    isFirst = false;
     if (!holding.allows(buffer.footprint)) runs.add(buffer.drain());
   }
   if (runs.isEmpty) yield* buffer.drain();

@@ -39,12 +39,12 @@ export class Arena {
   /** Takes the first `count` free blocks in a row, starting the search at `from`. Gives the first of them, or -1. */
   takeFirstFit(from: number, count: number, tag: number): number {
     const { owners } = this;
-    for (let start = from; start + count <= owners.length; ) {
+    for (let start = owners.indexOf(FREE, from); start >= 0 && start + count <= owners.length; ) {
       // Looking from the far end lets the search leap over what is taken.
       let block = start + count - 1;
       while (block >= start && owners[block] === FREE) block--;
       if (block < start && this.take(start, count, tag)) return start;
-      start = Math.max(block, start) + 1;
+      start = owners.indexOf(FREE, Math.max(block, start) + 1);
     }
     return -1;
   }

@@ -1,0 +1,56 @@
+/**
+ * The loops that copy chosen items. Each reads several before it writes any: their cache misses then overlap, and a
+ * processor that won't read past a pending write, as in many clouds, waits less often.
+ */
+
+/** Writes `source[rows[i]]` for the first `count` rows, from `at` on. */
+export function pickNumbers(
+  source: Float64Array,
+  rows: Int32Array,
+  count: number,
+  target: Float64Array,
+  at: number,
+): void {
+  let i = 0;
+  for (let to = at; i + 8 <= count; i += 8, to += 8) {
+    const a = source[rows[i]];
+    const b = source[rows[i + 1]];
+    const c = source[rows[i + 2]];
+    const d = source[rows[i + 3]];
+    const e = source[rows[i + 4]];
+    const f = source[rows[i + 5]];
+    const g = source[rows[i + 6]];
+    const h = source[rows[i + 7]];
+    target[to] = a;
+    target[to + 1] = b;
+    target[to + 2] = c;
+    target[to + 3] = d;
+    target[to + 4] = e;
+    target[to + 5] = f;
+    target[to + 6] = g;
+    target[to + 7] = h;
+  }
+  for (; i < count; i++) target[at + i] = source[rows[i]];
+}
+
+/** The same for 32-bit words. Gives the least of them, or 0 if that is less. */
+export function pickWords(source: Int32Array, rows: Int32Array, count: number, target: Int32Array, at = 0): number {
+  let least = 0;
+  let i = 0;
+  for (let to = at; i + 4 <= count; i += 4, to += 4) {
+    const a = source[rows[i]];
+    const b = source[rows[i + 1]];
+    const c = source[rows[i + 2]];
+    const d = source[rows[i + 3]];
+    target[to] = a;
+    target[to + 1] = b;
+    target[to + 2] = c;
+    target[to + 3] = d;
+    least = Math.min(least, a, b, c, d);
+  }
+  for (; i < count; i++) {
+    target[at + i] = source[rows[i]];
+    least = Math.min(least, target[at + i]);
+  }
+  return least;
+}
