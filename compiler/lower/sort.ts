@@ -38,7 +38,7 @@ export function sortIntoRanges(
   if (input.stage.partitions > 1 && liesInRanges(input, keys)) {
     return finishSort(input, input, keys, span, "the partitions are in order already, so no rows move");
   }
-  const wanted = context.partitionsFor(context.estimate(node.input).bytes);
+  const wanted = context.cachedPartitionsFor(context.estimate(node.input).bytes);
   return redivide(input, keys, { partitions: input.stage.partitions === 1 ? 1 : wanted, span }, context);
 }
 

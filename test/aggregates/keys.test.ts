@@ -3,6 +3,7 @@ import * as assert from "uvu/assert";
 import { columnFromValues } from "../../runtime/column/builder/index.js";
 import { valueAt } from "../../runtime/column/cells.js";
 import { BATCH_ROWS, type Column, type TextColumn, textColumn } from "../../runtime/column/column.js";
+import { inBatches } from "../../runtime/column/slice.js";
 import { INT, STRING } from "../../runtime/column/types.js";
 import type { Value } from "../../runtime/column/value.js";
 import { PARTITION_SEED, RowHasher, spillSeed } from "../../runtime/frame/keys/hash.js";
@@ -109,7 +110,11 @@ test("the keys of one partition spread evenly at each level of spilling", () => 
   for (const type of [INT, STRING]) {
     let keys: Value[] = Array.from({ length: 64_000 }, (_, i) => (type === INT ? 64 * i : `id${i}`));
     for (const seed of [PARTITION_SEED, spillSeed(0), spillSeed(1)]) {
-      const shards = new RowHasher([type], seed).shards([columnFromValues(type, keys)], keys.length, 4);
+      const hasher = new RowHasher([type], seed);
+      const batches = inBatches({ length: keys.length, columns: [columnFromValues(type, keys)] });
+      const shards = Array.from(batches, ({ columns, length }) => [
+        ...hasher.shards(columns, length, 4).subarray(0, length),
+      ]).flat();
       const first = keys.filter((_, row) => shards[row] === 0);
       assert.ok(Math.abs(first.length / keys.length - 0.25) < 0.03);
       keys = first;

@@ -84,13 +84,18 @@ export class Accumulators {
     return bytes;
   }
 
+  /** Makes room for the numbers of this many groups. */
+  expect(groups: number): void {
+    this.state = grown(this.state, groups * this.spec.initial.length);
+    this.limbs = grown(this.limbs, groups * this.spec.limbs);
+  }
+
   /** Adds empty groups, up to this many. */
   resize(groups: number): void {
     if (groups <= this.size) return;
     const { initial } = this.spec;
     const [start, end] = [this.size * initial.length, groups * initial.length];
-    this.state = grown(this.state, end);
-    this.limbs = grown(this.limbs, groups * this.spec.limbs);
+    this.expect(groups);
     this.state.set(initial, start);
     for (let filled = initial.length; start + filled < end; filled *= 2) {
       this.state.copyWithin(start + filled, start, Math.min(start + filled, end - filled));

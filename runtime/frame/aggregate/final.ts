@@ -72,7 +72,8 @@ class SpilledGroups {
  * groups go to disk by hash and each shard is merged by itself, in the same way. A shard of one key spills its values.
  */
 export function aggregateFully(spec: AggregateSpec, inputs: readonly Batches[], task: TaskContext): Batches {
-  return finishGroups(spec, pass(null, inputs), task, 0, spec.keyTypes.length > 0);
+  const knownRows = inputs.reduce((rows, input) => rows + (input.knownRows ?? 0), 0);
+  return finishGroups(spec, pass(null, inputs), task, 0, spec.keyTypes.length > 0, knownRows);
 }
 
 async function* finishGroups(
@@ -81,12 +82,16 @@ async function* finishGroups(
   task: TaskContext,
   level: number,
   divisible: boolean,
+  knownRows = 0,
 ): AsyncGenerator<Batch> {
   const groups = new Groups(spec, task);
+  let rows = 0;
   let spilled: SpilledGroups | undefined;
   try {
     for await (const batch of input) {
       groups.add(batch);
+      rows += batch.length;
+      groups.anticipate(rows, knownRows);
       if (groups.fits()) continue;
       if (!divisible) groups.spillValues();
       else {

@@ -18,11 +18,14 @@ export interface AggregateSpec {
 const LEAST_BYTES = 128 << 10;
 /** An array that doubles is held twice for a moment. */
 const GROWTH_ALLOWANCE = 1.5;
+const NEW_GROUP_SHARE = 0.95;
+const ANTICIPATION = 16;
 
 /** The keys and states of the groups that one operator holds, and their share of the task's memory. */
 export class Groups {
   private table: KeyTable | undefined;
   private accumulators: Accumulators;
+  private anticipated = 0;
   private readonly holding: Holding;
 
   constructor(
@@ -48,6 +51,16 @@ export class Groups {
     if (this.spec.keys) this.accumulators.update(batch, ids);
     else
       this.accumulators.merge({ length: batch.length, columns: batch.columns.slice(this.spec.keyTypes.length) }, ids);
+  }
+
+  /** While nearly every row is a new group, makes room in large steps for the `knownRows` that will come. */
+  anticipate(rowsSoFar: number, knownRows: number): void {
+    const { size } = this;
+    if (size < this.anticipated || size < NEW_GROUP_SHARE * rowsSoFar) return;
+    this.anticipated = Math.min(ANTICIPATION * size, knownRows);
+    if (this.anticipated <= size || ANTICIPATION * this.byteLength > this.task.memory.limit / 4) return;
+    this.table?.expect(this.anticipated);
+    this.accumulators.expect(this.anticipated);
   }
 
   /** Whether the budget covers what is held. */

@@ -39,10 +39,8 @@ export class HashIndex {
 
   insert(lanes: readonly Int32Array[], length: number, ids: Int32Array): boolean {
     const left = this.matchHomeSlots(lanes, length, ids);
-    const tuples = this.tuples;
-    tuples.reserve(left);
-    if (2 * slotsFor(tuples.size + left) > this.slots.length) this.grow(slotsFor(tuples.size + left));
-    const slots = this.slots;
+    this.reserve(left);
+    const { tuples, slots } = this;
     for (let i = 0; i < left; i++) {
       const row = pending[i];
       const at = this.probe(lanes, row);
@@ -53,6 +51,13 @@ export class HashIndex {
       ids[row] = slots[at + 1] - 1;
     }
     return true;
+  }
+
+  /** Makes room for this many more tuples. */
+  reserve(count: number): void {
+    const slotCount = slotsFor(this.tuples.size + count);
+    this.tuples.reserve(count);
+    if (2 * slotCount > this.slots.length) this.grow(slotCount);
   }
 
   find(lanes: readonly Int32Array[], length: number, ids: Int32Array): void {

@@ -1,5 +1,5 @@
 import { grown } from "../../column/arrays.js";
-import type { Column, NumberColumn, TextColumn } from "../../column/column.js";
+import { BATCH_ROWS, type Column, type NumberColumn, type TextColumn } from "../../column/column.js";
 import type { DataType } from "../../column/types.js";
 import { CanonicalBytes } from "./canonical.js";
 import { avalanche, hashBytes, mixWord, viewOf } from "./mix.js";
@@ -17,6 +17,8 @@ const NAN_WORD = 0x7ff80000;
 /** A larger dictionary may be read too sparsely to repay hashing all of it. */
 const MAX_HASHED_DICTIONARY = 1 << 17;
 
+/** All hashers work here, since V8 writes fastest to an array that is a constant. */
+const hashes = new Int32Array(BATCH_ROWS);
 const double = new Float64Array(1);
 const doubleWords = new Int32Array(double.buffer);
 
@@ -26,7 +28,7 @@ function mixDouble(hash: number, value: number): number {
   return mixWord(mixWord(hash, doubleWords[0]), doubleWords[1]);
 }
 
-function mixNumbers({ values, excess, valid }: NumberColumn, length: number, hashes: Int32Array): void {
+function mixNumbers({ values, excess, valid }: NumberColumn, length: number): void {
   for (let row = 0; row < length; row++) {
     const value = values[row];
     if (valid !== null && valid[row] === 0) hashes[row] = mixWord(hashes[row], NULL_WORD);
@@ -51,14 +53,14 @@ class ColumnHasher {
     private readonly seed: number,
   ) {}
 
-  mixInto(column: Column, length: number, hashes: Int32Array): void {
-    if (column.layout === "number") mixNumbers(column, length, hashes);
-    else if (column.layout !== "text") this.mixText(this.canonical.ofValues(this.type, column, length), length, hashes);
-    else if (column.dictionary && column.starts.length <= MAX_HASHED_DICTIONARY) this.mixCodes(column, length, hashes);
-    else this.mixText(column, length, hashes);
+  mixInto(column: Column, length: number): void {
+    if (column.layout === "number") mixNumbers(column, length);
+    else if (column.layout !== "text") this.mixText(this.canonical.ofValues(this.type, column, length), length);
+    else if (column.dictionary && column.starts.length <= MAX_HASHED_DICTIONARY) this.mixCodes(column, length);
+    else this.mixText(column, length);
   }
 
-  private mixText({ bytes, starts, ends, codes, valid }: TextColumn, length: number, hashes: Int32Array): void {
+  private mixText({ bytes, starts, ends, codes, valid }: TextColumn, length: number): void {
     const view = viewOf(bytes);
     for (let row = 0; row < length; row++) {
       const entry = codes === null ? row : codes[row];
@@ -67,7 +69,7 @@ class ColumnHasher {
     }
   }
 
-  private mixCodes(column: TextColumn, length: number, hashes: Int32Array): void {
+  private mixCodes(column: TextColumn, length: number): void {
     if (this.dictionary !== column.starts) this.hashEntries(column);
     const { codes, valid } = column;
     const entryHashes = this.entryHashes;
@@ -90,7 +92,7 @@ class ColumnHasher {
 /** Hashes rows so that equal keys agree, however their columns are stored. Different seeds give unrelated hashes. */
 export class RowHasher {
   private readonly hashers: readonly ColumnHasher[];
-  private hashes = new Int32Array(0);
+  private results = new Int32Array(0);
 
   constructor(
     types: readonly DataType[],
@@ -99,20 +101,29 @@ export class RowHasher {
     this.hashers = types.map((type) => new ColumnHasher(type, seed));
   }
 
-  /** 32 bits for each row, good until the next call. */
+  /** 32 bits for each of up to `BATCH_ROWS` rows, good until the next call. */
   hash(columns: readonly Column[], length: number): Int32Array {
-    this.hashes = grown(this.hashes, length);
-    const hashes = this.hashes.fill(this.seed, 0, length);
-    for (let i = 0; i < columns.length; i++) this.hashers[i].mixInto(columns[i], length, hashes);
+    this.mix(columns, length);
     for (let row = 0; row < length; row++) hashes[row] = avalanche(hashes[row]);
-    return hashes;
+    return this.keep(length);
   }
 
-  /** A shard below `count` for each row, good until the next call. */
+  /** The same, with a shard below `count` for each row. */
   shards(columns: readonly Column[], length: number, count: number): Int32Array {
-    const hashes = this.hash(columns, length);
-    for (let row = 0; row < length; row++) hashes[row] = shardOfHash(hashes[row], count);
-    return hashes;
+    this.mix(columns, length);
+    for (let row = 0; row < length; row++) hashes[row] = shardOfHash(avalanche(hashes[row]), count);
+    return this.keep(length);
+  }
+
+  private mix(columns: readonly Column[], length: number): void {
+    hashes.fill(this.seed, 0, length);
+    for (let i = 0; i < columns.length; i++) this.hashers[i].mixInto(columns[i], length);
+  }
+
+  private keep(length: number): Int32Array {
+    this.results = grown(this.results, length);
+    this.results.set(hashes.subarray(0, length));
+    return this.results;
   }
 }
 

@@ -67,6 +67,11 @@ export class KeyTable {
     return this.ids;
   }
 
+  /** Makes room for this many keys in all, where growing step by step would be slow. */
+  expect(size: number): void {
+    if (!this.only && this.index instanceof HashIndex) this.index.reserve(size - this.size);
+  }
+
   /** Each row's id, or -1. */
   find(columns: readonly Column[], length: number): Int32Array {
     const lanes = this.encode(columns, length, false);

@@ -5,6 +5,9 @@ import { type KeyColumn, type OrderKey, searchRows } from "./keys.js";
 /** As many bytes as a double holds exactly. */
 const NUMBER_BYTES = 6;
 
+const sought = new Float64Array(BATCH_ROWS);
+const lows = new Int32Array(BATCH_ROWS);
+
 /** Counts the splits that each row doesn't come before. A number for the first key decides nearly every row. */
 export class SplitSearch {
   private readonly shards = new Int32Array(BATCH_ROWS);
@@ -43,19 +46,25 @@ export class SplitSearch {
     return column.layout === "number" ? column.values : textAsNumbers(column, this.prefix, room);
   }
 
-  /** A binary search with no branch on the data. It leaves -1 for nulls, NaN and ties with a split. */
+  /** It leaves -1 for nulls, NaN and ties with a split. */
   private place(bounds: Float64Array, numbers: Float64Array, { valid, length }: KeyColumn): void {
     const { shards, sign } = this;
+    for (let row = 0; row < length; row++) sought[row] = sign * numbers[row];
+    lows.fill(0, 0, length);
+    for (let left = bounds.length; left > 1; left -= left >> 1) halve(bounds, left >> 1, length);
     for (let row = 0; row < length; row++) {
-      const number = sign * numbers[row];
-      let low = 0;
-      for (let left = bounds.length; left > 1; left -= left >> 1) {
-        low += (left >> 1) & -+(bounds[low + (left >> 1)] <= number);
-      }
+      const number = sought[row];
+      const low = lows[row];
       const isClear = bounds[low] !== number && !Number.isNaN(number) && (valid === null || valid[row] !== 0);
-      shards[row] = isClear ? low + +(bounds[low] < number) : -1;
+      lows[row] = isClear ? low + +(bounds[low] < number) : -1;
     }
+    shards.set(lows.subarray(0, length));
   }
+}
+
+/** One step of every row's binary search. It has no branch on the data, and no row waits for another. */
+function halve(bounds: Float64Array, half: number, length: number): void {
+  for (let row = 0; row < length; row++) lows[row] += half & -+(bounds[lows[row] + half] <= sought[row]);
 }
 
 function commonPrefix(a: Uint8Array, b: Uint8Array): Uint8Array {

@@ -96,6 +96,8 @@ function leastOf(words: Int32Array, start: number, end: number, flip: number): n
   return least;
 }
 
+// The next loops read four items before they write any. `column/pick.ts` says why.
+
 function countDigits(
   words: Int32Array,
   start: number,
@@ -104,7 +106,18 @@ function countDigits(
   shift: number,
   counts: Int32Array,
 ): void {
-  for (let i = start; i < end; i++) counts[(words[i] - min) >>> shift]++;
+  let i = start;
+  for (; i + 4 <= end; i += 4) {
+    const a = (words[i] - min) >>> shift;
+    const b = (words[i + 1] - min) >>> shift;
+    const c = (words[i + 2] - min) >>> shift;
+    const d = (words[i + 3] - min) >>> shift;
+    counts[a]++;
+    counts[b]++;
+    counts[c]++;
+    counts[d]++;
+  }
+  for (; i < end; i++) counts[(words[i] - min) >>> shift]++;
 }
 
 function countsToStarts(counts: Int32Array, buckets: number, start: number): void {
@@ -126,10 +139,28 @@ function scatter(
   shift: number,
   next: Int32Array,
 ): void {
-  for (let i = start; i < end; i++) {
-    const word = words[i];
-    const at = next[(word - min) >>> shift]++;
-    toWords[at] = word;
+  let i = start;
+  for (; i + 4 <= end; i += 4) {
+    const a = words[i];
+    const b = words[i + 1];
+    const c = words[i + 2];
+    const d = words[i + 3];
+    const atA = next[(a - min) >>> shift]++;
+    const atB = next[(b - min) >>> shift]++;
+    const atC = next[(c - min) >>> shift]++;
+    const atD = next[(d - min) >>> shift]++;
+    toWords[atA] = a;
+    toWords[atB] = b;
+    toWords[atC] = c;
+    toWords[atD] = d;
+    toRows[atA] = rows[i];
+    toRows[atB] = rows[i + 1];
+    toRows[atC] = rows[i + 2];
+    toRows[atD] = rows[i + 3];
+  }
+  for (; i < end; i++) {
+    const at = next[(words[i] - min) >>> shift]++;
+    toWords[at] = words[i];
     toRows[at] = rows[i];
   }
 }

@@ -1,5 +1,5 @@
 import { BATCH_ROWS, type Batch, numberColumn } from "../../column/column.js";
-import { fillRandom, type Seed } from "./random.js";
+import { drawsFrom, type Seed } from "./random.js";
 
 /** How a column is made. `parameters` are the bounds, or the mean and standard deviation. */
 export type ColumnRecipe =
@@ -23,33 +23,25 @@ export async function* generate(
 ): AsyncGenerator<Batch> {
   const size = Math.min(BATCH_ROWS, end - start);
   const buffers = columns.map(() => new Float64Array(size));
-  const spare = new Float64Array(size);
   for (let row = start; row < end; row += BATCH_ROWS) {
     const length = Math.min(BATCH_ROWS, end - row);
-    for (let c = 0; c < columns.length; c++) fillColumn(buffers[c], length, row, columns[c], spare);
+    for (let c = 0; c < columns.length; c++) fillColumn(buffers[c], length, row, columns[c]);
     yield { length, columns: buffers.map((values) => numberColumn(length, null, values)) };
   }
 }
 
-function fillColumn(
-  values: Float64Array,
-  count: number,
-  start: number,
-  recipe: ColumnRecipe,
-  spare: Float64Array,
-): void {
+function fillColumn(values: Float64Array, count: number, start: number, recipe: ColumnRecipe): void {
   if (recipe.kind === "position") {
     for (let i = 0; i < count; i++) values[i] = start + i;
     return;
   }
   const [a, b] = recipe.parameters;
-  fillRandom(values, count, start, recipe.seed);
-  if (recipe.kind === "randint") scaleToIntegers(values, count, a, b);
-  else if (recipe.kind === "uniform") scaleToRange(values, count, a, b);
-  else {
-    fillRandom(spare, count, start, [recipe.seed[1], recipe.seed[0]]);
-    toNormal(values, spare, count, a, b);
-  }
+  const draws = drawsFrom(start, count, recipe.seed);
+  if (recipe.kind === "randint") scaleToIntegers(draws, count, a, b);
+  else if (recipe.kind === "uniform") scaleToRange(draws, count, a, b);
+  values.set(draws.subarray(0, count));
+  if (recipe.kind === "normal")
+    toNormal(values, drawsFrom(start, count, [recipe.seed[1], recipe.seed[0]]), count, a, b);
 }
 
 function scaleToIntegers(values: Float64Array, count: number, low: number, high: number): void {

@@ -4,7 +4,7 @@ import { BatchGatherer } from "../../column/gather.js";
 import { sliceBatch } from "../../column/slice.js";
 import type { TaskContext } from "../../kernel/operator.js";
 import type { ShardedBatch } from "../shards.js";
-import { fillRandom, type Seed } from "./random.js";
+import { drawsFrom, type Seed } from "./random.js";
 
 /** The rows before a partition, and in the whole table. */
 export interface Place {
@@ -66,11 +66,10 @@ export async function* sample(
   known?: Place,
 ): AsyncGenerator<Batch> {
   let position = (await placeOf(known, counts, task)).start;
-  const draws = new Float64Array(BATCH_ROWS);
   const rows = new Int32Array(BATCH_ROWS);
   const gatherer = new BatchGatherer();
   for await (const batch of input) {
-    fillRandom(draws, batch.length, position, spec.seed);
+    const draws = drawsFrom(position, batch.length, spec.seed);
     position += batch.length;
     let count = 0;
     for (let row = 0; row < batch.length; row++) if (draws[row] < spec.fraction) rows[count++] = row;

@@ -1,4 +1,5 @@
 /** Counter-based random numbers: a value depends only on its seed and position, so any partitioning gives the same. */
+import { BATCH_ROWS } from "../../column/column.js";
 
 /** Two 32-bit words. */
 export type Seed = readonly [number, number];
@@ -21,15 +22,24 @@ export function seedOf(seed: number, name: string): Seed {
   return [first, second | 0];
 }
 
-/** Fills `target` with numbers from 0 up to 1, with 53 random bits each, for the positions from `start`. */
-export function fillRandom(target: Float64Array, count: number, start: number, [first, second]: Seed): void {
-  let low = start | 0;
-  let key = scramble(second ^ ((start / 2 ** 32) | 0));
-  for (let i = 0; i < count; i++) {
-    const upper = scramble(scramble(low ^ first) + key);
-    const lower = scramble(upper + Math.imul(low, 0x9e3779b1));
-    target[i] = ((upper >>> 6) * 2 ** 27 + (lower >>> 5)) * 2 ** -53;
-    low = (low + 1) | 0;
-    if (low === 0) key = scramble(second ^ (((start + i + 1) / 2 ** 32) | 0));
+/** Reused by every call, since V8 writes fastest to an array that is a constant. */
+const draws = new Float64Array(BATCH_ROWS);
+
+/** Numbers from 0 up to 1, with 53 random bits each, for up to `BATCH_ROWS` positions. Good until the next call. */
+export function drawsFrom(start: number, count: number, [first, second]: Seed): Float64Array {
+  // A position has two 32-bit words, and the upper one can change once within a batch.
+  const head = Math.min(count, 2 ** 32 - (start % 2 ** 32));
+  const upper = (start / 2 ** 32) | 0;
+  draw(0, head, start | 0, first, scramble(second ^ upper));
+  if (head < count) draw(head, count, start | 0, first, scramble(second ^ (upper + 1)));
+  return draws;
+}
+
+function draw(from: number, to: number, start: number, first: number, key: number): void {
+  for (let i = from; i < to; i++) {
+    const low = (start + i) | 0;
+    const upper = scramble((scramble(low ^ first) + key) | 0);
+    const lower = scramble((upper + Math.imul(low, 0x9e3779b1)) | 0);
+    draws[i] = ((upper >>> 6) * 2 ** 27 + (lower >>> 5)) * 2 ** -53;
   }
 }

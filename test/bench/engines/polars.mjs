@@ -8,6 +8,12 @@ function grouped(all, { keys, aggregates, above }) {
   return rows.groupBy(keys).agg(...aggregates.map(([name, column]) => pl.col(column)[name]()));
 }
 
+function totals(all) {
+  const lengths = ["id1", "id2", "id3"].map((name) => pl.col(name).str.lengths());
+  const numbers = ["id4", "id5", "id6", "v1", "v2", "v3"].map((name) => pl.col(name));
+  return all.select(...[...lengths, ...numbers].map((cell) => cell.cast(pl.Float64).sum()));
+}
+
 // The runner sets POLARS_MAX_THREADS.
 await serve(async ({ tables: { x }, inMemory }) => {
   const scan = () => SCANS[x.format](x.path);
@@ -15,7 +21,7 @@ await serve(async ({ tables: { x }, inMemory }) => {
   return {
     async run({ groupby, output }) {
       if (output) return held.writeIPC(output.path);
-      const answer = await (groupby ? grouped(scan(), groupby) : scan().max()).collect();
+      const answer = await (groupby ? grouped(scan(), groupby) : totals(scan())).collect();
       return { save: (path) => answer.writeParquet(path) };
     },
   };

@@ -65,13 +65,15 @@ async function tpch({ rows }) {
 }
 
 const COLUMNS = ["id1", "id2", "id3", "id4", "id5", "id6", "v1", "v2", "v3"];
+const TEXT_COLUMNS = 3;
 const FORMATS: Format[] = ["csv", "jsonl", "parquet"];
 
-/** Every column is decoded, and next to nothing is done with it. */
+/** Every column is decoded, and next to nothing is done with it. A Parquet file's statistics would answer `max`. */
 function reading(format: Format): Workload {
   const name = "all columns";
-  const tdq = `from x | agg(${COLUMNS.map((column) => `${column} = max(${column})`)})`;
-  const sql = `SELECT ${COLUMNS.map((column) => `max(${column})`)} FROM x`;
+  const cells = COLUMNS.map((column, i) => (i < TEXT_COLUMNS ? `length(${column})` : column));
+  const tdq = `from x | agg(${cells.map((cell, i) => `${COLUMNS[i]} = sum(${cell})`)})`;
+  const sql = `SELECT ${cells.map((cell) => `sum(${cell})`)} FROM x`;
   const prepare = onGroupbyTable(format, [{ name, keyCount: 0, tdq, sql }]);
   const peer = format === "arrow" ? "polars" : "duckdb";
   return { name: `read-${format}`, title: `reading ${format}`, mode: "files", peers: [peer], prepare };
