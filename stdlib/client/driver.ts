@@ -53,10 +53,14 @@ export async function settle<Result>(
     let attempt: Attempt | undefined;
     try {
       attempt = await startAttempt(job, execution);
-      return [await work(attempt), execution];
+      const result = await work(attempt);
+      for (const doubt of attempt.doubts) job.warn(doubt);
+      return [result, execution];
     } catch (error) {
       execution.close();
-      if (!(await job.inspector.revise(error)) && !(await revisesOnSecondLook(job, error, attempt))) throw error;
+      if ((await job.inspector.revise(error)) || (await revisesOnSecondLook(job, error, attempt))) continue;
+      for (const doubt of attempt?.doubts ?? []) job.warn(doubt);
+      throw error;
     }
   }
 }

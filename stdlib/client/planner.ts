@@ -21,7 +21,7 @@ import type { Execution } from "./execution.js";
 import type { Inspector } from "./inspector.js";
 import { feedIterables } from "./iterable-table.js";
 import type { ComputeOptions } from "./options.js";
-import { slowTakeWarnings, withSampleHint } from "./second-look.js";
+import { mayBeTakenBack, slowTakeWarnings, withSampleHint } from "./second-look.js";
 import type { SuppliedTable } from "./supplied-tables.js";
 import { choiceOption, sizeOption } from "./usage.js";
 
@@ -55,6 +55,8 @@ export class Planner {
   readonly compilations: (Optimized & { readonly logical: Outputs })[] = [];
   /** The optimizations that changed something after the plan was rewritten, for `explain`. */
   readonly physicalRules = new Set<string>();
+  /** Warnings that a late row could make untrue. The driver gives them only if this attempt is the last. */
+  readonly doubts: Diagnostic[] = [];
   private readonly frames = new Map<Syntax, PlannedFrame>();
 
   private constructor(
@@ -91,7 +93,10 @@ export class Planner {
 
   async bind(queries: readonly Syntax[]): Promise<Bound & { readonly tables: readonly BoundTable[] }> {
     const { tables, effects, diagnostics } = await this.analyze(queries);
-    for (const diagnostic of diagnostics) if (diagnostic.severity === "warning") this.job.warn(diagnostic);
+    for (const warning of diagnostics.filter(({ severity }) => severity === "warning")) {
+      if (this.execution && mayBeTakenBack(warning, this.job.inspector.sources)) this.doubts.push(warning);
+      else this.job.warn(warning);
+    }
     if (!tables) throw new CompileError(diagnostics.filter((diagnostic) => !diagnostic.severity));
     return { tables, effects, diagnostics };
   }

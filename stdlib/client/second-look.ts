@@ -37,6 +37,11 @@ export function scansInDoubt(error: unknown, sources: readonly Source[], plans: 
   return doubted.some((some) => some.length === 0) ? [] : [...new Set(doubted.flat())].map((source) => scanOf(source));
 }
 
+/** One late cell can show the order of a column's dates, or the mark in its numbers. */
+export function mayBeTakenBack({ code }: Diagnostic, sources: readonly Source[]): boolean {
+  return (code === "ambiguous-dates" || code === "ambiguous-numbers") && sources.some((source) => source.provisional);
+}
+
 export function delayWarning(error: CompileError | RunError, scans: readonly Plan[]): Diagnostic | undefined {
   if (scans.reduce((bytes, scan) => bytes + estimate(scan).bytes, 0) <= MAX_QUIET_BYTES) return undefined;
   const { message, span } = error instanceof CompileError ? error.diagnostics[0] : error;

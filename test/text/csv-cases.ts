@@ -293,6 +293,17 @@ test("late: faults and warnings have their true lines", async () => {
   assert.match(said, `late.csv:${before + 4}: the column v is read as text because of "oops"`);
 });
 
+test("late: a doubt is reported only if no row settles it", async () => {
+  for (const [late, schema, codes] of [
+    ["25/02/2024\n", "{m: date}", []],
+    ["", "{m: string}", ["ambiguous-dates"]],
+  ] as const) {
+    put("late.csv", `d\n${buried("01/02/2024\n", late).text}`);
+    const found = await read('from csv("late.csv") | agg(m = max(d))');
+    assert.equal([found.schema, found.codes], [schema, codes]);
+  }
+});
+
 test("late: a quote that never closes", async () => {
   const { text, before } = buried("early-row-tag,1\n", 'late,"1\n');
   put("late.csv", `tag,v\n${text}`);
