@@ -1,5 +1,6 @@
+/** Not by `toLocaleString`, whose first call takes longer than a small query. */
 export function formatCount(count: number): string {
-  return Math.round(count).toLocaleString("en-US");
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 export function counted(count: number, noun: string): string {

@@ -15,6 +15,7 @@ import type { AggregateSpec } from "../../runtime/frame/aggregate/groups.js";
 import { callOperator } from "../../runtime/kernel/registry.js";
 import { compileLayout } from "../codegen/aggregate/index.js";
 import { type FedCall, planOf, StateLayout } from "../codegen/aggregate/layout.js";
+import { formatCount } from "../explain/units.js";
 import { estimate } from "../plan/estimate.js";
 import type { Aggregate } from "../plan/plan.js";
 import type { LowerContext } from "./context.js";
@@ -130,7 +131,7 @@ function chooseOutputs(
   const valueBytes = holdings.includes("all") ? bytes : sketchBytes;
   const tableBytes = result.bytes + groups * (TABLE_BYTES + 8 * accumulators.partialTypes.length);
   const needed = context.partitionsFor(tableBytes + valueBytes);
-  const about = `about ${groups.toLocaleString("en")} groups`;
+  const about = `about ${formatCount(groups)} groups`;
   if (groups > FEW_GROUPS && partials > FEW_PARTIALS) {
     const outputs = Math.max(needed, Math.min(context.capacity.threads, input.stage.partitions));
     if (outputs > 1) return { outputs, reason: `${about} are too many for one task, so partials are shuffled by key` };
