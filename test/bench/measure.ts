@@ -75,8 +75,9 @@ function time(
     return query.writes ? { ...query, output: { format: query.writes, path } } : { ...query, answerPath: path };
   });
   if (workload.mode !== "process") {
-    const { timings } = launch(engine, { ...job, queries: saving, runs: settings.runs + 1 });
-    return timings.map(({ seconds, peakBytes }) => ({ seconds: seconds.slice(1), peakBytes }));
+    const { warmUps = 1 } = workload;
+    const { timings } = launch(engine, { ...job, queries: saving, runs: warmUps + settings.runs });
+    return timings.map(({ seconds, peakBytes }) => ({ seconds: seconds.slice(warmUps), peakBytes }));
   }
   return queries.map((query, i) => {
     const first = launch(engine, { ...job, queries: [saving[i]], runs: 1 });

@@ -8,6 +8,7 @@ import { formatSize } from "../../runtime/sizes.js";
 import { VARIANTS, type Variant } from "./data.js";
 import { measure, measureStartUp, type Settings } from "./measure.js";
 import { chartOf, formatSeconds, meanRatio, median, peersIn, tableOf } from "./report.js";
+import { SCALINGS } from "./scaling.js";
 import { WORKLOADS } from "./workloads/index.js";
 import type { Peer } from "./workloads/workload.js";
 
@@ -32,7 +33,7 @@ const settings: Settings = {
   queries: values.queries?.split(","),
 };
 
-const names = ["start-up", ...WORKLOADS.map((workload) => workload.name)];
+const names = ["start-up", ...[...WORKLOADS, ...SCALINGS].map(({ name }) => name)];
 const isChosen = (name: string) => positionals.length === 0 || positionals.some((wanted) => name.startsWith(wanted));
 if (!names.some(isChosen) || !VARIANTS.includes(settings.variant)) {
   throw new Error(`choose workloads from ${names.join(", ")}, and a variant from ${VARIANTS.join(", ")}`);
@@ -66,5 +67,8 @@ for (const workload of WORKLOADS.filter(({ name }) => isChosen(name))) {
   console.log(`\n### ${workload.title[0].toUpperCase()}${workload.title.slice(1)}\n\n${tableOf(measured)}`);
   if (peersIn(measured).includes("duckdb"))
     bars.push({ title: workload.title, ratio: meanRatio(measured, ["duckdb"]) });
+}
+for (const { title, run } of SCALINGS.filter(({ name }) => isChosen(name))) {
+  console.log(`\n### ${title}\n\n${await run(settings)}`);
 }
 if (values.chart) writeFileSync(values.chart, chartOf(bars));

@@ -103,6 +103,7 @@ export const WORKLOADS: Workload[] = [
     title: "the reference job, warm",
     mode: "files",
     peers: ["duckdb", "dask"],
+    warmUps: 20,
     prepare: async () => ({ tables: {}, queries: [REFERENCE] }),
   },
   ...FORMATS.map(reading),

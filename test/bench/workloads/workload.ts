@@ -29,5 +29,7 @@ export interface Workload {
   /** `process` times a new process for each run; `files` and `memory` time queries in a warm one. */
   mode: "process" | "files" | "memory";
   peers: Peer[];
+  /** Runs in a warm process that come before the timed ones, for every engine. By default one. */
+  warmUps?: number;
   prepare(scale: Scale): Promise<{ tables: Record<string, TableFile>; queries: Query[] }>;
 }
