@@ -1,8 +1,10 @@
+import type { BatchBuilder } from "../column/builder/index.js";
 import type { Batch } from "../column/column.js";
 import type { DataType } from "../column/types.js";
 import type { PageReader } from "../graph/page.js";
 import type { StreamCodec } from "../kernel/operator.js";
 import { BatchPageWriter, flushPage, readBatches } from "./pages.js";
+import { ShardSorter } from "./shard-sorter.js";
 import { ShardBuffers, type ShardedBatch } from "./shards.js";
 
 export interface BatchesSpec {
@@ -14,6 +16,8 @@ export interface ShardsSpec extends BatchesSpec {
 }
 
 const MAX_SHARD_BUFFER_BYTES = 8 << 20;
+/** Beyond this, sorting rows by shard costs less than a buffer for each. */
+const MAX_BUFFERED_SHARDS = 128;
 
 async function* read({ types }: BatchesSpec, input: PageReader): AsyncGenerator<Batch> {
   for (const batch of readBatches(types, input)) yield batch;
@@ -35,7 +39,11 @@ const shards: StreamCodec<ShardsSpec, ShardedBatch, Batch> = {
   rowsIn: ({ batch }) => batch.length,
   async write({ types, count }, items, output, task) {
     const bufferBytes = Math.min(MAX_SHARD_BUFFER_BYTES, task.memory.limit / 8);
-    const buffers = new ShardBuffers(types, count, bufferBytes, (builder, shard) => flushPage(builder, output, shard));
+    const flush = (builder: BatchBuilder, shard: number): void => flushPage(builder, output, shard);
+    const buffers =
+      count > MAX_BUFFERED_SHARDS
+        ? new ShardSorter(types, count, task.memory, flush)
+        : new ShardBuffers(types, count, bufferBytes, flush);
     for await (const item of items) buffers.add(item);
     buffers.finish();
   },

@@ -29,16 +29,20 @@ function aligned(bytes: number): number {
 /** Writes the builder's rows, if any, as one page, and empties it. */
 export function flushPage(builder: BatchBuilder, output: PageWriter, shard = 0): void {
   if (builder.length === 0) return;
-  const sections = builder.columns.flatMap((column) => column.sections());
-  const header = Int32Array.from([sections.length, ...sections.map((section) => section?.byteLength ?? -1)]);
-  const parts: Section[] = [header, ...sections];
-  const byteLength = parts.reduce((bytes, part) => bytes + aligned(part?.byteLength ?? 0), 0);
+  const sections: Section[] = [];
+  for (const column of builder.columns) sections.push(...column.sections());
+  const headerBytes = aligned(4 + 4 * sections.length);
+  let byteLength = headerBytes;
+  for (const section of sections) byteLength += aligned(section?.byteLength ?? 0);
   output.write({ byteLength, rows: builder.length, shard }, (target) => {
-    let at = 0;
-    for (const part of parts) {
-      if (part === null) continue;
-      target.set(new Uint8Array(part.buffer, part.byteOffset, part.byteLength), at);
-      at += aligned(part.byteLength);
+    const header = new Int32Array(target.buffer, target.byteOffset, 1 + sections.length);
+    header[0] = sections.length;
+    for (let index = 0, at = headerBytes; index < sections.length; index++) {
+      const section = sections[index];
+      header[1 + index] = section?.byteLength ?? -1;
+      if (section === null) continue;
+      target.set(new Uint8Array(section.buffer, section.byteOffset, section.byteLength), at);
+      at += aligned(section.byteLength);
     }
   });
   builder.clear();

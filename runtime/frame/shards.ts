@@ -12,6 +12,14 @@ export interface ShardedBatch {
   readonly shards: Int32Array;
 }
 
+/** Lists rows by shard in `order`, and where each shard's rows end in `ends`, which has one entry to spare. */
+export function orderByShard(shards: Int32Array, length: number, ends: Int32Array, order: Int32Array): void {
+  ends.fill(0);
+  for (let row = 0; row < length; row++) ends[shards[row] + 1]++;
+  for (let shard = 1; shard < ends.length; shard++) ends[shard] += ends[shard - 1];
+  for (let row = 0; row < length; row++) order[ends[shards[row]]++] = row;
+}
+
 /** Deals rows out to shards, keeping their order within each, and buffering about `bufferBytes` in all. */
 export class ShardBuffers {
   private readonly builders: (BatchBuilder | undefined)[];
@@ -36,10 +44,7 @@ export class ShardBuffers {
 
   add({ batch, shards }: ShardedBatch): void {
     const { ends, rowsByShard } = this;
-    ends.fill(0);
-    for (let row = 0; row < batch.length; row++) ends[shards[row] + 1]++;
-    for (let shard = 1; shard < ends.length; shard++) ends[shard] += ends[shard - 1];
-    for (let row = 0; row < batch.length; row++) rowsByShard[ends[shards[row]]++] = row;
+    orderByShard(shards, batch.length, ends, rowsByShard);
     for (let shard = 0, start = 0; start < batch.length; start = ends[shard++]) {
       const count = ends[shard] - start;
       if (count === 0) continue;
