@@ -26,12 +26,18 @@ export function collectYoungGarbage(): void {
 }
 
 const CHECK_MILLISECONDS = 1;
+/** Buffers, live or dead, may always take this many times the allowance: a task's budget is twice it. */
+const HARMLESS_FACTOR = 2.5;
 
-/** Bounds a thread's dead buffers. Left alone, V8 lets 64 MB or more pile up, as they take no room in its heap. */
+/**
+ * Bounds a thread's dead buffers. Left alone, V8 lets 64 MB or more pile up, as they take no room in its heap.
+ * Full collections are kept rare: each also drops the optimized code of every class that has no instance just then.
+ */
 export class GarbageGuard {
   private nextCheck = 0;
   /** The least that buffers have taken since the last collection. */
   private floor = 0;
+  private latest = 0;
 
   constructor(private readonly allowedBytes: number) {}
 
@@ -41,9 +47,18 @@ export class GarbageGuard {
     this.nextCheck = now + CHECK_MILLISECONDS;
     const { external_memory: buffers, used_heap_size: heap } = getHeapStatistics();
     this.floor = Math.min(this.floor, buffers);
+    this.latest = buffers;
+    if (buffers < HARMLESS_FACTOR * this.allowedBytes) return;
     // A collection takes time in proportion to the heap, so users' large heaps make it rarer.
     if (buffers - this.floor < Math.max(this.allowedBytes, heap / 4)) return;
     collectGarbage();
     this.floor = buffers;
+  }
+
+  /** A task's buffers die with it, and most are still young. */
+  afterTask(): void {
+    if (this.latest - this.floor < this.allowedBytes / 4) return;
+    collectYoungGarbage();
+    this.latest = 0;
   }
 }

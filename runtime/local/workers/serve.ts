@@ -37,6 +37,7 @@ export function serve(port: MessagePort, setup: ThreadSetup): void {
       }
       tickets.end();
       send(report);
+      garbage.afterTask();
     }
     working = false;
   }
