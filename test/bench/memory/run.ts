@@ -1,5 +1,5 @@
 /**
- * Peak memory and time under a limit. Each run is a process of its own, bundled as the package is.
+ * Peak memory and time under a limit, as Markdown. Each run is a process of its own, bundled as the package is.
  *
  *   npm run bench:memory -- [sort aggregate join window stream hold serve] [--limit 300MB] [--times 10] [--threads 2]
  *
@@ -16,6 +16,14 @@ import { ROW_BYTES, STEP } from "./workloads.js";
 
 const MAX_PEAK = 1.25;
 const HELD_BYTES = 4.5 * 2 ** 30;
+const HELD_LIMIT = 8e9;
+const SPILLING: Readonly<Record<string, string>> = {
+  sort: "`sort`",
+  aggregate: "`aggregate`: two rows to a group",
+  join: "`join`: two tables of equal size",
+  window: "`window`: half of the rows on one key",
+};
+const ALL = [...Object.keys(SPILLING), "stream", "hold", "serve"];
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -29,6 +37,8 @@ const { values: options, positionals } = parseArgs({
 const limit = parseSize(options.limit) ?? Number.NaN;
 const dataBytes = limit * Number(options.times);
 if (!(dataBytes > 0)) throw new Error("--limit must be a size, and --times a positive number");
+if (positionals.some((name) => !ALL.includes(name))) throw new Error(`the workloads are ${ALL.join(", ")}`);
+const wanted = positionals.length > 0 ? positionals : ALL;
 
 const dist = bundle({
   measure: new URL("./measure.ts", import.meta.url),
@@ -40,45 +50,61 @@ function measure(name: string, bytes: number, memoryLimit: number): Measurement 
   let rows = Math.ceil(bytes / ROW_BYTES / 4000) * 4000;
   if (rows % STEP === 0) rows += 4000;
   const args = [join(dist, "measure.js"), name, String(rows), String(memoryLimit), options.threads];
-  return JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" }));
-}
-
-function print(
-  name: string,
-  bytes: number,
-  memoryLimit: number,
-  { seconds, cpuSeconds, peakBytes }: Measurement,
-): void {
-  const share = peakBytes / memoryLimit;
-  const sizes = `${formatSize(bytes).padStart(8)} of data, limit ${formatSize(memoryLimit).padStart(7)}`;
-  const peak = `peak ${formatSize(peakBytes).padStart(7)} (${share.toFixed(2)} of the limit)`;
-  console.log(`${name.padEnd(9)} ${sizes}: ${peak}, ${seconds.toFixed(1)} s, ${cpuSeconds.toFixed(1)} CPU s`);
-  if (share > MAX_PEAK) process.exitCode = 1;
-}
-
-function show(name: string, bytes: number, memoryLimit: number): Measurement {
-  const measurement = measure(name, bytes, memoryLimit);
-  print(name, bytes, memoryLimit, measurement);
+  const measurement: Measurement = JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" }));
+  if (measurement.peakBytes > MAX_PEAK * memoryLimit) {
+    console.error(`${name}: the peak is over ${MAX_PEAK} times the limit`);
+    process.exitCode = 1;
+  }
   return measurement;
 }
 
-for (const name of positionals.length > 0
-  ? positionals
-  : ["sort", "aggregate", "join", "window", "stream", "hold", "serve"]) {
-  if (name === "serve") {
-    execFileSync(process.execPath, ["--expose-gc", join(dist, "serve.js"), options.threads], { stdio: "inherit" });
-    continue;
-  }
-  if (name === "hold") {
-    console.log(`  ${formatSize(show(name, HELD_BYTES, 8e9).pageBytes)} of partitions in memory, none on disk`);
-    continue;
-  }
-  const limited = show(name, dataBytes, limit);
-  if (options["limited-only"]) continue;
-  const other = name === "stream" ? show(name, dataBytes / 10, limit) : show(name, dataBytes, totalmem());
-  const [time, peak] = [limited.seconds / other.seconds, limited.peakBytes / other.peakBytes].map((x) => x.toFixed(2));
-  console.log(
-    `  ${name === "stream" ? "10 times the data" : "the limit"}: ${time} times the time, ${peak} times the memory`,
-  );
+const printRow = (...cells: string[]): void => console.log(`| ${cells.join(" | ")} |`);
+const inSeconds = (seconds: number): string => `${seconds.toFixed(1)} s`;
+
+function printHead(...titles: string[]): void {
+  console.log();
+  printRow(...titles);
+  printRow(...titles.map((_, column) => (column === 0 ? "---" : "--:")));
 }
-console.log("Every answer was right.");
+
+function showSpilling(names: readonly string[]): void {
+  const compared = options["limited-only"] ? [] : ["with no limit", "time, as a multiple", "CPU time, as a multiple"];
+  printHead(`workload, on ${formatSize(dataBytes)}`, "peak resident memory", "of the limit", "time", ...compared);
+  for (const name of names) {
+    const { peakBytes, seconds, cpuSeconds } = measure(name, dataBytes, limit);
+    const cells = [SPILLING[name], formatSize(peakBytes), (peakBytes / limit).toFixed(2), inSeconds(seconds)];
+    if (compared.length > 0) {
+      const free = measure(name, dataBytes, totalmem());
+      const ratios = [seconds / free.seconds, cpuSeconds / free.cpuSeconds];
+      cells.push(inSeconds(free.seconds), ...ratios.map((ratio) => ratio.toFixed(1)));
+    }
+    printRow(...cells);
+  }
+}
+
+function showStream(): void {
+  printHead("`stream`: derive columns, and read every batch", "peak resident memory", "time", "CPU time");
+  for (const bytes of options["limited-only"] ? [dataBytes] : [dataBytes, 10 * dataBytes]) {
+    const { peakBytes, seconds, cpuSeconds } = measure("stream", bytes, limit);
+    printRow(formatSize(bytes), formatSize(peakBytes), inSeconds(seconds), inSeconds(cpuSeconds));
+  }
+}
+
+function showHold(): void {
+  const { pageBytes, peakBytes } = measure("hold", HELD_BYTES, HELD_LIMIT);
+  const held = `${(pageBytes / 2 ** 30).toFixed(1)} GiB under a limit of ${formatSize(HELD_LIMIT)}`;
+  console.log(`\n\`hold\` persists ${held}, all in memory, with a peak of ${formatSize(peakBytes)}.`);
+}
+
+console.log(
+  `Under a limit of ${formatSize(limit)}, on up to ${options.threads} threads, with Node ${process.version}.`,
+);
+const spilling = wanted.filter((name) => name in SPILLING);
+if (spilling.length > 0) showSpilling(spilling);
+if (wanted.includes("stream")) showStream();
+if (wanted.includes("hold")) showHold();
+if (wanted.includes("serve")) {
+  printHead("`serve`: queries so far", "resident memory", "heap", "handles", "event loop delay, p99");
+  execFileSync(process.execPath, ["--expose-gc", join(dist, "serve.js"), options.threads], { stdio: "inherit" });
+}
+console.log("\nEvery answer was right.");

@@ -35,8 +35,8 @@ for (let round = 0; round < ROUNDS; round++) {
   const { tasks, kernels, memoryBytes } = backend.usage();
   deepStrictEqual([tasks, kernels, memoryBytes], [0, 0, 0]);
   const handles = process.getActiveResourcesInfo().length;
-  const memory = `resident ${formatSize(rss)}, heap ${formatSize(heapUsed)}, ${handles} handles`;
-  console.log(`serve     ${sent} queries: ${memory}, event loop p99 ${(delay.percentile(99) / 1e6).toFixed(0)} ms`);
+  const lag = `${(delay.percentile(99) / 1e6).toFixed(0)} ms`;
+  console.log(`| ${[sent.toLocaleString("en"), formatSize(rss), formatSize(heapUsed), handles, lag].join(" | ")} |`);
   delay.reset();
 }
 await client.close();

@@ -1,7 +1,9 @@
 /**
- * The cost of a task, beside Dask's LocalCluster on the same tree of sums and as many workers.
+ * The cost of a task, beside Dask's LocalCluster on the same tree of sums and as many workers, as Markdown.
  *
- *   TDQ_DASK_PYTHON=python npm run bench:scheduling -- [--tasks 100000] [--dask-tasks 100000] [--threads 2]
+ *   TDQ_DASK_PYTHON=python npm run bench:scheduling -- [--tasks 100000] [--dask-tasks 10000] [--threads 2]
+ *
+ * Dask gets a smaller tree by default, as it would take minutes over the whole one.
  */
 import { deepStrictEqual } from "node:assert";
 import { execFileSync } from "node:child_process";
@@ -15,7 +17,7 @@ import type { Measurement, Timing } from "./measure.js";
 const { values: options } = parseArgs({
   options: {
     tasks: { type: "string", default: "100000" },
-    "dask-tasks": { type: "string" },
+    "dask-tasks": { type: "string", default: "10000" },
     threads: { type: "string", default: String(availableParallelism()) },
   },
 });
@@ -32,23 +34,30 @@ function run<Result>(command: string, script: string, leaves: number): Result {
 /** Gives the microseconds for each task. */
 function print(label: string, { tasks, seconds }: Timing): number {
   const each = (seconds * 1e6) / tasks;
-  console.log(`${label.padEnd(30)} ${tasks} tasks in ${seconds.toFixed(2)} s, ${each.toFixed(1)} µs each`);
+  const cells = [
+    label,
+    tasks.toLocaleString("en"),
+    `${seconds.toFixed(2)} s`,
+    `${Math.round(each).toLocaleString("en")} µs`,
+  ];
+  console.log(`| ${cells.join(" | ")} |`);
   return each;
 }
 
 const dist = bundle({ measure: new URL("./measure.ts", import.meta.url), worker: TEST_WORKER });
 const tdq = run<Measurement>(process.execPath, join(dist, "measure.js"), leavesOf(options.tasks));
+console.log("| work | tasks | time | for each task |\n| --- | --: | --: | --: |");
 print("planning a query", tdq.planning);
 print("running that query", tdq.query);
-print("one future for each task", tdq.futures);
+print("a future for each task", tdq.futures);
 const ours = print("a tree of sums", tdq.tree);
 
-const leaves = leavesOf(options["dask-tasks"] ?? options.tasks);
+const leaves = leavesOf(options["dask-tasks"]);
 const dask = run<Timing & { answer: number }>(
   python,
   fileURLToPath(new URL("./dask_tree.py", import.meta.url)),
   leaves,
 );
 deepStrictEqual(dask.answer, (leaves * (leaves - 1)) / 2);
-const theirs = print("a tree of sums, on Dask", dask);
-console.log(`Dask takes ${(theirs / ours).toFixed(0)} times as long for each task. Every answer was right.`);
+const theirs = print("a tree of sums on Dask's `LocalCluster`", dask);
+console.log(`\nDask takes ${(theirs / ours).toFixed(0)} times as long for each task. Every answer was right.`);
