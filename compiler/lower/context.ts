@@ -30,7 +30,7 @@ const PARTITION_BYTES = {
   dask: { least: 8 << 20, most: 128 << 20 },
 };
 /** A shuffle makes a page for each pair of partitions. Beyond this, larger partitions that spill are cheaper. */
-const MAX_PARTITIONS = 1024;
+export const MAX_PARTITIONS = 1024;
 /** Partitions this small stay near the processor. Beyond so many, dealing rows out costs more than that saves. */
 const CACHED_BYTES = 4 << 20;
 const MAX_CACHED_PARTITIONS = 48;

@@ -1,12 +1,13 @@
 /** Chooses how a join's sides meet: where they lie, by broadcasting one, or by shuffling them. */
 import { fieldOf, formatName, positionOf } from "../../runtime/column/types.js";
+import { MOST_SHARE } from "../../runtime/frame/join/allowance.js";
 import { tableBytes } from "../../runtime/frame/join/table.js";
 import { callOperator } from "../../runtime/kernel/registry.js";
 import { formatSize } from "../../runtime/sizes.js";
 import { keepColumns } from "../plan/build.js";
 import type { Join, JoinKind } from "../plan/plan.js";
 import { mustReadAll } from "../plan/walk.js";
-import type { LowerContext } from "./context.js";
+import { type LowerContext, MAX_PARTITIONS } from "./context.js";
 import { type Flow, isGroupedBy, makeFlow, withEstimate } from "./flow.js";
 import { hashExchange } from "./hash-exchange.js";
 import { areAligned, columnsToMeet } from "./joins/alignment.js";
@@ -31,8 +32,9 @@ const SHUFFLE_COST = 1.5;
 const TRIVIAL_BYTES = 256 << 10;
 /** A side is sifted before its shuffle if at most this share of it is expected to match. */
 const WORTH_SIFTING = 0.5;
-/** The most partitions that are made just so that tables fit. Beyond that, tasks spill instead. */
-const MOST_EXTRA_PARTITIONS = 256;
+/** Beyond so many partitions a shuffle's pages get small, so tables are planned nearly as large as a join allows. */
+const MANY_PARTITIONS = 256;
+const FULL_TABLE_SHARE = 0.9 * MOST_SHARE;
 
 export function lowerJoin(node: Join, left: Flow, right: Flow, context: LowerContext): Flow {
   const { schema, residual, span, how } = node;
@@ -140,11 +142,18 @@ function siftedBy(node: Join, large: Side, small: Side, context: LowerContext): 
   return { ...large, rows, bytes, flow: withEstimate(flow, { rows, bytes }) };
 }
 
+/** How many partitions keep a side's tables in memory. If that is too many, tasks must spill anyway, and fewer will do. */
+function partitionsToFit(side: Side, { capacity }: LowerContext): number {
+  const budgets = memoryFor(side) / capacity.taskBytes;
+  const roomy = Math.min(Math.ceil(budgets / TABLE_SHARE), MANY_PARTITIONS);
+  const tight = Math.ceil(budgets / FULL_TABLE_SHARE);
+  return tight > MAX_PARTITIONS ? roomy : Math.max(roomy, tight);
+}
+
 /** Both sides in matching partitions. One that is hashed by keys already stays, unless it has far too few partitions. */
 function shuffled(node: Join, large: Side, small: Side, context: LowerContext): Side[] {
-  const tables = Math.ceil(memoryFor(small) / (TABLE_SHARE * context.capacity.taskBytes));
   const bytes = large.bytes + small.bytes;
-  const needed = Math.max(context.partitionsFor(bytes), Math.min(tables, MOST_EXTRA_PARTITIONS));
+  const needed = Math.max(context.partitionsFor(bytes), partitionsToFit(small, context));
   const wanted = Math.max(needed, context.cachedPartitionsFor(bytes));
   const move = (side: Side, columns: readonly string[], partitions: number, why: string): Side => {
     const reason = `${describeSide(side)} of a join is hashed by ${columns.map(formatName).join(", ")}${why}`;

@@ -1,7 +1,7 @@
 import type { MemoryBudget } from "../../kernel/operator.js";
 
 /** One operator may take this share of a task's budget, which leaves room for those that it is fused with. */
-const MOST_SHARE = 1 / 2;
+export const MOST_SHARE = 1 / 2;
 /** It may use this share even when it is refused: with less, it would spill a batch at a time. */
 const LEAST_SHARE = 1 / 16;
 
