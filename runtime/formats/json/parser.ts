@@ -1,14 +1,16 @@
 import { BATCH_ROWS, type Batch } from "../../column/column.js";
 import { formatName, type Schema } from "../../column/types.js";
+import { EVERY_ROW } from "../../frame/keys/scratch.js";
 import { CLOSE_BRACKET, COMMA, isLineEnd, OPEN_BRACE, OPEN_BRACKET, SPACE, TAB } from "../text/ascii.js";
 import { type Fault, type Problem, shown } from "../text/faults.js";
 import { findLineEnd } from "../text/lines.js";
 import type { RowParser } from "../text/scan.js";
+import type { NumberSlots } from "../text/slots.js";
 import type { TextWindow } from "../text/window.js";
 import { JsonCursor } from "./cursor.js";
 import { RecordReader, readerFor } from "./nested-readers.js";
 import { RunFinder } from "./run.js";
-import type { ValueReader } from "./scalar-readers.js";
+import { ScalarReader, TextReader, type ValueReader } from "./scalar-readers.js";
 
 /** How a file holds its rows: one to a line, as the items of an array, or one after another over any lines. */
 export type Framing = "lines" | "array" | "sequence";
@@ -33,6 +35,8 @@ const EXPECTED: Readonly<Record<ArrayState, string>> = {
   comma: "a comma or ]",
   nothing: "the end of the file",
 };
+
+const NUMBER_KINDS: ReadonlySet<string> = new Set(["int", "int64", "float"]);
 
 export class JsonParser implements RowParser {
   readonly cutsAtLines: boolean;
@@ -91,19 +95,38 @@ export class JsonParser implements RowParser {
 
   /** Decodes the wanted values of rows that are known to be sound JSON, up to one that misfits. */
   private readRun(window: TextWindow, first: number): number {
-    const { cursor, readers } = this;
-    const { cells, rowEnds } = this.runs;
-    const found = this.runs.find(window, BATCH_ROWS - first);
-    const shift = window.at;
-    let count = 0;
-    for (let cell = 0, fits = true; fits && count < found; count += Number(fits)) {
-      for (let i = 0; fits && i < readers.length; i++, cell++) {
-        if (cells[cell] < 0) readers[i].slots.setNull(first + count);
-        else fits = readers[i].read(cursor, shift + cells[cell], first + count) >= 0 && !cursor.isUnlikeSample;
-      }
+    let count = this.runs.find(window, BATCH_ROWS - first);
+    for (let place = 0; place < this.readers.length && count > 0; place++) {
+      count = this.readKey(place, window.at, first, count);
     }
-    if (count > 0) this.passRow(window, shift + rowEnds[count - 1]);
+    // A row that misfits ends the batch, so what was written for the rows after it is never seen.
+    this.cursor.isUnlikeSample = false;
+    this.cursor.problem = undefined;
+    if (count > 0) this.passRow(window, window.at + this.runs.rowEnds[count - 1]);
     return count;
+  }
+
+  /** Reads one key of a run's first `count` rows, and gives how many come before one that misfits. */
+  private readKey(place: number, start: number, first: number, count: number): number {
+    const { cursor, readers } = this;
+    const reader = readers[place];
+    cursor.isUnlikeSample = false;
+    for (const row of this.readPlainValues(place, start, first, count)) {
+      const cell = this.runs.cells[row * readers.length + place];
+      if (cell < 0) reader.slots.setNull(first + row);
+      else if (reader.read(cursor, start + cell, first + row) < 0 || cursor.isUnlikeSample) return row;
+    }
+    return count;
+  }
+
+  /** Gives the rows that are left. */
+  private readPlainValues(place: number, start: number, first: number, count: number): Int32Array {
+    const reader = this.readers[place];
+    if (reader instanceof TextReader) return this.runs.readTexts(place, count, start, reader.slots, first);
+    if (reader instanceof ScalarReader && NUMBER_KINDS.has(reader.kind)) {
+      return this.runs.readNumbers(place, count, reader.kind === "float", reader.slots as NumberSlots, first);
+    }
+    return EVERY_ROW.subarray(0, count);
   }
 
   private passRow(window: TextWindow, end: number): void {

@@ -1,4 +1,6 @@
 import { BATCH_ROWS } from "../../column/column.js";
+import { POINT } from "../text/ascii.js";
+import type { NumberSlots, TextSlots } from "../text/slots.js";
 import { instantiate, type Wasm } from "../text/wasm.js";
 import type { TextWindow } from "../text/window.js";
 import type { Framing, JsonReading } from "./parser.js";
@@ -6,8 +8,12 @@ import { WASM_BASE64 } from "./rows.wasm.js";
 
 /** See assembly/rows.ts, which has the same limits. */
 type Exports = Wasm<
-  "ROW_ENDS" | "CELLS" | "KEYS" | "NAMES" | "TEXT",
-  { findRows(most: number, keys: number, wanted: number, isLines: boolean, isArray: boolean): number }
+  "ROW_ENDS" | "CELLS" | "KEYS" | "NAMES" | "TEXT" | "VALUES" | "STARTS" | "ENDS" | "ODD_ROWS",
+  {
+    findRows(most: number, keys: number, wanted: number, isLines: boolean, isArray: boolean): number;
+    readNumbers(place: number, rows: number, wanted: number, mark: number): number;
+    readTexts(place: number, rows: number, wanted: number, shift: number): number;
+  }
 >;
 
 const MAX_BYTES = 1 << 16;
@@ -41,11 +47,11 @@ export class RunFinder {
     this.memory = new Uint8Array(memory.buffer);
     this.rowEnds = new Int32Array(memory.buffer, ROW_ENDS.value, BATCH_ROWS);
     this.cells = new Int32Array(memory.buffer, CELLS.value, MAX_CELLS);
-    const names = reading.keys.map(({ name }) => Buffer.from(JSON.stringify(name)));
+    const names = reading.keys.map(({ name }) => Buffer.from(`${JSON.stringify(name)}:`));
     const places = new Map(reading.decoded.map((key, place) => [key, place]));
     const table = new Int32Array(4 * names.length);
     for (let key = 0, start = 0; key < names.length; start += names[key++].length) {
-      table.set([start, names[key].length, places.get(key) ?? -1, -1], 4 * key);
+      table.set([start, names[key].length - 1, places.get(key) ?? -1, -1], 4 * key);
     }
     this.table = new Uint8Array(table.buffer);
     this.names = Buffer.concat(names);
@@ -67,5 +73,26 @@ export class RunFinder {
     this.pause = rows < 4 && rows < most ? Math.min(MAX_PAUSE_ROWS, 2 * this.pause + 1) : 0;
     this.pauseLeft = this.pause;
     return rows;
+  }
+
+  /** Reads a decoded key's plain numbers into the rows from `first` on, and lists the run's rows that hold others. */
+  readNumbers(place: number, rows: number, isFloat: boolean, slots: NumberSlots, first: number): Int32Array {
+    const { wasm } = this;
+    const odd = wasm.readNumbers(place, rows, this.reading.decoded.length, isFloat ? POINT : 0);
+    slots.values.set(new Float64Array(wasm.memory.buffer, wasm.VALUES.value, rows), first);
+    return this.words(wasm.ODD_ROWS, odd);
+  }
+
+  /** The same for plain strings, in a run that starts at `start` in its window. */
+  readTexts(place: number, rows: number, start: number, slots: TextSlots, first: number): Int32Array {
+    const { wasm } = this;
+    const odd = wasm.readTexts(place, rows, this.reading.decoded.length, start);
+    slots.starts.set(this.words(wasm.STARTS, rows), first);
+    slots.ends.set(this.words(wasm.ENDS, rows), first);
+    return this.words(wasm.ODD_ROWS, odd);
+  }
+
+  private words(address: { readonly value: number }, count: number): Int32Array {
+    return new Int32Array(this.memory.buffer, address.value, count);
   }
 }

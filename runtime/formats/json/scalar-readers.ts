@@ -100,7 +100,7 @@ const PLAIN_KINDS = ["int", "int64", "float", "bool", "date", "timestamp"] as co
 export class ScalarReader implements ValueReader {
   readonly slots: NumberSlots | ValueSlots;
   /** A literal, which V8 compares by address. A string that came over the wire is compared letter by letter. */
-  private readonly kind: (typeof PLAIN_KINDS)[number] | "other";
+  readonly kind: (typeof PLAIN_KINDS)[number] | "other";
 
   constructor(
     private readonly type: DataType,

@@ -9,9 +9,9 @@ function grouped(all, { keys, aggregates, above }) {
 }
 
 function totals(all) {
-  const lengths = ["id1", "id2", "id3"].map((name) => pl.col(name).str.lengths());
-  const numbers = ["id4", "id5", "id6", "v1", "v2", "v3"].map((name) => pl.col(name));
-  return all.select(...[...lengths, ...numbers].map((cell) => cell.cast(pl.Float64).sum()));
+  const texts = ["id1", "id2", "id3"].map((name) => pl.col(name).max());
+  const numbers = ["id4", "id5", "id6", "v1", "v2", "v3"].map((name) => pl.col(name).sum());
+  return all.select(...texts, ...numbers);
 }
 
 // The runner sets POLARS_MAX_THREADS.

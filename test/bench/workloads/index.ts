@@ -68,12 +68,12 @@ const COLUMNS = ["id1", "id2", "id3", "id4", "id5", "id6", "v1", "v2", "v3"];
 const TEXT_COLUMNS = 3;
 const FORMATS: Format[] = ["csv", "jsonl", "parquet"];
 
-/** Every column is decoded, and next to nothing is done with it. A Parquet file's statistics would answer `max`. */
+/** Every column is decoded, and next to nothing is done with it. A Parquet file's statistics could answer `max` alone. */
 function reading(format: Format): Workload {
   const name = "all columns";
-  const cells = COLUMNS.map((column, i) => (i < TEXT_COLUMNS ? `length(${column})` : column));
-  const tdq = `from x | agg(${cells.map((cell, i) => `${COLUMNS[i]} = sum(${cell})`)})`;
-  const sql = `SELECT ${cells.map((cell) => `sum(${cell})`)} FROM x`;
+  const calls = COLUMNS.map((column, i) => `${i < TEXT_COLUMNS ? "max" : "sum"}(${column})`);
+  const tdq = `from x | agg(${calls.map((call, i) => `${COLUMNS[i]} = ${call}`)})`;
+  const sql = `SELECT ${calls} FROM x`;
   const prepare = onGroupbyTable(format, [{ name, keyCount: 0, tdq, sql }]);
   const peer = format === "arrow" ? "polars" : "duckdb";
   return { name: `read-${format}`, title: `reading ${format}`, mode: "files", peers: [peer], prepare };

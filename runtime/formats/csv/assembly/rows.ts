@@ -1,13 +1,19 @@
-// biome-ignore-all lint/correctness/noPrecisionLoss: these literals are 64-bit integers
 // biome-ignore-all lint/suspicious/noGlobalIsNan: AssemblyScript's own
 // AssemblyScript. Finds the fields of a run of CSV rows, 64 bytes at a time, then reads one column at a time.
 // The text has at least 128 zeros after it. Positions count from its start.
+import {
+  byteAt,
+  MAX_TEXT_BYTES,
+  POWERS_OF_TEN,
+  plainNumber,
+  shortDigits,
+  TEXT,
+} from "../../text/assembly/shared/numbers";
+
+export { TEXT };
 
 const MAX_ROWS = 2048;
-const MAX_BYTES = 1 << 20;
 
-// All memory is there from the start: growing it would detach a buffer, which slows every typed array on the thread.
-const POWERS_OF_TEN = memory.data(8 * 19, 16);
 /** For each row, and then for the one after the last. */
 export const ROW_STARTS = memory.data(4 * MAX_ROWS + 4, 16);
 /** The rows whose field a column's reader left to the caller. */
@@ -15,15 +21,13 @@ export const ODD_ROWS = memory.data(4 * MAX_ROWS, 16);
 export const VALUES = memory.data(8 * MAX_ROWS, 16);
 export const STARTS = memory.data(4 * MAX_ROWS, 16);
 export const ENDS = memory.data(4 * MAX_ROWS, 16);
-export const TEXT = memory.data(MAX_BYTES + 128, 64);
 /** For each field of each row, the position of the separator or line end after it. */
-const FIELD_ENDS = memory.data(4 * (MAX_BYTES + 128), 16);
+const FIELD_ENDS = memory.data(4 * (MAX_TEXT_BYTES + 128), 16);
 
 const TAB = 0x09;
 const LF = 0x0a;
 const CR = 0x0d;
 const SPACE = 0x20;
-const MINUS = 0x2d;
 const ZERO = 0x30;
 
 let width = 0;
@@ -31,12 +35,6 @@ let separator = 0;
 let quote = 0;
 /** Some field of the run may hold a doubled quote. */
 let hasEscapes = false;
-
-for (let places = 0, power = 1.0; places < 19; places++, power *= 10) store<f64>(places << 3, power, POWERS_OF_TEN);
-
-function byteAt(at: i32): i32 {
-  return load<u8>(at, TEXT);
-}
 
 function rowStart(row: i32): i32 {
   return load<i32>(row << 2, ROW_STARTS);
@@ -208,70 +206,6 @@ export function readTexts(field: i32, rows: i32, shift: i32): i32 {
   return odd;
 }
 
-/** The value of 1 to 8 digits, all at once; -1 if they aren't digits. */
-function shortDigits(at: i32, count: i32): i64 {
-  let word = (load<u64>(at, TEXT) ^ 0x3030303030303030) << u64(64 - 8 * count);
-  if (((word | (word + 0x7676767676767676)) & 0x8080808080808080) !== 0) return -1;
-  word = ((word * (10 * 0x100 + 1)) >> 8) & 0x00ff00ff00ff00ff;
-  word = ((word * (100 * 0x10000 + 1)) >> 16) & 0x0000ffff0000ffff;
-  return i64((word * ((u64(10000) << 32) + 1)) >> 32);
-}
-
-/** The value of 9 to 18 digits; -1 if they aren't digits. */
-function longDigits(at: i32, count: i32): i64 {
-  const high = count > 16 ? longDigits(at, count - 8) : inline.always(shortDigits(at, count - 8));
-  const low = inline.always(shortDigits(at + count - 8, 8));
-  return (high | low) < 0 ? -1 : high * 100_000_000 + low;
-}
-
-function digits(at: i32, count: i32): i64 {
-  if (u32(count - 1) < 8) return inline.always(shortDigits(at, count));
-  return u32(count - 1) < 18 ? longDigits(at, count) : -1;
-}
-
-/** `dividend / divisor` in twice a double's precision, by Dekker's product. NaN if it is too near a tie to be sure. */
-function divideLong(dividend: i64, divisor: f64): f64 {
-  const splitter = f64((1 << 27) + 1);
-  const nearest = f64(dividend);
-  const quotient = nearest / divisor;
-  const back = quotient * divisor;
-  const high = quotient * splitter - (quotient * splitter - quotient);
-  const divisorHigh = divisor * splitter - (divisor * splitter - divisor);
-  const low = quotient - high;
-  const divisorLow = divisor - divisorHigh;
-  const backError = high * divisorHigh - back + high * divisorLow + low * divisorHigh + low * divisorLow;
-  const correction = (nearest - back - backError + f64(dividend - i64(nearest))) / divisor;
-  const above = quotient + correction * (1 + 1e-9);
-  return above === quotient + correction * (1 - 1e-9) ? above : NaN;
-}
-
-const MAX_SAFE: i64 = (i64(1) << 53) - 1;
-
-/** A safe integer and a fraction, correctly rounded: one division of two exact numbers is. NaN for any other text. */
-function withFraction(whole: i64, wholeDigits: i32, at: i32, places: i32): f64 {
-  const fraction = inline.always(digits(at, places));
-  if (fraction < 0 || (whole !== 0 && wholeDigits + places > 18)) return NaN;
-  const power = load<f64>(places << 3, POWERS_OF_TEN);
-  const scaled = whole * i64(power) + fraction;
-  return scaled <= MAX_SAFE ? f64(scaled) / power : divideLong(scaled, power);
-}
-
-/** A plain number without leading zeros, or NaN. */
-function anyNumber(from: i32, to: i32, mark: i32): f64 {
-  const quotes = i32(byteAt(from) === quote);
-  const isNegative = byteAt(from + quotes) === MINUS;
-  const start = from + quotes + i32(isNegative);
-  const end = to - quotes;
-  let count = end - start;
-  if (mark > 0) count = min(count, ctz(i8x16.bitmask(i8x16.eq(v128.load(start, TEXT), i8x16.splat(i8(mark))))));
-  const whole = inline.always(digits(start, count));
-  if (u64(whole) > u64(MAX_SAFE) || (count > 1 && byteAt(start) === ZERO)) return NaN;
-  const places = end - start - count - 1;
-  const value = places < 0 ? f64(whole) : inline.always(withFraction(whole, count, end - places, places));
-  // An integer is never -0.
-  return isNegative && (mark !== 0 || whole !== 0) ? -value : value;
-}
-
 /** Reads the usual numbers: up to 8 digits, or up to 7 with a fraction of up to 8. The loop has no calls to spill for. */
 function readShortNumbers(field: i32, rows: i32, mark: i32): i32 {
   const stride = width << 2;
@@ -308,7 +242,9 @@ export function readNumbers(field: i32, rows: i32, mark: i32): i32 {
   for (let i = 0; i < left; i++) {
     const row = load<i32>(i << 2, ODD_ROWS);
     const end = load<i32>((row * width + field) << 2, FIELD_ENDS);
-    const value = inline.always(anyNumber(inline.always(fieldStart(row, field)), end, mark));
+    const start = inline.always(fieldStart(row, field));
+    const quotes = i32(byteAt(start) === quote);
+    const value = inline.always(plainNumber(start + quotes, end - quotes, mark));
     store<f64>(row << 3, value, VALUES);
     if (isNaN(value)) store<i32>(odd++ << 2, row, ODD_ROWS);
   }

@@ -1,8 +1,11 @@
-// AssemblyScript. Checks a run of JSON objects, and finds where the wanted keys' values start.
+// biome-ignore-all lint/suspicious/noGlobalIsNan: AssemblyScript's own
+// AssemblyScript. Checks a run of JSON objects and finds the wanted keys' values, then reads one key at a time.
 // It stops at anything unusual, bad or cut short. The text has at least 32 zeros after it.
+import { byteAt, plainNumber, TEXT } from "../../text/assembly/shared/numbers";
+
+export { TEXT };
 
 const MAX_ROWS = 2048;
-const MAX_BYTES = 1 << 16;
 const MAX_KEYS = 1024;
 const MAX_CELLS = 1 << 15;
 const MAX_DEPTH = 32;
@@ -10,11 +13,16 @@ const MAX_DEPTH = 32;
 export const ROW_ENDS = memory.data(4 * MAX_ROWS, 16);
 /** For each row, for each wanted key, the start of its value, or -1. */
 export const CELLS = memory.data(4 * MAX_CELLS, 16);
+const CELL_ENDS = memory.data(4 * MAX_CELLS, 16);
+export const VALUES = memory.data(8 * MAX_ROWS, 16);
+export const STARTS = memory.data(4 * MAX_ROWS, 16);
+export const ENDS = memory.data(4 * MAX_ROWS, 16);
+/** The rows whose value a key's reader left to the caller. */
+export const ODD_ROWS = memory.data(4 * MAX_ROWS, 16);
 /** For each key: where its name starts in `NAMES`, its length, its place among the wanted or -1, and its last row. */
 export const KEYS = memory.data(16 * MAX_KEYS, 16);
-/** Names as JSON spells them, with their quotes. */
+/** Names as JSON spells them, with their quotes, each followed by a colon. */
 export const NAMES = memory.data(64 * MAX_KEYS + 16, 16);
-export const TEXT = memory.data(MAX_BYTES + 32, 64);
 
 const TAB = 0x09;
 const LF = 0x0a;
@@ -39,10 +47,6 @@ const TRUE = 0x65757274;
 const FALS = 0x736c6166;
 
 let spansLines = false;
-
-function byteAt(at: i32): i32 {
-  return load<u8>(at, TEXT);
-}
 
 function isLineEnd(byte: i32): bool {
   return byte === LF || byte === CR;
@@ -140,38 +144,55 @@ function afterValue(at: i32, depth: i32): i32 {
   return word === FALS && byteAt(at + 4) === LETTER_E ? at + 5 : -1;
 }
 
-function isKeyAt(entry: i32, at: i32): bool {
+/** Whether the text at `at` starts with so many bytes of a key's name and colon. */
+function isKeyAt(entry: i32, at: i32, length: i32): bool {
   const name = load<i32>(entry, KEYS);
-  const length = load<i32>(entry, KEYS + 4);
-  let same = 0;
-  for (let from = 0; same === from && same < length; from += 16) {
+  let same = ctz(~i8x16.bitmask(i8x16.eq(v128.load(name, NAMES), v128.load(at, TEXT))));
+  for (let from = 16; same === from && same < length; from += 16) {
     same += ctz(~i8x16.bitmask(i8x16.eq(v128.load(name + from, NAMES), v128.load(at + from, TEXT))));
   }
   return same >= length;
 }
 
-/** Keys mostly keep their order, so the search for each starts after the one before. */
+/** The entry of the key at `at`, or -1. */
+function findKey(at: i32, expected: i32, entries: i32): i32 {
+  let entry = expected;
+  do {
+    if (inline.always(isKeyAt(entry, at, load<i32>(entry, KEYS + 4)))) return entry;
+    entry = entry + 16 === entries ? 0 : entry + 16;
+  } while (entry !== expected);
+  return -1;
+}
+
+/** Keys mostly keep their order, so each is first taken to be the one after the one before, with its colon next. */
 function afterRow(from: i32, row: i32, keys: i32, wanted: i32): i32 {
   const entries = keys << 4;
   let at = from;
   let entry = -16;
   do {
-    at = inline.always(afterSpace(at + 1));
-    for (let tries = keys; ; ) {
-      if (tries-- === 0) return -1;
-      entry += 16;
-      if (entry === entries) entry = 0;
-      if (inline.always(isKeyAt(entry, at))) break;
+    if (byteAt(++at) <= SPACE) at = inline.always(afterSpace(at));
+    entry += 16;
+    if (entry === entries) entry = 0;
+    const length = load<i32>(entry, KEYS + 4);
+    if (inline.always(isKeyAt(entry, at, length + 1))) at += length;
+    else {
+      entry = inline.always(findKey(at, entry, entries));
+      if (entry < 0) return -1;
+      at = inline.always(afterSpace(at + load<i32>(entry, KEYS + 4)));
+      if (byteAt(at) !== COLON) return -1;
     }
-    at = inline.always(afterSpace(at + load<i32>(entry, KEYS + 4)));
-    if (byteAt(at) !== COLON || load<i32>(entry, KEYS + 12) === row) return -1;
+    if (load<i32>(entry, KEYS + 12) === row) return -1;
     store<i32>(entry, row, KEYS + 12);
-    at = inline.always(afterSpace(at + 1));
-    const place = load<i32>(entry, KEYS + 8);
-    if (place >= 0) store<i32>((row * wanted + place) << 2, at, CELLS);
+    if (byteAt(++at) <= SPACE) at = inline.always(afterSpace(at));
+    const start = at;
     at = inline.always(afterValue(at, 1));
     if (at < 0) return -1;
-    at = inline.always(afterSpace(at));
+    const place = load<i32>(entry, KEYS + 8);
+    if (place >= 0) {
+      store<i32>((row * wanted + place) << 2, start, CELLS);
+      store<i32>((row * wanted + place) << 2, at, CELL_ENDS);
+    }
+    if (byteAt(at) <= SPACE) at = inline.always(afterSpace(at));
   } while (byteAt(at) === COMMA);
   return byteAt(at) === CLOSE_BRACE ? at + 1 : -1;
 }
@@ -181,7 +202,7 @@ export function findRows(most: i32, keys: i32, wanted: i32, isLines: bool, isArr
   spansLines = !isLines;
   memory.fill(CELLS, 0xff, (most * wanted) << 2);
   let rows = 0;
-  for (let at = 0; rows < most && byteAt(at) === OPEN_BRACE; ) {
+  for (let at = 0; keys > 0 && rows < most && byteAt(at) === OPEN_BRACE; ) {
     const end = afterRow(at, rows, keys, wanted);
     if (end < 0) break;
     store<i32>(rows << 2, end, ROW_ENDS);
@@ -193,4 +214,38 @@ export function findRows(most: i32, keys: i32, wanted: i32, isLines: bool, isArr
     at = inline.always(afterSpace(at));
   }
   return rows;
+}
+
+/** Reads a key's plain numbers, and gives how many rows are odd. With a `mark` of 0 they are integers. */
+export function readNumbers(place: i32, rows: i32, wanted: i32, mark: i32): i32 {
+  let odd = 0;
+  for (let row = 0, cell = place << 2; row < rows; row++, cell += wanted << 2) {
+    const start = load<i32>(cell, CELLS);
+    const value = start < 0 ? NaN : inline.always(plainNumber(start, load<i32>(cell, CELL_ENDS), mark));
+    store<f64>(row << 3, value, VALUES);
+    if (isNaN(value)) store<i32>(odd++ << 2, row, ODD_ROWS);
+  }
+  return odd;
+}
+
+function holdsEscape(start: i32, end: i32): bool {
+  for (let at = start; at < end; at += 16) {
+    const found = i8x16.bitmask(i8x16.eq(v128.load(at, TEXT), i8x16.splat(i8(BACKSLASH))));
+    if (found !== 0) return at + ctz(found) < end;
+  }
+  return false;
+}
+
+/** The same for strings without escapes, at positions `shift` further on. */
+export function readTexts(place: i32, rows: i32, wanted: i32, shift: i32): i32 {
+  let odd = 0;
+  for (let row = 0, cell = place << 2; row < rows; row++, cell += wanted << 2) {
+    const start = load<i32>(cell, CELLS);
+    const end = load<i32>(cell, CELL_ENDS);
+    store<i32>(row << 2, start + 1 + shift, STARTS);
+    store<i32>(row << 2, end - 1 + shift, ENDS);
+    if (start < 0 || byteAt(start) !== QUOTE || inline.always(holdsEscape(start, end)))
+      store<i32>(odd++ << 2, row, ODD_ROWS);
+  }
+  return odd;
 }
