@@ -6,8 +6,10 @@ import { BATCH_ROWS, type Column, type TextColumn, textColumn } from "../../runt
 import { inBatches } from "../../runtime/column/slice.js";
 import { INT, STRING } from "../../runtime/column/types.js";
 import type { Value } from "../../runtime/column/value.js";
+import { Picks } from "../../runtime/frame/aggregate/collectors/picks.js";
 import { PARTITION_SEED, RowHasher, spillSeed } from "../../runtime/frame/keys/hash.js";
 import { KeyTable } from "../../runtime/frame/keys/key-table.js";
+import { EVERY_ROW } from "../../runtime/frame/keys/scratch.js";
 import { classOf, SAMPLES, seeded } from "./samples.js";
 
 /** Ids in order of first appearance, as a table must give them. */
@@ -104,6 +106,39 @@ test("coded text agrees with plain text, and unused entries make no keys", () =>
   assert.is(table.size, 3);
   const hasher = new RowHasher([STRING], PARTITION_SEED);
   assert.is(hasher.hash([byCodes], 4).join(), hasher.hash([plain], 4).join());
+});
+
+test("coded keys get ids in order of first appearance, null among them", () => {
+  const dictionary = columnFromValues(STRING, ["x", "y", "z", "x"]);
+  const table = new KeyTable([STRING]);
+  assert.is(
+    table
+      .insert([coded(dictionary, [1, 1, -1, 3, -1, 0, 1])], 7)
+      .slice(0, 7)
+      .join(),
+    "0,0,1,2,1,2,0",
+  );
+  assert.is(
+    table
+      .insert([coded(dictionary, [-1, 2, 2, 0, 1])], 5)
+      .slice(0, 5)
+      .join(),
+    "1,3,3,2,0",
+  );
+});
+
+test("each group's greatest text is right when dictionary entries repeat, and when the dictionary changes", () => {
+  const picks = new Picks("greatest", [STRING]);
+  picks.resize(3);
+  const add = (dictionary: Column, codes: number[], groups: number[]) =>
+    picks.update([coded(dictionary, codes)], { rows: EVERY_ROW, count: codes.length, groups: Int32Array.from(groups) });
+  add(columnFromValues(STRING, ["a", "b"]), [0, 1, 1, 1, 0, 0], [0, 0, 0, 1, 1, 2]);
+  add(columnFromValues(STRING, ["c", "a"]), [1, 0], [0, 2]);
+  const results = picks.results(0, 3);
+  assert.equal(
+    [0, 1, 2].map((group) => valueAt(STRING, results, group)),
+    ["b", "b", "c"],
+  );
 });
 
 test("the keys of one partition spread evenly at each level of spilling", () => {

@@ -80,6 +80,21 @@ test("faults have their lines", async () => {
   }
 });
 
+test("a misfit in any key drops its own row alone, whatever the rows around it hold", async () => {
+  const numbers = ["0", "-0.0", "12.5", "1e3", "-0.1234567890123456", "123456789012", "null"];
+  const lines = Array.from({ length: 5000 }, (_, i) => {
+    const list = i % 3 === 0 ? "null" : `[null,"\\t${i}"]`;
+    const text = i % 5 === 0 ? `"\\"${i}"` : `"${"é".repeat(i % 11)}"`;
+    const [whole, float] = [i % 701 === 700 ? "1.5" : i, i % 997 === 996 ? "true" : numbers[i % numbers.length]];
+    return `{"l":${list},"s"${i % 4 === 0 ? " : " : ":"}${text},"n":${whole},"x":${float}}`;
+  });
+  put("t.jsonl", lines.join("\n"));
+  const schema = "{l: list(string), s: string, n: int, x: float}";
+  const { rows } = await read(`from jsonl("t.jsonl", schema: ${schema}, rejects: "bad.jsonl")`);
+  const parsed = lines.map((line) => JSON.parse(line));
+  assert.equal(rows, parsed.filter(({ n, x }) => n !== 1.5 && x !== true).map(Object.values));
+});
+
 test("late keys and types, also across windows of an array", async () => {
   const late = '{"z":1,"n":0.5,"r":{"y":[true]},"b":"é"}\n';
   const { text, count } = buried('{"n":1,"r":{"x":"é\\"","y":[]},"t":true}\n', late, 700_000);

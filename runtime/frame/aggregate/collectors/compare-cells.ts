@@ -25,12 +25,15 @@ function compareNumberCells(a: NumberColumn, i: number, b: NumberColumn, j: numb
 function compareTextCells(a: TextColumn, i: number, b: TextColumn, j: number): number {
   const left = a.codes === null ? i : a.codes[i];
   const right = b.codes === null ? j : b.codes[j];
+  const leftBytes = a.bytes;
+  const rightBytes = b.bytes;
   const leftEnd = a.ends[left];
   const rightEnd = b.ends[right];
   let from = a.starts[left];
   let to = b.starts[right];
   for (; from < leftEnd && to < rightEnd; from++, to++) {
-    if (a.bytes[from] !== b.bytes[to]) return a.bytes[from] - b.bytes[to];
+    const difference = leftBytes[from] - rightBytes[to];
+    if (difference !== 0) return difference;
   }
   return leftEnd - from - (rightEnd - to);
 }

@@ -5,6 +5,7 @@ import { ColumnGatherer } from "../../../column/gather.js";
 import type { DataType } from "../../../column/types.js";
 import { type Collector, type Selection, selectRows } from "./collector.js";
 import { type CellOrder, cellOrder } from "./compare-cells.js";
+import { RepeatFilter } from "./repeats.js";
 
 export type PickRule = "first" | "last" | "least" | "greatest";
 
@@ -19,6 +20,7 @@ export class Picks implements Collector {
   private picks = new Int32Array(0);
   private groups = 0;
   private present = new Float64Array(0);
+  private readonly repeats = new RepeatFilter();
   private readonly order: CellOrder;
   private readonly gatherers: readonly ColumnGatherer[];
 
@@ -42,9 +44,10 @@ export class Picks implements Collector {
 
   update(columns: readonly Column[], selection: Selection): void {
     const byPosition = this.rule === "first" || this.rule === "last";
+    const last = columns[columns.length - 1];
     const changed = byPosition
       ? this.pickByPosition(selection)
-      : this.pickByValue(columns[columns.length - 1], selection);
+      : this.pickByValue(last, this.repeats.without(last, selection));
     if (changed === 0) return;
     const { picks, kept } = this;
     for (let i = 0; i < changed; i++) {
