@@ -36,18 +36,21 @@ export function sizeOf(value: unknown, depth = 0): number {
 
 /** Gathers items into chunks. The first are short, so that a reader that wants few items causes little work. */
 export class Chunker {
-  private items: Chunk = [];
+  /** Made at its full length, as `push` is slow for arrays of changing kinds. */
+  private items: Chunk = new Array(STRIDE);
+  private count = 0;
   private bytes = 0;
   private itemBytes = 0;
   private limit = STRIDE;
 
   get isEmpty(): boolean {
-    return this.items.length === 0;
+    return this.count === 0;
   }
 
   /** Says whether the chunk is now full. */
   add(item: unknown): boolean {
-    const count = this.items.push(item);
+    this.items[this.count] = item;
+    const count = ++this.count;
     if (count % STRIDE === 1 || this.itemBytes * STRIDE > MAX_CHUNK_BYTES) this.itemBytes = sizeOf(item);
     this.bytes += this.itemBytes;
     return count >= this.limit || this.bytes >= MAX_CHUNK_BYTES;
@@ -55,9 +58,11 @@ export class Chunker {
 
   take(): Chunk {
     const { items } = this;
-    this.items = [];
+    items.length = this.count;
+    this.count = 0;
     this.bytes = 0;
     this.limit = Math.min(MAX_CHUNK_ITEMS, 4 * this.limit);
+    this.items = new Array(this.limit);
     return items;
   }
 }

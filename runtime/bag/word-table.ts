@@ -5,60 +5,93 @@ export const MAX_WORD_LENGTH = 24;
 /** Keeps crafted input from colliding. No result depends on it. */
 const SEED = (Math.random() * 2 ** 32) | 0;
 
+/**
+ * A slot holds one more than a position in `keys`, or 0 if it is empty, and then a word's head and tail. Those of a word
+ * of up to 7 ASCII characters spell it, so that it is found without a look at its key. Others have a hash and `HASHED`.
+ */
+const FIELDS = 3;
+const HASHED = -1;
+
+function mix(hash: number, value: number): number {
+  const product = Math.imul(hash ^ value, 0x85ebca6b);
+  return product ^ (product >>> 15);
+}
+
 function hashOf(word: string): number {
   let hash = SEED;
-  for (let at = 0; at < word.length; at++) {
-    hash = Math.imul(hash ^ word.charCodeAt(at), 0x85ebca6b);
-    hash ^= hash >>> 15;
-  }
+  for (let at = 0; at < word.length; at++) hash = mix(hash, word.charCodeAt(at));
   return hash;
 }
 
+/** Up to four characters in 7 bits each, or `HASHED`. */
+function spell(word: string, from: number): number {
+  let packed = 0;
+  let all = 0;
+  for (let at = from, end = Math.min(word.length, from + 4); at < end; at++) {
+    const code = word.charCodeAt(at);
+    all |= code;
+    packed = (packed << 7) | code;
+  }
+  return all > 0x7f ? HASHED : packed;
+}
+
 export class WordTable {
-  /** For each slot, a hash and then one more than a position in `keys`; 0 if it is empty. */
-  private slots = new Int32Array(64);
+  private slots = new Int32Array(32 * FIELDS);
+  private mask = 31;
   private count = 0;
 
   /** Words are added to `keys`, which may hold other things too. */
   constructor(private readonly keys: unknown[]) {}
 
   find(word: string): number | undefined {
-    const entry = this.slots[this.slotOf(word, hashOf(word)) + 1];
-    return entry === 0 ? undefined : entry - 1;
+    const position = this.positionOf(word, false);
+    return position < 0 ? undefined : position;
   }
 
   insert(word: string): number {
-    const { slots } = this;
-    const hash = hashOf(word);
-    const slot = this.slotOf(word, hash);
-    if (slots[slot + 1] !== 0) return slots[slot + 1] - 1;
-    slots[slot] = hash;
-    slots[slot + 1] = this.keys.push(word);
-    if (4 * ++this.count > slots.length) this.grow();
-    return this.keys.length - 1;
+    return this.positionOf(word, true);
   }
 
-  /** Where the word is, or would go. */
-  private slotOf(word: string, hash: number): number {
+  /** Gives -1 for a new word, unless it `adds`. */
+  private positionOf(word: string, adds: boolean): number {
+    const { slots, keys, mask } = this;
+    let head = word.length > 7 ? HASHED : spell(word, 0);
+    // The length tells apart words that differ only in leading NULs.
+    const tail = head === HASHED ? HASHED : spell(word, 4) | (word.length << 28);
+    if (tail === HASHED) head = hashOf(word);
+    for (let slot = firstSlot(head, tail) & mask; ; slot = (slot + 1) & mask) {
+      const at = slot * FIELDS;
+      const position = slots[at] - 1;
+      if (position < 0) return adds ? this.add(word, at, head, tail) : -1;
+      if (slots[at + 1] === head && slots[at + 2] === tail && (tail !== HASHED || keys[position] === word))
+        return position;
+    }
+  }
+
+  private add(word: string, at: number, head: number, tail: number): number {
     const { slots, keys } = this;
-    const mask = slots.length - 2;
-    let slot = (hash << 1) & mask;
-    while (slots[slot + 1] !== 0 && (slots[slot] !== hash || keys[slots[slot + 1] - 1] !== word))
-      slot = (slot + 2) & mask;
-    return slot;
+    slots[at] = keys.push(word);
+    slots[at + 1] = head;
+    slots[at + 2] = tail;
+    if (2 * ++this.count > this.mask) this.grow();
+    return keys.length - 1;
   }
 
   private grow(): void {
     const old = this.slots;
     const slots = new Int32Array(2 * old.length);
-    const mask = slots.length - 2;
-    for (let from = 0; from < old.length; from += 2) {
-      if (old[from + 1] === 0) continue;
-      let slot = (old[from] << 1) & mask;
-      while (slots[slot + 1] !== 0) slot = (slot + 2) & mask;
-      slots[slot] = old[from];
-      slots[slot + 1] = old[from + 1];
+    const mask = 2 * this.mask + 1;
+    for (let from = 0; from < old.length; from += FIELDS) {
+      if (old[from] === 0) continue;
+      let slot = firstSlot(old[from + 1], old[from + 2]) & mask;
+      while (slots[slot * FIELDS] !== 0) slot = (slot + 1) & mask;
+      for (let field = 0; field < FIELDS; field++) slots[slot * FIELDS + field] = old[from + field];
     }
     this.slots = slots;
+    this.mask = mask;
   }
+}
+
+function firstSlot(head: number, tail: number): number {
+  return mix(mix(mix(SEED, head), tail), 0);
 }

@@ -190,6 +190,17 @@ test("equal steps are separate work, and persist keeps items", async () => {
   kept.unpersist();
 });
 
+test("words that differ only in NULs, accents or their length are counted apart", async () => {
+  const letters = ["", "\0", "a", "\x7f", "á", "\u0161", "aaa", "\0\0\0\0"];
+  const words = letters.flatMap((a) =>
+    letters.flatMap((b) => letters.flatMap((c) => letters.map((d) => a + b + c + d))),
+  );
+  const expected = new Map<string, number>();
+  for (const word of words) expected.set(word, (expected.get(word) ?? 0) + 1);
+  const counts = await fromSequence(words, { partitions: 2 }).frequencies().compute({ client });
+  assert.equal(counts.sort(), [...expected].sort());
+});
+
 test("toFrame checks items against the schema", async () => {
   const bag = fromSequence(upTo(5000), { partitions: 2 }).map((i) => ({ even: i % 2 === 0, i }));
   const frame = bag.toFrame({ schema: { even: "bool", i: "int" } });

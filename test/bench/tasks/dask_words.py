@@ -1,11 +1,14 @@
-"""Times a word count with dask.bag, on worker processes that are running already."""
+"""Times a word count with dask.bag, on worker processes that are running already.
+
+It uses the bag's default scheduler, a pool of processes, which is several times faster here than a `LocalCluster`.
+"""
 
 import json
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 
 import dask.bag
-from distributed import Client
 
 
 def count_words(pattern: str) -> list[int]:
@@ -16,7 +19,8 @@ def count_words(pattern: str) -> list[int]:
 
 def main() -> None:
     _, workers, pattern, runs = json.loads(sys.argv[1])
-    with Client(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None):
+    # By default it sends tasks six at a time, which would leave a worker idle.
+    with ProcessPoolExecutor(workers) as pool, dask.config.set(scheduler="processes", pool=pool, chunksize=1):
         answer = count_words(pattern)
         seconds = []
         for _ in range(runs):

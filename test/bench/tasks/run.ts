@@ -1,8 +1,8 @@
 /**
  * Users' own code: a CPU-heavy `map` on two threads against one, small tasks beside Piscina, and a word count beside
- * dask.bag. It measures dist/, so build first.
+ * dask.bag.
  *
- *   TDQ_DASK_PYTHON=python npm run bench:tasks -- [--scale 1] [--runs 3]
+ *   TDQ_DASK_PYTHON=python npm run bench:tasks -- [--scale 1] [--runs 5]
  */
 import { deepStrictEqual } from "node:assert";
 import { execFileSync } from "node:child_process";
@@ -17,10 +17,10 @@ const FILES = 8;
 const WORDS_PER_LINE = 12;
 
 const { values: options } = parseArgs({
-  options: { scale: { type: "string", default: "1" }, runs: { type: "string", default: "3" } },
+  options: { scale: { type: "string", default: "1" }, runs: { type: "string", default: "5" } },
 });
 const python = process.env.TDQ_DASK_PYTHON;
-if (!python) throw new Error("set TDQ_DASK_PYTHON to a Python that has dask and distributed");
+if (!python) throw new Error("set TDQ_DASK_PYTHON to a Python that has dask");
 const scaled = (size: number): number => Math.ceil(size * Number(options.scale));
 
 interface Timing {
