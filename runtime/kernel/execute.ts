@@ -117,11 +117,11 @@ class Execution {
       stream.countRows = () => open().pages.reduce((rows, page) => rows + page.rows, 0);
       return stream;
     }
-    if (node.operator === "pass" && node.inputs.length === 1) return this.wire(node.inputs[0]);
     const operator = lookUp(operators, node.operator) as AnyOperator;
     const argument = node.argument === undefined ? undefined : this.call.args[node.argument];
     const stream = this.addStream(() => operator(node.spec, inputs, this.context, argument), node.span);
     const inputs = node.inputs.map((input) => this.wire(input));
+    if (node.operator === "pass" && inputs.length === 1) stream.countRows = inputs[0].countRows;
     return stream;
   }
 
