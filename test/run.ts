@@ -1,22 +1,30 @@
-// Runs each test file in a process of its own, on all cores. Arguments keep only the paths that contain one of them.
+// Runs the tests on all cores. Arguments keep only the paths that contain one of them.
+// The files of a folder share a process, since loading tdq from source takes longer than many of them do.
 import { spawn } from "node:child_process";
-import { readdirSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 
 const filters = process.argv.slice(2);
-const pending = readdirSync("test", { recursive: true, encoding: "utf8" })
+const paths = readdirSync("test", { recursive: true, encoding: "utf8" })
   .map((path) => join("test", path))
   .filter((path) => path.endsWith(".test.ts") && !path.includes("node_modules"))
   .filter((path) => filters.length === 0 || filters.some((filter) => path.includes(filter)))
   .sort();
+const sizeOf = (folder: string) =>
+  readdirSync(folder).reduce((bytes, name) => bytes + statSync(join(folder, name)).size, 0);
+// The largest go first, so that the cores finish together.
+const pending = [...new Set(paths.map(dirname))]
+  .sort((a, b) => sizeOf(b) - sizeOf(a))
+  .map((folder) => paths.filter((path) => dirname(path) === folder));
 let passed = 0;
 let failed = 0;
 
-async function runFile(path: string) {
+async function runFiles(files: string[]) {
+  const path = files.length === 1 ? files[0] : dirname(files[0]);
   const started = performance.now();
-  const child = spawn(process.execPath, ["--import", "tsx", path], {
+  const child = spawn(process.execPath, ["--import", "tsx", "test/support/run-files.ts", ...files], {
     timeout: 600_000,
     stdio: ["ignore", "pipe", "pipe"],
   });
@@ -34,7 +42,7 @@ async function runFile(path: string) {
 
 await Promise.all(
   Array.from({ length: availableParallelism() }, async () => {
-    for (let path = pending.shift(); path; path = pending.shift()) await runFile(path);
+    for (let files = pending.shift(); files; files = pending.shift()) await runFiles(files);
   }),
 );
 console.log(`${passed} passed, ${failed} failed`);

@@ -15,6 +15,7 @@ export type Role = "program" | "driver" | "library" | "package";
 const ENDINGS = ["", ".ts", ".js", ".tsx", ".mjs", ".cjs", "/index.ts", "/index.js"];
 
 const roles = new Map<string, Role>();
+const imports = new Map<string, readonly string[]>();
 
 function entryPoints(): string[] {
   const require = createRequire(import.meta.url);
@@ -32,7 +33,7 @@ function mainOfFolder(folder: string, require: NodeJS.Require): string | undefin
 
 function isFile(path: string): boolean {
   try {
-    return statSync(path).isFile();
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
   } catch {
     return false;
   }
@@ -43,16 +44,23 @@ function findFile(path: string): string | undefined {
   return found && realpathSync(found);
 }
 
+/** Remembered, since the modules of a large project mostly reach the same files. */
+function filesImportedBy(file: string): readonly string[] {
+  let files = imports.get(file);
+  if (!files) {
+    const relative = outlineOf(file).specifiers.filter((specifier) => specifier.startsWith("."));
+    files = relative.flatMap((specifier) => findFile(resolve(dirname(file), specifier)) ?? []);
+    imports.set(file, files);
+  }
+  return files;
+}
+
 function findRole(path: string): Role {
   const entries = entryPoints();
   if (entries.includes(path) || !isFile(path)) return "program";
   if (/[\\/]node_modules[\\/]/.test(path)) return "package";
   const reached = new Set([path]);
-  for (const file of reached) {
-    const relative = outlineOf(file).specifiers.filter((specifier) => specifier.startsWith("."));
-    for (const found of relative.flatMap((specifier) => findFile(resolve(dirname(file), specifier)) ?? []))
-      reached.add(found);
-  }
+  for (const file of reached) for (const found of filesImportedBy(file)) reached.add(found);
   if (entries.some((entry) => reached.has(entry))) return "program";
   return [...reached].some((file) => outlineOf(file).specifiers.some((specifier) => /^tdq(\/|$)/.test(specifier)))
     ? "driver"
