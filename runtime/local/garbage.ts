@@ -51,6 +51,10 @@ export class GarbageGuard {
     if (buffers < HARMLESS_FACTOR * this.allowedBytes) return;
     // A collection takes time in proportion to the heap, so users' large heaps make it rarer.
     if (buffers - this.floor < Math.max(this.allowedBytes, heap / 4)) return;
+    // Freed buffers are counted only once a later collection has begun.
+    collectYoungGarbage();
+    collectYoungGarbage();
+    if (getHeapStatistics().external_memory - this.floor < this.allowedBytes / 2) return;
     collectGarbage();
     this.floor = buffers;
   }
