@@ -22,7 +22,7 @@ export async function writeLocalRejects(root: Outputs, compiler: Compiler, execu
     const set = (node.source.detail as Partial<FileSource<unknown>["detail"]> | null)?.set;
     const path = set && rejectsPath(set);
     if (path === undefined || schemeOf(path) !== "local") continue;
-    await writeRejects({ path }, [badRows(node, compiler, execution)]);
+    for await (const _ of writeRejects({ path }, [badRows(node, compiler, execution)]));
     written.add(node.source.id);
   }
   if (written.size === 0) return root;

@@ -140,9 +140,12 @@ test("the client writes a local `rejects:` file, with what a local run would wri
   const [text, typed, bad] = ["mixed.csv", "mixed.parquet", "bad/rows.jsonl"].map((name) => join(folder, name));
   writeFileSync(text, `x\n${`${"1\n".repeat(20_000)}no\n`.repeat(3)}`);
   await rowsOf(`from rows([{x: 1}], [{x: 1000}]) | write(parquet(${JSON.stringify(typed)}))`);
+  const lines = join(folder, "mixed.jsonl");
+  writeFileSync(lines, '{"x": 1}\n{"x": "no"}\n');
   const rejects = `rejects: ${JSON.stringify(bad)}`;
   for (const source of [
     `csv(${JSON.stringify(text)}, schema: {x: int}, partition_size: "50kB", ${rejects})`,
+    `jsonl(${JSON.stringify(lines)}, schema: {x: int}, ${rejects})`,
     `parquet(${JSON.stringify(typed)}, schema: {x: decimal(2, 0)}, ${rejects})`,
   ]) {
     for (const program of [`from ${source} | agg(n = count())`, `from ${source} | take(1)`]) {

@@ -84,14 +84,14 @@ class Sieve {
   }
 }
 
-/** Gives the first `given` columns of the rows that fit. Its input is the stage that writes the others. */
+/** Gives the first `given` columns of the rows that fit. Its input, if it has one, is the stage that writes the others. */
 export async function* scanFittingRows(
   spec: SiftSpec & { readonly given: number },
-  [written]: readonly Batches[],
+  waits: readonly Batches[],
   task: TaskContext,
   partition: Partition,
 ): AsyncGenerator<Batch> {
-  for await (const _ of written);
+  for (const written of waits) for await (const _ of written);
   const sieve = new Sieve(spec, partition);
   for await (const batch of sieve.read(task)) {
     const { length, columns } = sieve.sift(batch).good;

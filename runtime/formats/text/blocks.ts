@@ -19,14 +19,16 @@ export interface BlockReader {
 export interface BlockSpec extends ScanSpec {
   /** Gives the rows that are left out, in the layout of `REJECT_SCHEMA`, and not the others. */
   readonly listsRejects?: boolean;
+  /** The last input is the stage that writes the rejects. */
+  readonly awaitsRejects?: boolean;
 }
 
-/** With `rejects:`, a scan's last input is the stage that writes them. Its other inputs are up to the format. */
+/** But for the stage that writes rejects, a scan's inputs are up to the format. */
 export function scanOperator<Spec extends BlockSpec>(
   open: (spec: Spec, block: Block, inputs: readonly Batches[]) => Promise<BlockReader>,
 ): Operator<Spec, Batch, Batch, Block> {
   return async function* (spec, inputs, _task, block) {
-    if (spec.skipsBadRows && !spec.listsRejects) for await (const _ of inputs[inputs.length - 1]);
+    if (spec.awaitsRejects) for await (const _ of inputs[inputs.length - 1]);
     const reader = await open(spec, block, inputs);
     try {
       const items = scanRange(spec, block, reader.range, reader.makeParser());

@@ -38,7 +38,12 @@ export function lowerTextScan(scan: Scan, context: LowerContext, scanner: TextSc
   const mostBlocks = mostPartitionsOf(scan, context);
   const flowOf = (name: string, schema: Schema, of: readonly number[], extra: StageInput[], listsRejects: boolean) => {
     const { blocks, reason } = cutBlocks(scanner, of, set.partitionBytes, context.capacity, mostBlocks);
-    const spec = { source: source.id, skipsBadRows: rejects !== undefined, listsRejects };
+    const spec = {
+      source: source.id,
+      skipsBadRows: rejects !== undefined,
+      listsRejects,
+      awaitsRejects: extra.length > 0,
+    };
     const { operator, inputs = [] } = scanner.read(listsRejects ? [] : columns, blocks, spec);
     const stage = { name, partitions: blocks.length, inputs: [...inputs, ...extra], args: blocks };
     return { blocks, flow: makeFlow({ ...stage, operator, schema, reason, span }) };
