@@ -111,7 +111,7 @@ async function writeDeclarations() {
 
 rmSync("dist", { recursive: true, force: true });
 await buildWorker();
-await buildDask(shared, hostImports);
+await buildDask(shared);
 await buildPage();
 await buildCore();
 await writeEntryPoints();

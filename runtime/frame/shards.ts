@@ -1,6 +1,7 @@
 import { BatchBuilder } from "../column/builder/index.js";
 import { BATCH_ROWS, type Batch } from "../column/column.js";
 import type { DataType } from "../column/types.js";
+import { countDigits } from "./order/word-sort.js";
 import { fillsPage } from "./pages.js";
 
 /** The rows that fill a page go a little beyond its size. */
@@ -15,9 +16,25 @@ export interface ShardedBatch {
 /** Lists rows by shard in `order`, and where each shard's rows end in `ends`, which has one entry to spare. */
 export function orderByShard(shards: Int32Array, length: number, ends: Int32Array, order: Int32Array): void {
   ends.fill(0);
-  for (let row = 0; row < length; row++) ends[shards[row] + 1]++;
+  countDigits(shards, 0, length, -1, 0, ends);
   for (let shard = 1; shard < ends.length; shard++) ends[shard] += ends[shard - 1];
-  for (let row = 0; row < length; row++) order[ends[shards[row]]++] = row;
+  let row = 0;
+  // Four places are found before any is written, as in `column/pick.ts`.
+  for (; row + 4 <= length; row += 4) {
+    const a = shards[row];
+    const b = shards[row + 1];
+    const c = shards[row + 2];
+    const d = shards[row + 3];
+    const atA = ends[a]++;
+    const atB = ends[b]++;
+    const atC = ends[c]++;
+    const atD = ends[d]++;
+    order[atA] = row;
+    order[atB] = row + 1;
+    order[atC] = row + 2;
+    order[atD] = row + 3;
+  }
+  for (; row < length; row++) order[ends[shards[row]]++] = row;
 }
 
 /** Deals rows out to shards, keeping their order within each, and buffering about `bufferBytes` in all. */

@@ -22,7 +22,7 @@ const channel = new Channel(Number(channelDescriptor));
 const runner = new Runner(channel, spillFolder);
 
 /** The build sends here each `import()` that leaves the bundle. */
-export function importFromBundle(specifier: string, native: (specifier: string) => Promise<unknown>): Promise<unknown> {
+function importFromBundle(specifier: string, native: (specifier: string) => Promise<unknown>): Promise<unknown> {
   return importOutside(specifier, channel, native);
 }
 
@@ -55,6 +55,7 @@ reachDistantActors({
     );
   },
 });
+Reflect.set(globalThis, Symbol.for("tdq.importFromBundle"), importFromBundle);
 Reflect.set(globalThis, Symbol.for("tdq.requireOnWorker"), requireOnWorker);
 new Worker(WATCHDOG, { eval: true, workerData: Number(parent) });
 takeOrders(new Socket({ fd: Number(ordersDescriptor), readable: true, writable: false }));

@@ -1,5 +1,5 @@
 import { BATCH_ROWS } from "../../column/column.js";
-import { instantiate, type Wasm } from "../text/wasm.js";
+import { instantiate, type Wasm } from "../../kernel/wasm.js";
 import { WASM_BASE64 } from "./unpack.wasm.js";
 
 type Kernels = Wasm<

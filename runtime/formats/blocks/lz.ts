@@ -1,4 +1,4 @@
-import { instantiate } from "../text/wasm.js";
+import { instantiate } from "../../kernel/wasm.js";
 import { WASM_BASE64 } from "./lz.wasm.js";
 
 interface Kernels {

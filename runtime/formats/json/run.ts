@@ -1,7 +1,7 @@
 import { BATCH_ROWS } from "../../column/column.js";
+import { instantiate, type Wasm } from "../../kernel/wasm.js";
 import { POINT } from "../text/ascii.js";
 import type { NumberSlots, TextSlots } from "../text/slots.js";
-import { instantiate, type Wasm } from "../text/wasm.js";
 import type { TextWindow } from "../text/window.js";
 import type { Framing, JsonReading } from "./parser.js";
 import { WASM_BASE64 } from "./rows.wasm.js";

@@ -104,6 +104,8 @@ export class DirectIndex {
 
   /** Tells whether all tuples are present. */
   find(lanes: readonly Int32Array[], length: number, ids: Int32Array): boolean {
+    const isSingle = lanes.length === 1;
+    if (isSingle && readKnownWords(lanes[0], length, this.lows[0], this.cells, ids)) return true;
     this.locate(lanes, length);
     return readCells(this.cells, length, ids);
   }
@@ -135,6 +137,29 @@ function extendCells(words: Int32Array, length: number, low: number, places: num
     const place = placeOf(words[row], low, (places - 1) | 0);
     rowCells[row] = (Math.imul(prefix, places) + place) | ((prefix | place) >> 31);
   }
+}
+
+/** The usual case of one column, in one pass. Gives up at a word that is new, null or out of range. */
+function readKnownWords(words: Int32Array, length: number, low: number, cells: Int32Array, ids: Int32Array): boolean {
+  if (length % 4 !== 0) return false;
+  const nullPlace = cells.length - 1;
+  for (let row = 0; row < length; row += 4) {
+    const a = (words[row] - low) >>> 0;
+    const b = (words[row + 1] - low) >>> 0;
+    const c = (words[row + 2] - low) >>> 0;
+    const d = (words[row + 3] - low) >>> 0;
+    if (a >= nullPlace || b >= nullPlace || c >= nullPlace || d >= nullPlace) return false;
+    const idA = cells[a] - 1;
+    const idB = cells[b] - 1;
+    const idC = cells[c] - 1;
+    const idD = cells[d] - 1;
+    if ((idA | idB | idC | idD) < 0) return false;
+    ids[row] = idA;
+    ids[row + 1] = idB;
+    ids[row + 2] = idC;
+    ids[row + 3] = idD;
+  }
+  return true;
 }
 
 /** -1 for an empty cell, and for `OUTSIDE`. */

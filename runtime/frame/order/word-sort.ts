@@ -98,7 +98,8 @@ function leastOf(words: Int32Array, start: number, end: number, flip: number): n
 
 // The next loops read four items before they write any. `column/pick.ts` says why.
 
-function countDigits(
+/** Counts each word by its digit, `(word - min) >>> shift`. */
+export function countDigits(
   words: Int32Array,
   start: number,
   end: number,

@@ -35,25 +35,12 @@ function fillColumn(values: Float64Array, count: number, start: number, recipe: 
     for (let i = 0; i < count; i++) values[i] = start + i;
     return;
   }
+  const { kind, seed } = recipe;
   const [a, b] = recipe.parameters;
-  const draws = drawsFrom(start, count, recipe.seed);
-  if (recipe.kind === "randint") scaleToIntegers(draws, count, a, b);
-  else if (recipe.kind === "uniform") scaleToRange(draws, count, a, b);
-  values.set(draws.subarray(0, count));
-  if (recipe.kind === "normal")
-    toNormal(values, drawsFrom(start, count, [recipe.seed[1], recipe.seed[0]]), count, a, b);
-}
-
-function scaleToIntegers(values: Float64Array, count: number, low: number, high: number): void {
-  for (let i = 0; i < count; i++) values[i] = low + Math.floor(values[i] * (high - low));
-}
-
-function scaleToRange(values: Float64Array, count: number, low: number, high: number): void {
-  for (let i = 0; i < count; i++) {
-    const value = low + values[i] * (high - low);
-    // Rounding can reach the excluded bound.
-    values[i] = value < high ? value : low;
-  }
+  values.set(
+    drawsFrom(start, count, seed, kind === "normal" ? undefined : { low: a, high: b, isWhole: kind === "randint" }),
+  );
+  if (kind === "normal") toNormal(values, drawsFrom(start, count, [seed[1], seed[0]]), count, a, b);
 }
 
 /** The Box-Muller transform. */

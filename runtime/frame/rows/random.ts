@@ -1,5 +1,6 @@
 /** Counter-based random numbers: a value depends only on its seed and position, so any partitioning gives the same. */
-import { BATCH_ROWS } from "../../column/column.js";
+import { instantiate, type Wasm } from "../../kernel/wasm.js";
+import { WASM_BASE64 } from "./draws.wasm.js";
 
 /** Two 32-bit words. */
 export type Seed = readonly [number, number];
@@ -22,24 +23,37 @@ export function seedOf(seed: number, name: string): Seed {
   return [first, second | 0];
 }
 
-/** Reused by every call, since V8 writes fastest to an array that is a constant. */
-const draws = new Float64Array(BATCH_ROWS);
+/** See assembly/draws.ts. */
+type Exports = Wasm<
+  "DRAWS",
+  {
+    draw(from: number, to: number, start: number, first: number, key: number): void;
+    scaleToIntegers(count: number, low: number, high: number): void;
+    scaleToRange(count: number, low: number, high: number): void;
+  }
+>;
 
-/** Numbers from 0 up to 1, with 53 random bits each, for up to `BATCH_ROWS` positions. Good until the next call. */
-export function drawsFrom(start: number, count: number, [first, second]: Seed): Float64Array {
+/** Where numbers lie: from `low` up to `high`. */
+export interface DrawRange {
+  readonly low: number;
+  readonly high: number;
+  readonly isWhole: boolean;
+}
+
+let wasm: Exports | undefined;
+
+/**
+ * Numbers with 53 random bits each, for up to `BATCH_ROWS` positions. Without a range they lie from 0 up to 1. They are
+ * good until the next call.
+ */
+export function drawsFrom(start: number, count: number, [first, second]: Seed, range?: DrawRange): Float64Array {
+  wasm ??= instantiate<Exports>(WASM_BASE64);
   // A position has two 32-bit words, and the upper one can change once within a batch.
   const head = Math.min(count, 2 ** 32 - (start % 2 ** 32));
   const upper = (start / 2 ** 32) | 0;
-  draw(0, head, start | 0, first, scramble(second ^ upper));
-  if (head < count) draw(head, count, start | 0, first, scramble(second ^ (upper + 1)));
-  return draws;
-}
-
-function draw(from: number, to: number, start: number, first: number, key: number): void {
-  for (let i = from; i < to; i++) {
-    const low = (start + i) | 0;
-    const upper = scramble((scramble(low ^ first) + key) | 0);
-    const lower = scramble((upper + Math.imul(low, 0x9e3779b1)) | 0);
-    draws[i] = ((upper >>> 6) * 2 ** 27 + (lower >>> 5)) * 2 ** -53;
-  }
+  wasm.draw(0, head, start | 0, first, scramble(second ^ upper));
+  wasm.draw(head, count, start | 0, first, scramble(second ^ (upper + 1)));
+  if (range?.isWhole) wasm.scaleToIntegers(count, range.low, range.high);
+  else if (range) wasm.scaleToRange(count, range.low, range.high);
+  return new Float64Array(wasm.memory.buffer, wasm.DRAWS.value, count);
 }
