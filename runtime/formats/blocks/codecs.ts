@@ -49,10 +49,6 @@ export async function loadCompress(codec: Exclude<Codec, "lz4-hadoop">): Promise
     const params = { [zlib.constants.BROTLI_PARAM_QUALITY]: BROTLI_QUALITY };
     return (input) => (codec === "gzip" ? zlib.gzipSync(input) : zlib.brotliCompressSync(input, { params }));
   }
-  if (codec === "zstd") {
-    // That module starts the library, which must happen only once.
-    await (await import("../compression/zstd.js")).zstd(new Uint8Array(0));
-    return (await import("@bokuweb/zstd-wasm")).compress;
-  }
+  if (codec === "zstd") return (await import("../compression/zstd.js")).loadZstdCompressor();
   return { snappy: encodeSnappy, lz4: encodeLz4, "lz4-frame": encodeLz4Frame }[codec];
 }

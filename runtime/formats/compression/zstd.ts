@@ -63,12 +63,21 @@ export async function* unzstd(chunks: Chunks): AsyncGenerator<Uint8Array> {
   }
 }
 
-let compressor: Promise<typeof import("@bokuweb/zstd-wasm")> | undefined;
+type Compressor = (bytes: Uint8Array) => Uint8Array;
+
+let compressor: Promise<Compressor> | undefined;
+
+/** Starts the library, which must happen only once. */
+export function loadZstdCompressor(): Promise<Compressor> {
+  compressor ??= import("@bokuweb/zstd-wasm").then(async (loaded) => {
+    // In a bundle, a CommonJS package has only a default export.
+    const library = loaded.default ?? loaded;
+    await library.init();
+    return (bytes) => library.compress(bytes, LEVEL);
+  });
+  return compressor;
+}
 
 export async function zstd(bytes: Uint8Array): Promise<Uint8Array> {
-  compressor ??= import("@bokuweb/zstd-wasm").then(async (loaded) => {
-    await loaded.init();
-    return loaded;
-  });
-  return (await compressor).compress(bytes, LEVEL);
+  return (await loadZstdCompressor())(bytes);
 }
