@@ -58,7 +58,7 @@ export function tableOf(measured: Measured) {
 
 /** A bar for each workload: tdq's time over DuckDB's. */
 export function chartOf(bars: { title: string; ratio: number }[]) {
-  const [left, width, step] = [270, 360, 26];
+  const [left, width, step] = [300, 360, 26];
   const scale = width / Math.max(1.2, ...bars.map((bar) => bar.ratio));
   const height = 50 + step * bars.length;
   const shapes = bars.map(({ title, ratio }, i) => {
