@@ -8,6 +8,10 @@ export function grown<Items extends NumberArray>(array: Items, length: number): 
   return larger;
 }
 
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
 /** Above this, a call into the engine's own copy pays for the view that it needs. */
 const LONG_COPY = 48;
 

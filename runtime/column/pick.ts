@@ -33,24 +33,24 @@ export function pickNumbers(
   for (; i < count; i++) target[at + i] = source[rows[i]];
 }
 
-/** The same for 32-bit words. Gives the least of them, or 0 if that is less. */
-export function pickWords(source: Int32Array, rows: Int32Array, count: number, target: Int32Array, at = 0): number {
+/** The same for 32-bit words, from the start of `target`. Gives the least of them, or 0 if that is less. */
+export function pickWords(source: Int32Array, rows: Int32Array, count: number, target: Int32Array): number {
   let least = 0;
   let i = 0;
-  for (let to = at; i + 4 <= count; i += 4, to += 4) {
+  for (; i + 4 <= count; i += 4) {
     const a = source[rows[i]];
     const b = source[rows[i + 1]];
     const c = source[rows[i + 2]];
     const d = source[rows[i + 3]];
-    target[to] = a;
-    target[to + 1] = b;
-    target[to + 2] = c;
-    target[to + 3] = d;
+    target[i] = a;
+    target[i + 1] = b;
+    target[i + 2] = c;
+    target[i + 3] = d;
     least = Math.min(least, a, b, c, d);
   }
   for (; i < count; i++) {
-    target[at + i] = source[rows[i]];
-    least = Math.min(least, target[at + i]);
+    target[i] = source[rows[i]];
+    least = Math.min(least, target[i]);
   }
   return least;
 }

@@ -1,5 +1,5 @@
 /** Copies scattered text in two passes: finding the rows on their own lets their cache misses overlap. */
-import { copyBytes } from "../arrays.js";
+import { copyBytes, viewOf } from "../arrays.js";
 import { BATCH_ROWS, type TextColumn } from "../column.js";
 
 /** Text is copied this many bytes at a time, and so a copy can run past its end. */
@@ -15,7 +15,7 @@ const views = new WeakMap<Uint8Array, DataView>();
 function lastingViewOf(bytes: Uint8Array): DataView {
   let view = views.get(bytes);
   if (!view) {
-    view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    view = viewOf(bytes);
     views.set(bytes, view);
   }
   return view;

@@ -1,6 +1,7 @@
 // Arrow's arrays as columns, a range of rows at a time.
+
 import { isUtf8 } from "node:buffer";
-import { copyBytes, grown } from "../../column/arrays.js";
+import { copyBytes, grown, viewOf } from "../../column/arrays.js";
 import { columnFromValues } from "../../column/builder/index.js";
 import { bytesAt } from "../../column/cells.js";
 import {
@@ -16,7 +17,7 @@ import { ColumnGatherer } from "../../column/gather.js";
 import { DURATION, STRING } from "../../column/types.js";
 import { toExact, type Value } from "../../column/value.js";
 import { floorDivide } from "../../values/exact.js";
-import { ByteBuffer, exactly, formatUuid, unpackBits, viewOf } from "../binary/bytes.js";
+import { ByteBuffer, exactly, formatUuid, unpackBits } from "../binary/bytes.js";
 import { invalidText } from "../binary/damage.js";
 import { NumberDecoder } from "../binary/numbers.js";
 import { checkBlockSize } from "../blocks/codecs.js";

@@ -1,8 +1,9 @@
+import { viewOf } from "../../column/arrays.js";
 import type { ColumnBuilder } from "../../column/builder/base.js";
 import { builderFor } from "../../column/builder/index.js";
 import { BATCH_ROWS, type Column, textColumn } from "../../column/column.js";
 import { sameType } from "../../column/types.js";
-import { exactly, viewOf } from "../binary/bytes.js";
+import { exactly } from "../binary/bytes.js";
 import { type Codec, checkBlockSize, type Decompress } from "../blocks/codecs.js";
 import { type ArrayData, ArrayDecoder, childrenOf } from "./arrays.js";
 import type { FlatTable } from "./flatbuffers.js";

@@ -1,3 +1,4 @@
+import { viewOf } from "../../column/arrays.js";
 import { exactAt } from "../../column/cells.js";
 import {
   type Batch,
@@ -9,7 +10,7 @@ import {
 } from "../../column/column.js";
 import type { DataType, Field, Schema } from "../../column/types.js";
 import { RunError } from "../../errors.js";
-import { ByteBuffer, bytesOf, copyWords, packBits, viewOf } from "../binary/bytes.js";
+import { ByteBuffer, bytesOf, copyWords, packBits } from "../binary/bytes.js";
 import { appendIntegers } from "../binary/integers.js";
 import type { Compress } from "../blocks/codecs.js";
 import { storeTypes, TYPES_KEY } from "../stored-types.js";

@@ -1,6 +1,7 @@
 // As much of FlatBuffers as Arrow's metadata needs. Every read is checked, since files can be damaged.
+import { viewOf } from "../../column/arrays.js";
 import { decodeText } from "../../column/cells.js";
-import { ByteBuffer, exactly, viewOf } from "../binary/bytes.js";
+import { ByteBuffer, exactly } from "../binary/bytes.js";
 
 function int64At(view: DataView, at: number): number {
   return view.getInt32(at + 4, true) * 2 ** 32 + view.getUint32(at, true);

@@ -1,4 +1,4 @@
-import { viewOf } from "../binary/bytes.js";
+import { viewOf } from "../../column/arrays.js";
 import { checkBlockSize } from "../blocks/codecs.js";
 import { MAX_NESTING } from "../stored-types.js";
 import { FlatTable } from "./flatbuffers.js";

@@ -1,8 +1,4 @@
-import { grown } from "../../column/arrays.js";
-
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
+import { grown, viewOf } from "../../column/arrays.js";
 
 export function bytesOf(items: ArrayBufferView): Uint8Array {
   return new Uint8Array(items.buffer, items.byteOffset, items.byteLength);

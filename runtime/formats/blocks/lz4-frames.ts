@@ -1,5 +1,6 @@
 // The ways in which LZ4 blocks are wrapped.
-import { ByteBuffer, viewOf } from "../binary/bytes.js";
+import { viewOf } from "../../column/arrays.js";
+import { ByteBuffer } from "../binary/bytes.js";
 import { decodeLz4, encodeLz4, type Lz4Block } from "./lz.js";
 
 const FRAME_MAGIC = 0x184d2204;

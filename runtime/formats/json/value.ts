@@ -1,3 +1,4 @@
+import { viewOf } from "../../column/arrays.js";
 import { valueAt } from "../../column/cells.js";
 import type { DataType } from "../../column/types.js";
 import type { Value } from "../../column/value.js";
@@ -15,7 +16,7 @@ export function parseJsonValue(type: DataType, text: string): Value | undefined 
   const cursor = new JsonCursor(true);
   const bytes = Buffer.from(text + "\0".repeat(SLACK_BYTES));
   cursor.bytes = bytes;
-  cursor.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  cursor.view = viewOf(bytes);
   reader.slots.reset();
   if (reader.read(cursor, 0, 0) !== bytes.length - SLACK_BYTES) return undefined;
   return valueAt(type, reader.slots.column(1, bytes), 0);

@@ -1,10 +1,9 @@
-import { copyBytes, grown } from "../../column/arrays.js";
+import { copyBytes, grown, viewOf } from "../../column/arrays.js";
 import { isNull, valueAt } from "../../column/cells.js";
 import { type Column, type NumberColumn, type TextColumn, textColumn } from "../../column/column.js";
 import { durationLength } from "../../column/compare.js";
 import type { DataType, ListType, RecordType } from "../../column/types.js";
 import type { Value } from "../../column/value.js";
-import { viewOf } from "./mix.js";
 
 /** Room for a reader that takes whole words past the last value. */
 const PADDING = 16;

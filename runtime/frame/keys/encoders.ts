@@ -1,5 +1,5 @@
 /** Each key column becomes one 32-bit word a row, equal exactly when the values are, and can be read back from it. */
-import { grown } from "../../column/arrays.js";
+import { grown, viewOf } from "../../column/arrays.js";
 import type { ColumnBuilder } from "../../column/builder/base.js";
 import { builderFor } from "../../column/builder/index.js";
 import {
@@ -13,7 +13,6 @@ import {
 import { ColumnGatherer } from "../../column/gather.js";
 import type { DataType } from "../../column/types.js";
 import { CanonicalBytes } from "./canonical.js";
-import { viewOf } from "./mix.js";
 import { TextTable } from "./text-table.js";
 
 export interface KeyEncoder {

@@ -1,8 +1,8 @@
-import { grown } from "../../column/arrays.js";
+import { grown, viewOf } from "../../column/arrays.js";
 import { BATCH_ROWS, type Column, type NumberColumn, type TextColumn } from "../../column/column.js";
 import type { DataType } from "../../column/types.js";
 import { CanonicalBytes } from "./canonical.js";
-import { avalanche, hashBytes, mixWord, viewOf } from "./mix.js";
+import { avalanche, hashBytes, mixWord } from "./mix.js";
 
 /** The seed of the standard hash, which decides a row's partition. */
 export const PARTITION_SEED = 0x243f6a88;

@@ -11,10 +11,6 @@ export function avalanche(hash: number): number {
   return again ^ (again >>> 16);
 }
 
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-}
-
 export function hashBytes(seed: number, view: DataView, start: number, end: number): number {
   let hash = seed;
   let at = start;

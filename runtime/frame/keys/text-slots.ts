@@ -1,6 +1,6 @@
-import { copyBytes } from "../../column/arrays.js";
+import { copyBytes, viewOf } from "../../column/arrays.js";
 import { BATCH_ROWS, type TextColumn } from "../../column/column.js";
-import { hashBytes, viewOf } from "./mix.js";
+import { hashBytes } from "./mix.js";
 
 /**
  * A slot is four words: `(id + 1) << 4 | tag`, then the key. The tag of a short key is its length, and the words are its

@@ -1,7 +1,6 @@
-import { copyBytes, grown } from "../../column/arrays.js";
+import { copyBytes, grown, viewOf } from "../../column/arrays.js";
 import { type TextColumn, textColumn } from "../../column/column.js";
 import { pickWords } from "../../column/pick.js";
-import { viewOf } from "./mix.js";
 import { ABSENT, EVERY_ROW, slotsFor } from "./scratch.js";
 import {
   hashes,

@@ -5,10 +5,10 @@ import { BatchGatherer } from "../../column/gather.js";
 import { inBatches } from "../../column/slice.js";
 import type { TaskContext } from "../../kernel/operator.js";
 import { KeyTable } from "../keys/key-table.js";
+import { ZEROS } from "../keys/scratch.js";
 import { Holding } from "../order/holding.js";
 import type { GroupedSpec } from "./runs.js";
 
-const ONE_GROUP = new Int32Array(BATCH_ROWS);
 /** Of the task's memory. */
 const CANDIDATES_SHARE = 1 / 16;
 
@@ -73,7 +73,7 @@ class Contest {
   add(batch: Batch): void {
     const { table, leaders, candidates, rows } = this;
     const keys = this.by.map((key) => batch.columns[key]);
-    const groups = keys.length === 0 ? ONE_GROUP : table.insert(keys, batch.length);
+    const groups = keys.length === 0 ? ZEROS : table.insert(keys, batch.length);
     leaders.resize(Math.max(table.size, 1));
     const count = leaders.admit(batch.columns[this.column] as NumberColumn, groups, rows);
     if (count === 0) return;

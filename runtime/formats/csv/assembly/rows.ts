@@ -3,6 +3,7 @@
 // The text has at least 128 zeros after it. Positions count from its start.
 import {
   byteAt,
+  holdsByte,
   MAX_TEXT_BYTES,
   POWERS_OF_TEN,
   plainNumber,
@@ -173,14 +174,6 @@ export function findRows(length: i32, most: i32, fields: i32, separatorByte: i32
   return rows;
 }
 
-function holdsQuote(start: i32, end: i32): bool {
-  for (let at = start; at < end; at += 16) {
-    const found = i8x16.bitmask(i8x16.eq(v128.load(at, TEXT), i8x16.splat(i8(quote))));
-    if (found !== 0) return at + ctz(found) < end;
-  }
-  return false;
-}
-
 /** Finds a column's text, at positions `shift` further on. An empty, padded or escaped field is odd, and ends at -1. */
 export function readTexts(field: i32, rows: i32, shift: i32): i32 {
   const stride = width << 2;
@@ -194,7 +187,7 @@ export function readTexts(field: i32, rows: i32, shift: i32): i32 {
       const quotes = i32(first === quoteByte);
       start += quotes;
       end -= quotes;
-      if (quotes === 0 || !hasEscapes || !inline.always(holdsQuote(start, end))) {
+      if (quotes === 0 || !hasEscapes || !inline.always(holdsByte(start, end, quoteByte))) {
         store<i32>(row << 2, start + shift, STARTS);
         store<i32>(row << 2, end + shift, ENDS);
         continue;

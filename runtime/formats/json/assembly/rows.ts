@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noGlobalIsNan: AssemblyScript's own
 // AssemblyScript. Checks a run of JSON objects and finds the wanted keys' values, then reads one key at a time.
 // It stops at anything unusual, bad or cut short. The text has at least 32 zeros after it.
-import { byteAt, plainNumber, TEXT } from "../../text/assembly/shared/numbers";
+import { byteAt, holdsByte, plainNumber, TEXT } from "../../text/assembly/shared/numbers";
 
 export { TEXT };
 
@@ -228,14 +228,6 @@ export function readNumbers(place: i32, rows: i32, wanted: i32, mark: i32): i32 
   return odd;
 }
 
-function holdsEscape(start: i32, end: i32): bool {
-  for (let at = start; at < end; at += 16) {
-    const found = i8x16.bitmask(i8x16.eq(v128.load(at, TEXT), i8x16.splat(i8(BACKSLASH))));
-    if (found !== 0) return at + ctz(found) < end;
-  }
-  return false;
-}
-
 /** The same for strings without escapes, at positions `shift` further on. */
 export function readTexts(place: i32, rows: i32, wanted: i32, shift: i32): i32 {
   let odd = 0;
@@ -244,7 +236,7 @@ export function readTexts(place: i32, rows: i32, wanted: i32, shift: i32): i32 {
     const end = load<i32>(cell, CELL_ENDS);
     store<i32>(row << 2, start + 1 + shift, STARTS);
     store<i32>(row << 2, end - 1 + shift, ENDS);
-    if (start < 0 || byteAt(start) !== QUOTE || inline.always(holdsEscape(start, end)))
+    if (start < 0 || byteAt(start) !== QUOTE || inline.always(holdsByte(start, end, BACKSLASH)))
       store<i32>(odd++ << 2, row, ODD_ROWS);
   }
   return odd;

@@ -1,7 +1,7 @@
+import { viewOf } from "../../../column/arrays.js";
 import { RunError } from "../../../errors.js";
 import { readBytes } from "../../../storage/index.js";
 import type { FileReader } from "../../../storage/storage.js";
-import { viewOf } from "../../binary/bytes.js";
 import { located } from "../../binary/damage.js";
 import { checkBlockSize } from "../../blocks/codecs.js";
 import { ColumnChunk, ColumnMetaData, FileMetaData, KeyValue, MAGIC, RowGroup } from "../format.js";

@@ -1,5 +1,6 @@
+import { viewOf } from "../../../column/arrays.js";
 import type { FileReader } from "../../../storage/storage.js";
-import { exactly, viewOf } from "../../binary/bytes.js";
+import { exactly } from "../../binary/bytes.js";
 import { Scratch } from "../../binary/pool.js";
 import { checkBlockSize, type Decompress, loadDecompress } from "../../blocks/codecs.js";
 import { CODECS, DataPage, DataPageV2, DictionaryPage, Encoding, PageHeader, PageType } from "../format.js";

@@ -1,6 +1,6 @@
 // The rarer encodings, each turned into the plain one so that one set of decoders serves them all.
-import { copyBytes } from "../../../column/arrays.js";
-import { bytesOf, exactly, viewOf } from "../../binary/bytes.js";
+import { copyBytes, viewOf } from "../../../column/arrays.js";
+import { bytesOf, exactly } from "../../binary/bytes.js";
 import { checkBlockSize } from "../../blocks/codecs.js";
 import { Encoding, Physical } from "../format.js";
 import { bitsAt } from "./hybrid.js";

@@ -1,12 +1,13 @@
 // A page's values, without its nulls, as columns.
+
 import { isUtf8 } from "node:buffer";
-import { grown } from "../../../column/arrays.js";
+import { grown, viewOf } from "../../../column/arrays.js";
 import { columnFromValues } from "../../../column/builder/index.js";
 import { bytesAt } from "../../../column/cells.js";
 import { BATCH_ROWS, type Column, numberColumn, type TextColumn, textColumn } from "../../../column/column.js";
 import { ColumnGatherer } from "../../../column/gather.js";
 import type { Value } from "../../../column/value.js";
-import { exactly, formatUuid, unpackBits, viewOf } from "../../binary/bytes.js";
+import { exactly, formatUuid, unpackBits } from "../../binary/bytes.js";
 import { invalidText } from "../../binary/damage.js";
 import { NumberDecoder, type NumberLayout } from "../../binary/numbers.js";
 import { unpacker } from "../../binary/unpack.js";

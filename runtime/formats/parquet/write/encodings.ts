@@ -1,5 +1,6 @@
+import { viewOf } from "../../../column/arrays.js";
 import type { Column, TextColumn } from "../../../column/column.js";
-import { type ByteBuffer, bytesOf, copyWords, packBits, viewOf } from "../../binary/bytes.js";
+import { type ByteBuffer, bytesOf, copyWords, packBits } from "../../binary/bytes.js";
 import { appendIntegers } from "../../binary/integers.js";
 import { Physical } from "../format.js";
 import type { Leaf } from "./schema.js";

@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import type { ColumnStatistics } from "../../../../compiler/plan/source.js";
+import { viewOf } from "../../../../runtime/column/arrays.js";
 import { decodeText, exactAt } from "../../../../runtime/column/cells.js";
 import { compareValues } from "../../../../runtime/column/compare.js";
 import { type DataType, type Field, sameType } from "../../../../runtime/column/types.js";
 import type { Value } from "../../../../runtime/column/value.js";
-import { viewOf } from "../../../../runtime/formats/binary/bytes.js";
 import { Misfit } from "../../../../runtime/formats/binary/damage.js";
 import { countsNanoseconds, NumberDecoder, type NumberLayout } from "../../../../runtime/formats/binary/numbers.js";
 import {

@@ -16,6 +16,14 @@ export function byteAt(at: i32): i32 {
   return load<u8>(at, TEXT);
 }
 
+export function holdsByte(start: i32, end: i32, byte: i32): bool {
+  for (let at = start; at < end; at += 16) {
+    const found = i8x16.bitmask(i8x16.eq(v128.load(at, TEXT), i8x16.splat(i8(byte))));
+    if (found !== 0) return at + ctz(found) < end;
+  }
+  return false;
+}
+
 /** The value of 1 to 8 digits, all at once; -1 if they aren't digits. */
 export function shortDigits(at: i32, count: i32): i64 {
   let word = (load<u64>(at, TEXT) ^ 0x3030303030303030) << u64(64 - 8 * count);
