@@ -78,24 +78,43 @@ export class GarbageGuard {
   }
 }
 
-/** Of a memory limit. The calling thread's heap is usually well below it. */
+/** Shares of a memory limit: the heap that planning may leave, the pages between two checks, and dead buffers. */
 const PLANNER_SHARE = 1 / 6;
+const COPIED_SHARE = 1 / 100;
+const BUFFERS_SHARE = 1 / 12;
 /** A larger heap is mostly the user's own, and collecting it would hold up their program. */
-const MOST_PLANNER_BYTES = 200e6;
+const MOST_CALLER_HEAP_BYTES = 200e6;
 
-/** Planning a wide query, or reading a function's types, leaves garbage that an idle thread would keep throughout the run. */
-export class PlannerGarbage {
-  private leastBytes: number;
+/** Bounds the garbage that tdq leaves in the calling thread. */
+export class CallerGarbage {
+  private leastHeapBytes: number;
+  private copiedBytes = 0;
+  /** The least that buffers have taken since the last full collection. */
+  private floor = Number.POSITIVE_INFINITY;
 
   constructor(private readonly limit: number) {
-    this.leastBytes = PLANNER_SHARE * limit;
+    this.leastHeapBytes = PLANNER_SHARE * limit;
   }
 
-  check(): void {
-    if (this.leastBytes > MOST_PLANNER_BYTES) return;
+  /** Planning a wide query, or reading a function's types, leaves garbage that an idle thread would keep throughout the run. */
+  beforeRun(): void {
+    if (this.leastHeapBytes > MOST_CALLER_HEAP_BYTES) return;
     const heap = getHeapStatistics().used_heap_size;
-    if (heap < this.leastBytes || heap > MOST_PLANNER_BYTES) return;
+    if (heap < this.leastHeapBytes || heap > MOST_CALLER_HEAP_BYTES) return;
     collectGarbage();
-    this.leastBytes = getHeapStatistics().used_heap_size + PLANNER_SHARE * this.limit;
+    this.leastHeapBytes = getHeapStatistics().used_heap_size + PLANNER_SHARE * this.limit;
+  }
+
+  /** Pages have been copied to or from the store. They, and the columns that they stand for, will soon be dead. */
+  copied(bytes: number): void {
+    this.copiedBytes += bytes;
+    if (this.copiedBytes < COPIED_SHARE * this.limit) return;
+    this.copiedBytes = 0;
+    collectYoungGarbage();
+    const { external_memory: buffers, used_heap_size: heap } = getHeapStatistics();
+    this.floor = Math.min(this.floor, buffers);
+    if (buffers - this.floor < BUFFERS_SHARE * this.limit || heap > MOST_CALLER_HEAP_BYTES) return;
+    collectGarbage();
+    this.floor = buffers;
   }
 }

@@ -10,11 +10,11 @@ import type { Plan } from "../../compiler/verbs/index.js";
 import type { Outputs } from "../../compiler/verbs/outputs.js";
 import { RunError } from "../../runtime/errors.js";
 import type { TaskFuture } from "../../runtime/exec/backend.js";
+import { cellBytes, inBoundedBatches } from "../../runtime/vector/batch-bytes.js";
 import { BatchPageWriter, decodePage } from "../../runtime/vector/batch-pages.js";
 import { valueAt } from "../../runtime/vector/cells.js";
 import type { Batch } from "../../runtime/vector/column.js";
 import type { Page } from "../../runtime/vector/page.js";
-import { inBatches } from "../../runtime/vector/slice.js";
 import { type DataType, findColumn, type Schema } from "../../runtime/vector/types.js";
 import { compareValues, type Value } from "../../runtime/vector/value.js";
 import type { Client } from "./client.js";
@@ -93,7 +93,7 @@ function encodePages(schema: Schema, batches: Iterable<Batch>): Page[] {
       pages.push({ ...info, bytes });
     },
   });
-  for (const rows of batches) for (const batch of inBatches(rows)) writer.write(batch);
+  for (const rows of batches) for (const batch of inBoundedBatches(rows)) writer.write(batch);
   writer.flush();
   return pages;
 }
@@ -171,7 +171,7 @@ export class PersistedTable extends SuppliedTable {
 }
 
 /** Enough to make a task worthwhile, and little to hold in the client. */
-const CELLS_PER_PARTITION = 1 << 19;
+const PARTITION_BYTES = 4 << 20;
 
 /** Stands in for the size of a stream until it has been read. */
 const GUESSED_ROWS = 1_000_000;
@@ -203,38 +203,12 @@ export class IterableTable extends SuppliedTable {
     return source;
   }
 
-  /** Sends the stream to the back end, a partition of at least `cells` cells at a time, asking for no more until then. */
-  async *feed(execution: Execution, cells: number): AsyncGenerator<{ source: Source; future: TaskFuture }> {
-    const iterator = this.open()[Symbol.asyncIterator]();
-    let busySince = performance.now();
-    try {
-      for (let ended = false; !ended; ) {
-        const batches: Batch[] = [];
-        let rows = 0;
-        while (rows * this.schema.length < cells) {
-          const next = await execution.wait(iterator.next());
-          // A producer that never waits would keep timers, and so a cancel, from ever being heard.
-          if (performance.now() - busySince >= MAX_BUSY_MS) {
-            await new Promise(setImmediate);
-            busySince = performance.now();
-          }
-          ended = next.done === true;
-          if (next.done) break;
-          batches.push(...next.value);
-          rows += rowsIn(next.value);
-        }
-        const future = execution.scatter(`iterable-${freshId()}`, encodePages(this.schema, batches));
-        const { bytes } = await execution.wait(future.done());
-        execution.estimatedBytes += cells > 1 ? bytes : 0;
-        const held = { keys: [future.key], rowCounts: [rows] };
-        // Sampled at once, since statistics that are left for later hold on to their batches.
-        const { columns } = sampleStatistics(this.schema, cells > 1 ? batches : [], rows);
-        const known = new Map(this.schema.map(({ name }) => [name, columns.get(name)]));
-        yield { source: heldSource(this.label, this.schema, { rows, columns: known }, held), future };
-      }
-    } finally {
-      // Not awaited: after a cancel, a producer that is waiting for data might never answer.
-      iterator.return?.().catch(() => {});
+  /** Sends the stream to the back end, each chunk as a source of its own, asking for no more until then. */
+  async *feed(execution: Execution): AsyncGenerator<{ source: Source; future: TaskFuture }> {
+    for await (const batches of this.partitions(execution, 1)) {
+      const [future, rows] = [this.send(batches, execution), rowsIn(batches)];
+      const held = { keys: [future.key], rowCounts: [rows] };
+      yield { source: heldSource(this.label, this.schema, { rows, columns: new Map() }, held), future };
     }
   }
 
@@ -242,23 +216,58 @@ export class IterableTable extends SuppliedTable {
   async feedAll(execution: Execution): Promise<Source> {
     const keys: string[] = [];
     const rowCounts: number[] = [];
-    let first: Source | undefined;
-    for await (const { source, future } of this.feed(execution, CELLS_PER_PARTITION)) {
-      first ??= source;
+    let sampled: (ColumnStatistics | undefined)[] = [];
+    for await (const batches of this.partitions(execution, PARTITION_BYTES)) {
+      if (keys.length === 0) {
+        const { columns } = sampleStatistics(this.schema, batches, rowsIn(batches));
+        sampled = this.schema.map(({ name }) => columns.get(name));
+      }
+      const future = this.send(batches, execution);
+      execution.estimatedBytes += (await execution.wait(future.done())).bytes;
       keys.push(future.key);
-      rowCounts.push(source.statistics.rows);
+      rowCounts.push(rowsIn(batches));
     }
     const rows = rowCounts.reduce((sum, count) => sum + count, 0);
-    const sampled = (first as Source).statistics;
     // A column that was all different in the first partition is taken to go on that way.
-    const columns = this.schema.flatMap(({ name }) => {
-      const known = sampled.columns.get(name);
+    const columns = this.schema.flatMap(({ name }, position) => {
+      const known = sampled[position];
       if (!known) return [];
       const { distinct = 0, nullFraction, width } = known;
-      const scaled = distinct > sampled.rows / 2 ? (distinct * rows) / sampled.rows : distinct;
+      const scaled = distinct > rowCounts[0] / 2 ? (distinct * rows) / rowCounts[0] : distinct;
       return [[name, { distinct: scaled || undefined, nullFraction, width }] as const];
     });
     return heldSource(this.label, this.schema, { rows, columns: new Map(columns) }, { keys, rowCounts });
+  }
+
+  private send(batches: readonly Batch[], execution: Execution): TaskFuture {
+    return execution.scatter(`iterable-${freshId()}`, encodePages(this.schema, batches));
+  }
+
+  /** The stream's chunks, joined until they take `leastBytes`. The last partition may be empty. */
+  private async *partitions(execution: Execution, leastBytes: number): AsyncGenerator<Batch[]> {
+    const iterator = this.open()[Symbol.asyncIterator]();
+    let busySince = performance.now();
+    try {
+      for (let batches: Batch[] = [], bytes = 0; ; ) {
+        const next = await execution.wait(iterator.next());
+        // A producer that never waits would keep timers, and so a cancel, from ever being heard.
+        if (performance.now() - busySince >= MAX_BUSY_MS) {
+          await new Promise(setImmediate);
+          busySince = performance.now();
+        }
+        if (next.done) return yield batches;
+        for (const batch of next.value.flatMap((rows) => [...inBoundedBatches(rows)])) {
+          batches.push(batch);
+          bytes += Float64Array.BYTES_PER_ELEMENT * batch.length * batch.columns.length + cellBytes(batch);
+        }
+        if (bytes < leastBytes) continue;
+        yield batches;
+        [batches, bytes] = [[], 0];
+      }
+    } finally {
+      // Not awaited: after a cancel, a producer that is waiting for data might never answer.
+      iterator.return?.().catch(() => {});
+    }
   }
 }
 

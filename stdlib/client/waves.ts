@@ -37,7 +37,7 @@ export async function* runRowwise(
     yield* inWaves(await stageOf(plan), first, execution, AHEAD_PER_THREAD * compiler.settings.capacity.threads);
     return;
   }
-  for await (const { source, future } of stream.feed(execution, 1)) {
+  for await (const { source, future } of stream.feed(execution)) {
     const results = await execution.submit(partsOf(await stageOf(withSource(plan, scan.source, source))));
     execution.keep(future).release();
     yield* results;

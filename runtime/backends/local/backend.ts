@@ -3,7 +3,7 @@ import { RunError } from "../../errors.js";
 import { type Backend, type Capacity, closedError, type SubmitOptions, type TaskFuture } from "../../exec/backend.js";
 import type { Registry } from "../../exec/operator.js";
 import type { Annotations, TaskGraph } from "../../exec/task.js";
-import { collectGarbage, collectYoungGarbage, PlannerGarbage } from "../../vector/garbage.js";
+import { CallerGarbage, collectGarbage } from "../../vector/garbage.js";
 import type { Page } from "../../vector/page.js";
 import { Coordinator } from "./coordinator.js";
 import { type FutureOwner, LocalFuture } from "./future.js";
@@ -67,9 +67,8 @@ export class LocalBackend implements Backend {
   private readonly scheduler: SchedulerState;
   private readonly store: Store;
   private readonly coordinator: Coordinator;
-  private readonly plannerGarbage: PlannerGarbage;
+  private readonly garbage: CallerGarbage;
   private lastId = 0;
-  private bytesCopied = 0;
   private closing: Promise<void> | undefined;
 
   /** `registry` serves the calling thread. Other threads get theirs from their entry point. */
@@ -77,7 +76,7 @@ export class LocalBackend implements Backend {
     const plan = planMemory(options.memoryLimit, options.threads);
     const { taskBytes = plan.taskBytes, pageBytes = plan.pageBytes } = options;
     this.plan = { ...plan, taskBytes, pageBytes };
-    this.plannerGarbage = new PlannerGarbage(plan.limit);
+    this.garbage = new CallerGarbage(plan.limit);
     this.inlineBytes = options.inlineBytes ?? INLINE_BYTES;
     const suitsCaller = plan.threads <= MAX_SHARING_THREADS && plan.taskBytes >= MIN_SHARING_TASK_BYTES;
     this.callerShares = suitsCaller && options.isCallerFree === true;
@@ -116,7 +115,7 @@ export class LocalBackend implements Backend {
     const futures = graph.outputs.map((key) => this.addFuture(key, owner));
     const inline = graph.estimatedBytes < this.inlineBytes;
     const shared = this.callerShares && graph.estimatedBytes < MAX_SHARED_BYTES;
-    if (!inline) this.plannerGarbage.check();
+    if (!inline) this.garbage.beforeRun();
     const firstClaim = computation + 1;
     this.coordinator.dispatch({
       kind: "submit",
@@ -147,6 +146,7 @@ export class LocalBackend implements Backend {
       throw error;
     }
     const result = { table: writer.close(), start, end: now(), spilledBytes: writer.spilledBytes };
+    this.garbage.copied(pages.reduce((bytes, page) => bytes + page.byteLength, 0));
     const future = this.addFuture(key, this.ownerOf());
     this.coordinator.dispatch(
       { kind: "scatter", key, claim: this.lastId, run },
@@ -204,12 +204,7 @@ export class LocalBackend implements Backend {
         coordinator.dispatch({ kind: "release", claim });
       },
       open: (output) => new TableReader(store.tableOf(output), store.space),
-      copied: (bytes) => {
-        this.bytesCopied += bytes;
-        if (this.bytesCopied < this.plan.limit / 40) return;
-        this.bytesCopied = 0;
-        collectYoungGarbage();
-      },
+      copied: (bytes) => this.garbage.copied(bytes),
     };
   }
 

@@ -13,6 +13,8 @@ const THREAD_BYTES = 40 * MB;
 const MIN_TASK_BYTES = 16 * MB;
 const MAX_TASK_BYTES = 512 * MB;
 const MIN_PAGE_BYTES = 8 * MB;
+/** Of the room for pages, what is left for the records of those that are on disk. A large shuffle has a million. */
+const RECORDS_BYTES = 20 * MB;
 /** For each byte that a task reserves, allow another for garbage and for what malloc keeps. */
 const TASK_COST = 2;
 /** Of what is left after the process and its threads; the rest is for pages. */
@@ -65,7 +67,8 @@ export function planMemory(limit = defaultLimit(), wantedThreads = usableCores()
   const threads = Math.min(wantedThreads, Math.floor((limit - PROCESS_BYTES - MIN_PAGE_BYTES) / LEAST_PER_THREAD));
   const spare = limit - PROCESS_BYTES - threads * THREAD_BYTES;
   const taskBytes = taskBudgetIn((spare * TASKS_SHARE) / threads);
-  return { limit, threads, taskBytes, pageBytes: spare - threads * TASK_COST * taskBytes };
+  const pageBytes = Math.max(MIN_PAGE_BYTES, spare - threads * TASK_COST * taskBytes - RECORDS_BYTES);
+  return { limit, threads, taskBytes, pageBytes };
 }
 
 /** How many of the threads have room to run a graph. */

@@ -140,6 +140,16 @@ test("a stream can be aggregated, be empty, and fail", async () => {
   assert.is((await rejection(broken)).message, "the feed broke");
 });
 
+test("a stream's partitions are bounded by their bytes", async () => {
+  const chunk = Array(10).fill({ s: "x".repeat(250_000) });
+  const sizes = fromAsyncIterable(() => Array(6).fill(chunk), { schema: { s: "string" } });
+  let tasks = 0;
+  const onProgress = ({ total }) => (tasks = total);
+  const counted = await sizes.agg((c) => ({ n: c.s.length().sum() })).compute({ ...options, onProgress });
+  assert.equal(counted.toRows(), [{ n: 15e6 }]);
+  assert.ok(tasks > 3, `${tasks} tasks`);
+});
+
 test("a signal cancels a run, before it starts or in its middle", async () => {
   const frame = compile("from range(1_000_000_000_000, partitions: 4) | agg(m = max(i))");
   assert.is((await rejection(frame.compute({ ...options, signal: AbortSignal.abort() }))).name, "AbortError");
