@@ -5,7 +5,8 @@ import { checkBlockSize } from "../../io/codecs/index.js";
 import type { Region } from "../../kernels/heap.js";
 import { scratch, withScratch } from "../../kernels/scratch.js";
 import { copyBytes, grown, viewOf } from "../../vector/arrays.js";
-import { columnFromValues } from "../../vector/builder/index.js";
+import type { ColumnBuilder } from "../../vector/builder/base.js";
+import { builderFor, columnFromValues } from "../../vector/builder/index.js";
 import { bytesAt } from "../../vector/cells.js";
 import {
   type Column,
@@ -39,7 +40,13 @@ export interface ArrayData {
   /** Those after the validity bitmap. */
   readonly buffers: readonly Bytes[];
   readonly children: readonly ArrayData[];
-  readonly dictionary?: Column;
+  readonly dictionary?: Dictionary;
+}
+
+/** The entries that are decoded already, and then those that memory has no room for, which are decoded as rows use them. */
+export interface Dictionary {
+  readonly decoded: Column;
+  readonly stored: readonly ArrayData[];
 }
 
 /** The most items that the lists of one batch may hold. */
@@ -48,6 +55,8 @@ const VIEW_BYTES = 16;
 const MAX_INLINE_BYTES = 12;
 const VIEW_READ_AHEAD = 16 << 10;
 const ITEM_BYTES = 8;
+/** So many entries that follow each other are read at once. */
+const MOST_ENTRY_RUN = 64;
 
 /** Decodes into memory that it reuses: a result is good until the next call, and as long as the buffers are. */
 export class ArrayDecoder {
@@ -58,6 +67,7 @@ export class ArrayDecoder {
   /** For the first buffer, for the others, and for bitmaps. */
   private readonly windows: readonly ByteWindow[];
   private uuids: UuidPrinter | undefined;
+  private entries: StoredEntries | undefined;
   private valid: Uint8Array = new Uint8Array(0);
   private starts = new Int32Array(0);
   private ends = new Int32Array(0);
@@ -77,7 +87,7 @@ export class ArrayDecoder {
     if (count > MAX_ITEMS) throw new Error(`a batch's lists hold more than the limit of ${MAX_ITEMS} items`);
     if (!(start >= 0 && count >= 0 && start + count <= data.length)) throw new Error("an array is too short");
     if (count === 0) return columnFromValues(node.type, []);
-    if (node.kind === "dictionary") return this.lookUp(data, start, count);
+    if (node.kind === "dictionary") return this.lookUp(node.entries, data, start, count);
     if (node.kind === "runEnd") return this.expandRuns(data, start, count);
     const valid = this.validity(data, start, count);
     switch (node.kind) {
@@ -174,17 +184,20 @@ export class ArrayDecoder {
     return textColumn(count, valid, text.contents(), this.starts, this.ends);
   }
 
-  private lookUp(data: ArrayData, start: number, count: number): Column {
-    const entries = data.dictionary ?? columnFromValues(this.node.type, []);
+  private lookUp(node: Node, data: ArrayData, start: number, count: number): Column {
+    const dictionary = data.dictionary ?? { decoded: columnFromValues(node.type, []), stored: [] };
+    const size = dictionary.stored.reduce((entries, { length }) => entries + length, dictionary.decoded.length);
     const { values, valid } = this.children[0].decode(data, start, count) as NumberColumn;
     this.starts = grown(this.starts, count);
     const rows = this.starts;
     for (let row = 0; row < count; row++) {
       if (valid !== null && valid[row] === 0) rows[row] = -1;
-      else if (values[row] >= 0 && values[row] < entries.length) rows[row] = values[row];
+      else if (values[row] >= 0 && values[row] < size) rows[row] = values[row];
       else throw new Error("a code is outside its dictionary");
     }
-    return this.gatherer.gather(entries, rows, count, valid !== null);
+    if (dictionary.stored.length === 0) return this.gatherer.gather(dictionary.decoded, rows, count, valid !== null);
+    this.entries ??= new StoredEntries(node, this.region);
+    return this.entries.pick(dictionary, rows, count);
   }
 
   private expandRuns({ children: [ends, values] }: ArrayData, start: number, count: number): Column {
@@ -206,6 +219,40 @@ export class ArrayDecoder {
       this.starts[row] = run;
     }
     return this.gatherer.gather(this.children[1].decode(values, first, run + 1), this.starts, count);
+  }
+}
+
+/** Copies entries out of a dictionary that isn't all decoded. */
+class StoredEntries {
+  private readonly decoder: ArrayDecoder;
+  private readonly builder: ColumnBuilder;
+
+  constructor(node: Node, region: Region) {
+    this.decoder = new ArrayDecoder(node, region);
+    this.builder = builderFor(node.type, region);
+  }
+
+  /** A code of -1 gives a null. */
+  pick(dictionary: Dictionary, codes: Int32Array, count: number): Column {
+    const { builder } = this;
+    builder.clear();
+    while (builder.length < count) {
+      const [row, bytes] = [builder.length, builder.byteLength];
+      let run = 1;
+      while (run < MOST_ENTRY_RUN && row + run < count && codes[row + run] === codes[row] + run) run++;
+      if (codes[row] < 0) builder.appendValue(null);
+      else this.append(dictionary, codes[row], run);
+      charge(builder.byteLength - bytes);
+    }
+    return builder.view();
+  }
+
+  /** Appends up to `count` entries from the `first` on. */
+  private append({ decoded, stored }: Dictionary, first: number, count: number): void {
+    let [part, start] = [0, first - decoded.length];
+    while (start >= stored[part].length) start -= stored[part++].length;
+    if (start < 0) this.builder.append(decoded, first, Math.min(first + count, decoded.length));
+    else this.builder.append(this.decoder.decode(stored[part], start, Math.min(count, stored[part].length - start)));
   }
 }
 

@@ -2,15 +2,15 @@ import { type Codec, checkBlockSize } from "../../io/codecs/index.js";
 import { Region } from "../../kernels/heap.js";
 import { viewOf } from "../../vector/arrays.js";
 import type { ColumnBuilder } from "../../vector/builder/base.js";
-import { builderFor } from "../../vector/builder/index.js";
+import { builderFor, columnFromValues } from "../../vector/builder/index.js";
 import { BATCH_ROWS, type Column, textColumn } from "../../vector/column.js";
 import { sameType } from "../../vector/types.js";
 import type { Bytes, DiskBytes, StoredBlock } from "../binary/large-blocks.js";
-import { type ArrayData, ArrayDecoder } from "./arrays.js";
+import { type ArrayData, ArrayDecoder, type Dictionary } from "./arrays.js";
 import type { FlatTable } from "./flatbuffers.js";
 import { CODECS, DictionaryBatch, HeaderType, RecordBatch } from "./format.js";
 import type { IpcMessage, Reading } from "./messages.js";
-import { childrenOf, type Extent, type Node } from "./nodes.js";
+import { type ColumnNode, childrenOf, type Extent, type Node } from "./nodes.js";
 
 /** Besides the validity bitmap. */
 const BUFFER_COUNTS: Partial<Record<Node["kind"], number>> = { record: 0, fixedList: 0, binary: 2, listView: 2 };
@@ -119,13 +119,14 @@ export class Body {
 }
 
 /** A dictionary's entries, in memory of their own that never changes. */
-export function dictionaryFrom(node: Node, earlier: Column | undefined, arrays: readonly ArrayData[]): Column {
+export function dictionaryFrom(node: Node, earlier: Column | undefined, arrays: readonly ArrayData[]): Dictionary {
   const builder = builderFor(node.type);
   if (earlier) builder.append(earlier);
   for (const data of arrays) appendArray(builder, node, data);
   const column = builder.view();
-  if (column.layout !== "text") return column;
-  return textColumn(column.length, column.valid, column.bytes, column.starts, column.ends, column.codes, true);
+  if (column.layout !== "text") return { decoded: column, stored: [] };
+  const { length, valid, bytes, starts, ends, codes } = column;
+  return { decoded: textColumn(length, valid, bytes, starts, ends, codes, true), stored: [] };
 }
 
 export function appendArray(builder: ColumnBuilder, node: Node, data: ArrayData): void {
@@ -140,10 +141,16 @@ export function appendArray(builder: ColumnBuilder, node: Node, data: ArrayData)
   }
 }
 
+export interface DictionaryChange extends Pick<ColumnNode, "root" | "first"> {
+  readonly id: number;
+  /** Its entries follow the earlier ones, instead of replacing them. */
+  readonly isDelta: boolean;
+}
+
 /** The dictionaries that some columns use, as the messages so far have set them. */
 export class Dictionaries {
   private readonly nodes = new Map<number, Node>();
-  private readonly entries = new Map<number, Column>();
+  private readonly entries = new Map<number, Dictionary>();
 
   constructor(columns: readonly Node[]) {
     const pending = [...columns];
@@ -156,17 +163,23 @@ export class Dictionaries {
     }
   }
 
-  get(id: number): Column | undefined {
+  get(id: number): Dictionary | undefined {
     return this.entries.get(id);
   }
 
-  *load(body: Body): Reading<void> {
-    const { header } = body.message;
+  /** What a message does to the dictionary that it is for, if that is used. */
+  changeBy({ message: { header }, rows }: Body): DictionaryChange | undefined {
     const id = header.int(DictionaryBatch.id, 8);
-    const node = this.nodes.get(id);
-    if (!node) return;
-    checkBlockSize(8 * body.rows);
-    const earlier = header.int(DictionaryBatch.isDelta, 1) ? this.entries.get(id) : undefined;
-    this.entries.set(id, dictionaryFrom(node, earlier, [yield* body.column(node, NO_EXTENT)]));
+    const root = this.nodes.get(id);
+    if (!root) return undefined;
+    checkBlockSize(8 * rows);
+    return { id, root, first: NO_EXTENT, isDelta: header.int(DictionaryBatch.isDelta, 1) !== 0 };
+  }
+
+  /** Takes a message's entries. Unless they are to be decoded now, their buffers must last. */
+  apply({ id, root, isDelta }: DictionaryChange, data: ArrayData, decodes: boolean): void {
+    const earlier = isDelta ? this.entries.get(id) : undefined;
+    const { decoded = columnFromValues(root.type, []), stored = [] } = earlier ?? {};
+    this.entries.set(id, decodes ? dictionaryFrom(root, decoded, [data]) : { decoded, stored: [...stored, data] });
   }
 }

@@ -10,7 +10,7 @@ import { located, TypeConflict } from "../binary/columns.js";
 import { conformer } from "../binary/conform.js";
 import { PANDAS_KEY, rangeColumn, rangeIndexes } from "../binary/pandas.js";
 import { restoreTypes, TYPES_KEY, writtenType } from "../stored-types.js";
-import type { ArrayData } from "./arrays.js";
+import type { ArrayData, Dictionary } from "./arrays.js";
 import { appendArray, Body, codecOf, Dictionaries, dictionaryFrom } from "./batches.js";
 import { type ArrowSchema, HeaderType } from "./format.js";
 import { blocksFor, fromBytes, messageAt, type Reading, readIndex } from "./messages.js";
@@ -57,7 +57,7 @@ export function decodeArrow(input: ArrowInput): DecodedTable {
   try {
     if (isBytes) return decodeBytes(input instanceof ArrayBuffer ? new Uint8Array(input) : input);
     const table = new TableDecoder(input.schema);
-    const dictionaries = new Map<object, Column>();
+    const dictionaries = new Map<object, Dictionary>();
     for (const { data } of "batches" in input ? input.batches : [input]) {
       table.add(data.length, ({ root }, i) => fromForeign(root, data.children[i], dictionaries));
     }
@@ -138,13 +138,15 @@ function decodeBytes(bytes: Uint8Array): DecodedTable {
     const message = run(messageAt(offset));
     const codec = codecOf(message);
     const body = new Body(message, codec && (codec === "zstd" ? zstd : lz4Frame), dictionaries);
-    if (message.headerType === HeaderType.dictionary) run(dictionaries.load(body));
-    else table.add(body.rows, ({ root, first }) => run(body.column(root, first)));
+    if (message.headerType === HeaderType.dictionary) {
+      const change = dictionaries.changeBy(body);
+      if (change) dictionaries.apply(change, run(body.column(change.root, change.first)), true);
+    } else table.add(body.rows, ({ root, first }) => run(body.column(root, first)));
   }
   return table.finish();
 }
 
-function fromForeign(node: Node, data: ForeignData, dictionaries: Map<object, Column>): ArrayData {
+function fromForeign(node: Node, data: ForeignData, dictionaries: Map<object, Dictionary>): ArrayData {
   const { length, offset, nullCount, nullBitmap, valueOffsets, values, variadicBuffers = [], dictionary } = data;
   if (node.kind === "dictionary" && dictionary) {
     const chunks = (): ArrayData[] => dictionary.data.map((chunk) => fromForeign(node.entries, chunk, dictionaries));

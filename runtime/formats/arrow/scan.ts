@@ -12,7 +12,15 @@ import { located } from "../binary/columns.js";
 import { blockChunks, type DiskBytes, ScanMemory, SpilledBytes, type StoredBlock } from "../binary/large-blocks.js";
 import { checkedScan, columnReaders, type Fail, type FileColumns, type RowSelection } from "../binary/scan.js";
 import { type ArrayData, ArrayDecoder } from "./arrays.js";
-import { type Allocate, Body, type BufferMemory, codecOf, Dictionaries, newBytes } from "./batches.js";
+import {
+  type Allocate,
+  Body,
+  type BufferMemory,
+  codecOf,
+  Dictionaries,
+  type DictionaryChange,
+  newBytes,
+} from "./batches.js";
 import { HeaderType } from "./format.js";
 import { type IpcIndex, messageAt, type Reading, readIndex } from "./messages.js";
 import type { ColumnNode } from "./nodes.js";
@@ -47,49 +55,74 @@ export function indexFile(reader: FileReader): Promise<IpcIndex> {
   });
 }
 
-/** The buffers of one record batch: in memory while there is room, and otherwise in their own file or in a spill file. */
-class BatchBuffers implements BufferMemory {
-  private readonly memory: ScanMemory;
+/** Decoding a dictionary takes so many times its buffers: builders keep room to grow. */
+const DECODED_FACTOR = 2;
+
+/** The buffers of a record batch or a dictionary: in memory while there is room, else in their own file or a spill file. */
+class Buffers implements BufferMemory {
   private readonly region: Region;
   private spill: SpillFile | undefined;
   private readonly unfilled: (readonly [SpilledBytes, StoredBlock])[] = [];
+  private heldBytes = 0;
+  private decodedBytes = 0;
+  /** Some buffers must last until `clear`. */
+  private isInUse = false;
 
   constructor(
     private readonly reader: FileReader,
-    private readonly task: TaskContext,
+    private readonly memory: ScanMemory,
   ) {
-    this.memory = new ScanMemory(task);
-    this.region = task.region.child();
+    this.region = memory.task.region.child();
   }
 
   readonly allocate: Allocate = (length) => this.region.array(Uint8Array, length);
 
   admit(bytes: number): boolean {
-    return this.memory.admit(bytes);
+    const fits = this.memory.admit(bytes);
+    if (fits) this.heldBytes += bytes;
+    return fits;
   }
 
   leaveOnDisk(block: StoredBlock): DiskBytes {
     const { readNow, file } = this.reader;
     if (block.position + block.storedBytes > file.size) throw new Error("it is cut short");
+    this.isInUse = true;
     if (readNow && !block.codec)
       return { length: block.bytes, readInto: (target, start) => readNow(target, block.position + start) };
-    this.spill ??= this.task.spillFile();
+    this.spill ??= this.memory.task.spillFile();
     const bytes = new SpilledBytes(this.spill, block.bytes);
     this.unfilled.push([bytes, block]);
     return bytes;
   }
 
-  async load(body: Body, { root, first }: ColumnNode): Promise<ArrayData> {
+  async load(body: Body, { root, first }: Pick<ColumnNode, "root" | "first">): Promise<ArrayData> {
     const data = await fromFile(this.reader, body.column(root, first, this), this.allocate);
     for (const [bytes, block] of this.unfilled.splice(0)) await bytes.fill(blockChunks(this.reader, block));
     return data;
   }
 
+  /** Decodes a dictionary's new entries if there is room for that, and otherwise keeps their buffers. */
+  async loadDictionary(body: Body, change: DictionaryChange, dictionaries: Dictionaries): Promise<void> {
+    if (!change.isDelta) this.clear();
+    const data = await this.load(body, change);
+    this.isInUse ||= !this.memory.admit(DECODED_FACTOR * this.heldBytes);
+    dictionaries.apply(change, data, !this.isInUse);
+    if (this.isInUse) return;
+    this.decodedBytes += DECODED_FACTOR * this.heldBytes;
+    this.freeHeld();
+  }
+
   clear(): void {
-    this.region.clear();
-    this.memory.release();
+    this.freeHeld();
+    this.memory.forget(this.decodedBytes);
     this.spill?.discard();
-    this.spill = undefined;
+    [this.spill, this.decodedBytes, this.isInUse] = [undefined, 0, false];
+  }
+
+  private freeHeld(): void {
+    this.region.clear();
+    this.memory.forget(this.heldBytes);
+    this.heldBytes = 0;
   }
 }
 
@@ -106,7 +139,7 @@ class Cursor {
     this.decoder = new ArrayDecoder(node.root, region);
   }
 
-  async load(buffers: BatchBuffers, body: Body): Promise<void> {
+  async load(buffers: Buffers, body: Body): Promise<void> {
     this.data = await buffers.load(body, this.node).catch(this.fail);
   }
 
@@ -123,7 +156,9 @@ export async function* scanArrow(
 ): AsyncGenerator<Batch> {
   const { file, firstRow, messages } = partition;
   const reader = await openFile(file);
-  const buffers = new BatchBuffers(reader, task);
+  const memory = new ScanMemory(task);
+  const buffers = new Buffers(reader, memory);
+  const dictionaryBuffers = new Map<number, Buffers>();
   try {
     const cursors: Cursor[] = [];
     const readers = columnReaders("Arrow", partition, types, (node, fail) => {
@@ -138,11 +173,15 @@ export async function* scanArrow(
       const message = await fromFile(reader, messageAt(offset));
       const codec = codecOf(message);
       const body = new Body(message, codec && (await loadCodec(codec)), dictionaries);
+      buffers.clear();
       if (message.headerType === HeaderType.dictionary) {
-        await fromFile(reader, dictionaries.load(body));
+        const change = dictionaries.changeBy(body);
+        if (!change) continue;
+        const own = dictionaryBuffers.get(change.id) ?? new Buffers(reader, memory);
+        dictionaryBuffers.set(change.id, own);
+        await own.loadDictionary(body, change, dictionaries);
         continue;
       }
-      buffers.clear();
       for (const cursor of cursors) await cursor.load(buffers, body);
       for (let start = 0; start < body.rows; ) {
         const batch = slicer.take(body.rows - start, (length) => {
@@ -157,7 +196,8 @@ export async function* scanArrow(
   } catch (error) {
     throw located(error, "Arrow", file.name);
   } finally {
-    buffers.clear();
+    for (const each of [buffers, ...dictionaryBuffers.values()]) each.clear();
+    memory.release();
     await reader.close();
   }
 }
