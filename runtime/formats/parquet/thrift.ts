@@ -7,10 +7,16 @@ import { decodeText } from "../../vector/cells.js";
 export type Fields = Readonly<Record<string, unknown>>;
 
 const { thrift } = kernels;
-const { ENTRY_WORDS, TRUE, FALSE, BYTE, I64, BINARY, LIST, STRUCT } = thrift;
+const { ENTRY_WORDS, TRUE, FALSE, BYTE, I64, BINARY, LIST, STRUCT, UNLISTED } = thrift;
 const ABSENT = -1;
 const KEYS = Array.from({ length: 32 }, (_, id) => `field_${id}`);
 const entryCount = viewAt(Int32Array, thrift.ENTRY_COUNT, 1);
+
+/** Structures that are made when they are asked for. */
+export interface StructList {
+  readonly length: number;
+  at(index: number): Struct | undefined;
+}
 
 /** Reads the fields of a structure by number. One of another type than expected counts as absent. */
 export class Struct {
@@ -57,12 +63,22 @@ export class Struct {
   }
 
   struct(id: number): Struct | undefined {
-    const at = this.find(id);
-    return this.typeAt(at) === STRUCT ? new Struct(this.source, this.tape, at) : undefined;
+    return this.structAt(this.find(id));
   }
 
   structs(id: number): Struct[] {
-    return this.items(id, STRUCT).map((at) => new Struct(this.source, this.tape, at));
+    return this.items(id, STRUCT, UNLISTED).map((at) => this.structAt(at) as Struct);
+  }
+
+  /** For structures that outlive this one. If it is shallow then so are they, and each has a copy of its bytes. */
+  keptStructs(id: number): Struct[] {
+    const unlisted = this.items(id, UNLISTED).map((at) => readStruct(this.storedAt(at).slice(), true).struct);
+    return unlisted.length > 0 ? unlisted : this.structs(id);
+  }
+
+  structList(id: number): StructList {
+    const items = Int32Array.from(this.items(id, STRUCT, UNLISTED));
+    return { length: items.length, at: (index) => this.structAt(items[index] ?? ABSENT) };
   }
 
   numbers(id: number): number[] {
@@ -86,7 +102,7 @@ export class Struct {
       if (tape[at] !== other.tape[to]) return false;
       if (type > FALSE && tape[at + 2] !== other.tape[to + 2]) return false;
       if (type >= BYTE && type <= I64 && tape[at + 1] !== other.tape[to + 1]) return false;
-      if (type !== BINARY) continue;
+      if (type !== BINARY && type !== UNLISTED) continue;
       const [from, otherFrom] = [tape[at + 1], other.tape[to + 1]];
       for (let i = 0; i < tape[at + 2]; i++) if (source[from + i] !== other.source[otherFrom + i]) return false;
     }
@@ -127,13 +143,23 @@ export class Struct {
   }
 
   private bytesAt(at: number): Uint8Array | undefined {
+    return this.typeAt(at) === BINARY ? this.storedAt(at) : undefined;
+  }
+
+  private storedAt(at: number): Uint8Array {
     const { tape } = this;
-    return this.typeAt(at) === BINARY ? this.source.subarray(tape[at + 1], tape[at + 1] + tape[at + 2]) : undefined;
+    return this.source.subarray(tape[at + 1], tape[at + 1] + tape[at + 2]);
+  }
+
+  private structAt(at: number): Struct | undefined {
+    const type = this.typeAt(at);
+    if (type === UNLISTED) return readStruct(this.storedAt(at)).struct;
+    return type === STRUCT ? new Struct(this.source, this.tape, at) : undefined;
   }
 
   private valueAt(at: number): unknown {
     const type = this.typeAt(at);
-    if (type === STRUCT) return new Struct(this.source, this.tape, at).fields;
+    if (type === STRUCT || type === UNLISTED) return this.structAt(at)?.fields;
     if (type === LIST) return this.members(at).map((item) => this.valueAt(item));
     if (type === I64) return BigInt(this.numberAt(at) as number);
     return type <= FALSE ? type === TRUE : (this.numberAt(at) ?? this.bytesAt(at));
@@ -150,13 +176,16 @@ function after(tape: Int32Array, at: number): number {
 const USUAL_ENTRY_BYTES = 3;
 const MIN_ENTRIES = 1 << 10;
 
-/** The structure at the start of some bytes, and its length. Its strings are views of those bytes. */
-export function readStruct(bytes: Uint8Array): { readonly struct: Struct; readonly length: number } {
+/**
+ * The structure at the start of some bytes, and its length. Its strings are views of those bytes. One that `isShallow`
+ * takes a quarter of the memory, but parses the structures in its lists each time that they are asked for.
+ */
+export function readStruct(bytes: Uint8Array, isShallow = false): { readonly struct: Struct; readonly length: number } {
   return withScratch(() => {
     const source = addressOf(bytes, bytes.length);
     for (let capacity = MIN_ENTRIES + Math.floor(bytes.length / USUAL_ENTRY_BYTES); ; capacity *= 4) {
       const tape = scratch(4 * ENTRY_WORDS * capacity);
-      const length = thrift.parse(source, bytes.length, tape, capacity);
+      const length = thrift.parse(source, bytes.length, tape, capacity, isShallow);
       if (length === thrift.MALFORMED) throw new Error("its metadata is malformed or cut short");
       if (length === thrift.TAPE_FULL) continue;
       return { struct: new Struct(bytes, viewAt(Int32Array, tape, ENTRY_WORDS * entryCount[0]).slice(), 0), length };

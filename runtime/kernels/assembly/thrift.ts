@@ -12,6 +12,8 @@ export const I64: u32 = 6;
 export const BINARY: u32 = 8;
 export const LIST: u32 = 9;
 export const STRUCT: u32 = 12;
+/** Not one of Thrift's: a structure whose entry is that of its bytes, and whose members aren't listed. */
+export const UNLISTED: u32 = 14;
 const STOP: u32 = 0;
 const DOUBLE: u32 = 7;
 const SET: u32 = 10;
@@ -31,6 +33,7 @@ let cursor: usize = 0;
 let limit: usize = 0;
 let entries: usize = 0;
 let room: usize = 0;
+let unlistedDepth = 0;
 let failure = 0;
 
 function byte(): u32 {
@@ -96,6 +99,16 @@ function readPairs(tape: usize, depth: i32): u32 {
   return u32(2 * count);
 }
 
+function skipFields(tape: usize, entry: usize, id: u32, depth: i32): void {
+  const start = cursor;
+  const listed = entries;
+  readFields(tape, depth + 1);
+  entries = listed;
+  store<u32>(entry, (id << 4) | UNLISTED);
+  store<u32>(entry, start - first, 4);
+  store<u32>(entry, cursor - start, 8);
+}
+
 function readValue(tape: usize, id: u32, type: u32, depth: i32): void {
   if (entries === room) failure = TAPE_FULL;
   if (depth > MAX_DEPTH || type === STOP || type > UUID) failure = MALFORMED;
@@ -107,6 +120,7 @@ function readValue(tape: usize, id: u32, type: u32, depth: i32): void {
   else if (type <= I64) store<u64>(entry, zigzag(), 4);
   else if (type === BINARY) readBytes(entry, varint());
   else if (type === DOUBLE || type === UUID) readBytes(entry, type === DOUBLE ? 8 : 16);
+  else if (type === STRUCT && depth === unlistedDepth) skipFields(tape, entry, id, depth);
   else {
     if (type === STRUCT) store<u32>(entry, readFields(tape, depth + 1), 8);
     else store<u32>(entry, type === MAP ? readPairs(tape, depth + 1) : readItems(tape, depth + 1), 8);
@@ -114,8 +128,12 @@ function readValue(tape: usize, id: u32, type: u32, depth: i32): void {
   }
 }
 
-/** Lists the structure at the start of some bytes on a tape with room for `capacity` entries, and gives its length. */
-export function parse(bytes: usize, length: usize, tape: usize, capacity: usize): i32 {
+/**
+ * Lists the structure at the start of some bytes on a tape with room for `capacity` entries, and gives its length. If it
+ * `isShallow`, the structures in its lists are only checked.
+ */
+export function parse(bytes: usize, length: usize, tape: usize, capacity: usize, isShallow: bool): i32 {
+  unlistedDepth = isShallow ? 2 : -1;
   first = bytes;
   cursor = bytes;
   limit = bytes + length;

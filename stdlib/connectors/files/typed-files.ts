@@ -64,9 +64,9 @@ export function fileColumns<Node extends { readonly type: DataType }>(
 }
 
 /** Matches the columns of the set's files by name, in the order in which they first appear. Declared types win. */
-function mergeSchemas({ files, declared }: FileSet, schemas: readonly Schema[]): Schema {
+function mergeSchemas({ files, declared }: FileSet, schemas: ReadonlyMap<number, Schema>): Schema {
   const merged = new Map<string, { readonly type: DataType; readonly file: number }>();
-  for (const [file, schema] of schemas.entries()) {
+  for (const [file, schema] of schemas) {
     for (const { name, type: own } of schema) {
       const earlier = merged.get(name) ?? { type: own, file };
       const type =
@@ -84,19 +84,25 @@ function mergeSchemas({ files, declared }: FileSet, schemas: readonly Schema[]):
 }
 
 /** An unreadable column keeps its place in the schema, so that nothing drops it unnoticed. */
+function schemaOf(columns: FileColumns<unknown>): Schema {
+  return (
+    [...columns]
+      // A default index has its numbers only where another file's index makes a column.
+      .filter(([, column]) => typeof column === "string" || !isRange(column) || !column.node.isDefault)
+      .map(([name, column]) => ({ name, type: typeof column === "string" ? NULL : column.type }))
+  );
+}
+
 function mergeColumns(
   set: FileSet,
   files: readonly TypedFile[],
 ): Pick<FileContents<unknown>, "schema" | "unreadable" | "warnings" | "holds"> {
-  const schemas = files.map(({ columns }) =>
-    [...columns]
-      // A default index has its numbers only where another file's index makes a column.
-      .filter(([, column]) => typeof column === "string" || !isRange(column) || !column.node.isDefault)
-      .map(([name, column]) => ({ name, type: typeof column === "string" ? NULL : column.type })),
-  );
-  const schema = mergeSchemas(set, schemas);
+  // Files that describe their columns alike share them, and the first stands for all.
+  const firstFiles = new Map<FileColumns<unknown>, number>();
+  for (const [file, { columns }] of files.entries()) if (!firstFiles.has(columns)) firstFiles.set(columns, file);
+  const schema = mergeSchemas(set, new Map(Array.from(firstFiles, ([columns, file]) => [file, schemaOf(columns)])));
   const unreadable = new Map<string, string>();
-  for (const [file, { columns }] of files.entries()) {
+  for (const [columns, file] of firstFiles) {
     const place = set.files[file].name;
     for (const [name, column] of columns) {
       const type = schema[findColumn(schema, name)]?.type;

@@ -5,7 +5,7 @@ import type { SortKey } from "../../../compiler/plan/plan.js";
 import { RunError } from "../../../runtime/errors.js";
 import { located, type StoredColumn } from "../../../runtime/formats/binary/columns.js";
 import { isRange } from "../../../runtime/formats/binary/pandas.js";
-import { type Chunk, readFooter } from "../../../runtime/formats/parquet/read/footer.js";
+import { type Chunk, FooterReader } from "../../../runtime/formats/parquet/read/footer.js";
 import type { ParquetPartition } from "../../../runtime/formats/parquet/read/scan.js";
 import { leavesOf, type Node } from "../../../runtime/formats/parquet/read/schema.js";
 import { withFile } from "../../../runtime/io/index.js";
@@ -26,13 +26,15 @@ const MAX_UNSHARED_RUNS = threshold(32, 2);
 /** A piece of a row group reads the dictionaries and the page headers before it again, so it must be long. */
 const MIN_PIECE_ROWS = threshold(1 << 18, 64);
 
-const latestFiles = new WeakMap<FileSet, ParquetFile>();
+/** What the files of a source that have been opened leave for the next. */
+const openings = new WeakMap<FileSet, { readonly footers: FooterReader; latest?: ParquetFile }>();
 
 async function open(stored: StoredFile, position: number, set: FileSet): Promise<ParquetFile> {
-  const footer = await withFile(stored, (reader) => readFooter(reader, () => latestFiles.get(set)?.footer));
-  const file = new ParquetFile(position, footer, set.folderColumns, latestFiles.get(set));
-  latestFiles.set(set, file);
-  return file;
+  const opening = openings.get(set) ?? { footers: new FooterReader() };
+  openings.set(set, opening);
+  const footer = await withFile(stored, (reader) => opening.footers.read(reader));
+  opening.latest = new ParquetFile(position, footer, set.folderColumns, opening.latest);
+  return opening.latest;
 }
 
 export const parquetReader = typedReader<ParquetFile, ParquetPartition>({

@@ -6,7 +6,6 @@ import {
   ColumnChunk,
   ColumnMetaData,
   ColumnOrder,
-  FileMetaData,
   Physical,
   RowGroup,
   SizeStatistics,
@@ -50,9 +49,8 @@ const MOST_CODE_BYTES = 4;
 export class ParquetFile {
   readonly columns: FileColumns<Node>;
   readonly groups: readonly Group[];
-  private readonly orders: readonly Struct[];
   private readonly createdBy: string;
-  private readonly knownBounds = new Map<Struct, Bounds>();
+  private readonly knownBounds = new Map<RowGroupInfo, Bounds[]>();
 
   constructor(
     /** Among the source's files. */
@@ -62,13 +60,12 @@ export class ParquetFile {
     /** Another file of the source, whose columns this one takes if it describes them alike. */
     other?: ParquetFile,
   ) {
-    const { schema, metadata, struct, groups } = footer;
+    const { schema, metadata, groups } = footer;
     this.groups = groups.map((info) => {
       const bytes = Math.max(info.struct.number(RowGroup.bytes) ?? 0, 1);
       return { file: this, info, rows: info.rows, bytes };
     });
-    this.orders = struct.structs(FileMetaData.columnOrders);
-    this.createdBy = struct.text(FileMetaData.createdBy) ?? "";
+    this.createdBy = footer.createdBy;
     const facts = { metadata, rows: rowsIn(this.groups), isOwn: this.isOwn };
     const isAlike = other?.footer.schema === schema && other.footer.metadata === metadata && other.isOwn === this.isOwn;
     // A pandas index counts only in a file of its length.
@@ -86,18 +83,18 @@ export class ParquetFile {
   }
 
   /** What is certain of a column, read as `type`, in a row group. */
-  bounds({ rows, chunks }: RowGroupInfo, field: Field): Bounds {
+  bounds(info: RowGroupInfo, field: Field): Bounds {
     if (!this.columns.has(field.name)) return findColumn(this.folderKeys, field.name) < 0 ? { nulls: "all" } : {};
     const leaf = this.leafOf(field);
     if (!leaf) return {};
-    const chunk = chunks[leaf.leaf];
-    const bounds = this.knownBounds.get(chunk) ?? this.readBounds(leaf, chunk, rows);
-    this.knownBounds.set(chunk, bounds);
-    return bounds;
+    const known = this.knownBounds.get(info) ?? [];
+    this.knownBounds.set(info, known);
+    known[leaf.leaf] ??= this.readBounds(leaf, info);
+    return known[leaf.leaf];
   }
 
-  private readBounds(leaf: LeafNode, chunk: Struct, rows: number): Bounds {
-    const statistics = chunk.struct(ColumnChunk.metaData)?.struct(ColumnMetaData.statistics);
+  private readBounds(leaf: LeafNode, { rows, chunks }: RowGroupInfo): Bounds {
+    const statistics = chunks.at(leaf.leaf)?.struct(ColumnChunk.metaData)?.struct(ColumnMetaData.statistics);
     if (!statistics) return {};
     const nullCount = leaf.defined === 0 ? 0 : (statistics.number(Statistics.nulls) ?? -1);
     const nulls = nullCount === 0 ? "none" : nullCount === rows ? "all" : undefined;
@@ -107,7 +104,7 @@ export class ParquetFile {
   /** Where a column's page index lies, if it has one whose bounds can be trusted. */
   pageIndex({ chunks }: RowGroupInfo, field: Field): PageIndex | undefined {
     const leaf = this.leafOf(field);
-    const struct = leaf && this.isOrderedByType(leaf) ? chunks[leaf.leaf] : undefined;
+    const struct = leaf && this.isOrderedByType(leaf) ? chunks.at(leaf.leaf) : undefined;
     const extent = (start: number, length: number): Extent => [struct?.number(start) ?? 0, struct?.number(length) ?? 0];
     const bounds = extent(ColumnChunk.columnIndexStart, ColumnChunk.columnIndexBytes);
     const rows = extent(ColumnChunk.offsetIndexStart, ColumnChunk.offsetIndexBytes);
@@ -117,14 +114,14 @@ export class ParquetFile {
   /** Where a column's Bloom filter starts, if it has one that values can be looked up in. */
   bloomFilter({ chunks }: RowGroupInfo, field: Field): number | undefined {
     const leaf = this.leafOf(field);
-    const metaData = leaf && isHashable(leaf) ? chunks[leaf.leaf].struct(ColumnChunk.metaData) : undefined;
+    const metaData = leaf && isHashable(leaf) ? chunks.at(leaf.leaf)?.struct(ColumnChunk.metaData) : undefined;
     const start = metaData?.number(ColumnMetaData.bloomFilterOffset) ?? 0;
     return start > 0 ? start : undefined;
   }
 
   /** Undefined if it is encrypted or lies in another file. */
   chunk({ chunks, rows }: RowGroupInfo, { leaf }: LeafNode): Chunk | undefined {
-    return parseChunk(chunks[leaf], rows, this.footer.offset);
+    return parseChunk(chunks.at(leaf) as Struct, rows, this.footer.offset);
   }
 
   /** Other writers record the order that their user claims. tdq records the columns that it saw ascend. */
@@ -147,7 +144,7 @@ export class ParquetFile {
     // The first C++ writer compared the bytes of decimals wrongly.
     const isWrong = storage === "big-endian" && this.createdBy.startsWith("parquet-cpp version");
     if (isUnordered || isWrong || storage === "int96") return false;
-    const order = this.orders[leaf];
+    const order = this.footer.orders[leaf];
     return order?.has(ColumnOrder.byType) || (storage === "float" && order?.has(ColumnOrder.totalFloat));
   }
 
@@ -187,7 +184,7 @@ export function guessStatistics(field: Field, all: readonly Group[]): ColumnStat
   let [rows, nulls, bytes] = [0, 0, 0];
   let distinct: number | undefined = 0;
   for (const group of groups) {
-    const metaData = group.info.chunks[group.file.leafOf(field)?.leaf ?? -1]?.struct(ColumnChunk.metaData);
+    const metaData = group.info.chunks.at(group.file.leafOf(field)?.leaf ?? -1)?.struct(ColumnChunk.metaData);
     if (!metaData) return {};
     const statistics = metaData.struct(ColumnMetaData.statistics);
     const stated = statistics?.number(Statistics.distinct) ?? entriesIn(metaData, group.rows);

@@ -5,13 +5,11 @@ import type { FileReader } from "../../../io/storage.js";
 import type { Region } from "../../../kernels/heap.js";
 import { kernels } from "../../../kernels/module.js";
 import { OutputBuffer } from "../../../kernels/output-buffer.js";
-import { viewOf } from "../../../vector/arrays.js";
 import { BATCH_ROWS } from "../../../vector/column.js";
 import type { SpillFile } from "../../../vector/page.js";
 import { BlockBuffer } from "../../binary/blocks.js";
 import {
   type Bytes,
-  ByteWindow,
   blockChunks,
   powerOfTwoWithin,
   type ScanMemory,
@@ -24,7 +22,8 @@ import { appendLevels } from "../write/encodings.js";
 import { HybridDecoder, widthFor } from "./hybrid.js";
 import { checkChecksum, type Page } from "./page-header.js";
 import type { LeafNode } from "./schema.js";
-import { toPlain } from "./transcode.js";
+import { type AppendValues, codedValues, Dictionary, piecedValues, plainValues } from "./streamed-values.js";
+import { isInPieces, toPlain } from "./transcode.js";
 import { isCoded } from "./values.js";
 
 /** Levels and then plain values, as in a page of the first version. Its bytes are good until the next is asked for. */
@@ -41,74 +40,10 @@ export interface ChunkRest {
   readonly pages: AsyncIterable<Page>;
 }
 
-/** Appends the next `count` values, or fewer once they take `mostBytes`, and gives their number. */
-type AppendValues = (count: number, mostBytes: number, output: OutputBuffer) => Promise<number> | number;
-
 /** Where values are larger than a page's average, a small page ends early at this many times its usual size. */
 const TOLERANCE = 2;
-const LENGTH_BYTES = 4;
 /** Of a task's budget. A larger dictionary is read from disk, unless the scan has room for it. */
 const DICTIONARY_SHARE = 1 / 4;
-
-/** A chunk's distinct values, each in its plain form. */
-class Dictionary {
-  private readonly window: ByteWindow;
-  /** For values that carry their length. */
-  private readonly offsets: Int32Array | undefined;
-
-  constructor(
-    readonly bytes: Bytes,
-    readonly count: number,
-    private readonly width: number,
-    region: Region,
-  ) {
-    if (count * (width || LENGTH_BYTES) > bytes.length) throw new Error("a dictionary ends too soon");
-    this.window = new ByteWindow(region, 4 << 10);
-    if (width > 0) return;
-    this.offsets = region.zeros(Int32Array, count + 1);
-    for (let entry = 0, at = 0; entry < count; this.offsets[++entry] = at) {
-      at += LENGTH_BYTES + viewOf(this.window.show(bytes, at, LENGTH_BYTES)).getUint32(0, true);
-      if (at > bytes.length) throw new Error("a value runs past its page");
-    }
-  }
-
-  append(entry: number, output: OutputBuffer): void {
-    const { bytes, offsets, width } = this;
-    const start = offsets ? offsets[entry] : entry * width;
-    const length = offsets ? offsets[entry + 1] - start : width;
-    if (bytes instanceof Uint8Array) kernels.bytes.copy(output.extend(length), bytes.byteOffset + start, length);
-    else output.append(this.window.show(bytes, start, length));
-  }
-}
-
-function plainValues(input: ChunkReader, width: number): AppendValues {
-  return async (count, mostBytes, output) => {
-    let taken = width > 0 ? Math.min(count, Math.ceil(mostBytes / width)) : 0;
-    let size = taken * width;
-    for (let view = viewOf(await input.peek(0)); taken < count && size < mostBytes; taken++) {
-      if (view.byteLength < size + LENGTH_BYTES) view = viewOf(await input.peek(size + LENGTH_BYTES));
-      size += LENGTH_BYTES + view.getUint32(size, true);
-    }
-    output.append(await input.take(size));
-    return taken;
-  };
-}
-
-function codedValues(bytes: Uint8Array, dictionary: Dictionary, region: Region): AppendValues {
-  const runs = new HybridDecoder(region);
-  runs.start(bytes.subarray(1), bytes[0] ?? 0, dictionary.count - 1);
-  const codes = region.array(Int32Array, BATCH_ROWS);
-  let [next, end] = [0, 0];
-  return (count, mostBytes, output) => {
-    if (next === end && count > 0) {
-      runs.read(count, codes.byteOffset);
-      [next, end] = [0, count];
-    }
-    const first = next;
-    while (next < end && output.length < mostBytes) dictionary.append(codes[next++], output);
-    return next - first;
-  };
-}
 
 export class PageCutter {
   private readonly pageRegion: Region;
@@ -245,11 +180,13 @@ export class PageCutter {
     return [input, [await next(depth), await next(defined)]];
   }
 
-  /** Only plain values can be read a piece at a time. */
+  /** Text and plain values are read a piece at a time. The others take a few bytes for each slot. */
   private async openValues({ encoding, slots }: Page, input: ChunkReader): Promise<AppendValues> {
     const { dictionary, pageRegion } = this;
     const { leaf } = this.chunk;
     if (encoding === Encoding.plain) return plainValues(input, leaf.width);
+    if (isInPieces(leaf.physical, encoding) && (await input.peek(1)).length > 0)
+      return piecedValues(input, encoding === Encoding.deltaByteArray, slots, leaf.width, pageRegion);
     const bytes = await input.peek(Number.POSITIVE_INFINITY);
     if (!isCoded(encoding)) {
       const plain = toPlain(leaf, encoding, bytes, slots, new BlockBuffer(pageRegion));

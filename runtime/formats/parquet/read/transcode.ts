@@ -9,6 +9,12 @@ import type { LeafNode } from "./schema.js";
 
 const { encodings } = kernels;
 
+/** Whether a page holds the lengths of its values, or of their prefixes and suffixes, and then their bytes. */
+export function isInPieces(physical: number, encoding: number): boolean {
+  const isBytes = physical === Physical.bytes || physical === Physical.fixed;
+  return isBytes && (encoding === Encoding.deltaLengthByteArray || encoding === Encoding.deltaByteArray);
+}
+
 /** `slots` counts a page's values and its nulls. */
 export function toPlain(
   { physical, width }: LeafNode,
@@ -18,7 +24,6 @@ export function toPlain(
   output: BlockBuffer,
 ): Uint8Array {
   const isInteger = physical === Physical.int32 || physical === Physical.int64;
-  const isBytes = physical === Physical.bytes || physical === Physical.fixed;
   if (encoding === Encoding.plain || bytes.length === 0) return bytes;
   if (encoding === Encoding.byteStreamSplit && width > 0) {
     if (bytes.length % width !== 0) throw new Error("split streams differ in length");
@@ -31,13 +36,13 @@ export function toPlain(
     readDeltas(bytes, width, plain.byteOffset);
     return plain;
   }
-  if ((encoding === Encoding.deltaLengthByteArray || encoding === Encoding.deltaByteArray) && isBytes) {
+  if (isInPieces(physical, encoding)) {
     return withScratch(() => joinPieces(bytes, encoding === Encoding.deltaByteArray, slots, width, output));
   }
   throw new Error(`encoding ${encoding} isn't supported for this type`);
 }
 
-function countDeltas(bytes: Uint8Array, slots: number, width: number): number {
+export function countDeltas(bytes: Uint8Array, slots: number, width: number): number {
   const count = encodings.countDeltas(bytes.byteOffset, bytes.length);
   if (count > slots) throw new Error("a delta header is wrong");
   checkBlockSize(width * count);
@@ -45,7 +50,7 @@ function countDeltas(bytes: Uint8Array, slots: number, width: number): number {
 }
 
 /** Gives the bytes that follow the run. */
-function readDeltas(bytes: Uint8Array, width: number, target: number): Uint8Array {
+export function readDeltas(bytes: Uint8Array, width: number, target: number): Uint8Array {
   const length = encodings.readDeltas(bytes.byteOffset, bytes.length, width, target);
   if (length < 0) throw new Error(`a delta block ${length === encodings.MALFORMED ? "is malformed" : "ends too soon"}`);
   return bytes.subarray(length);

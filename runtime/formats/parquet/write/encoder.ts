@@ -97,8 +97,8 @@ export const parquetEncoder: FormatEncoder<ParquetWriteSpec, readonly GroupSumma
   },
 
   async resume({ schema }, existing) {
-    const { offset, struct, metadata, groups } = await readFooter(existing);
-    const isOwn = struct.text(FileMetaData.createdBy) === WRITER_NAME;
+    const { offset, createdBy, metadata, groups } = await readFooter(existing);
+    const isOwn = createdBy === WRITER_NAME;
     checkAppendable(existing.file.name, isOwn ? metadata.get(TYPES_KEY) : undefined, schema);
     return { keep: offset, summary: groups.map((group) => summaryOf(group.struct.fields)) };
   },

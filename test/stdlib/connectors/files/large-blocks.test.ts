@@ -1,9 +1,13 @@
 import { deepStrictEqual } from "node:assert";
 import { readFileSync } from "node:fs";
 import { DuckDBInstance } from "@duckdb/node-api";
+import { Dictionary, Int32, makeBuilder, Table, tableToIPC, Utf8, Vector } from "apache-arrow";
+import { parquetWriteBuffer } from "hyparquet-writer";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { blockChunks } from "../../../../runtime/formats/binary/large-blocks.js";
+import { FileMetaData } from "../../../../runtime/formats/parquet/format.js";
+import { readStruct } from "../../../../runtime/formats/parquet/thrift.js";
 import { type Codec, loadCodec } from "../../../../runtime/io/codecs/index.js";
 import type { FileReader } from "../../../../runtime/io/storage.js";
 import { heapBytes } from "../../../../runtime/kernels/heap.js";
@@ -98,6 +102,40 @@ test("Arrow buffers that don't fit give the same rows", async () => {
     await rowsOf(`${table} | write(arrow("${compression}.arrow", compression: "${compression}"))`);
     deepStrictEqual(await rowsOf(`from arrow("${compression}.arrow")`, TIGHT), expected, compression);
   }
+});
+
+test("delta-encoded text that doesn't fit gives the same rows", async () => {
+  const data = Array.from({ length: 3000 }, (_, i) => (i % 7 === 0 ? null : `${"é".repeat(i % 1000 ? 20 : 9000)}${i}`));
+  for (const encoding of ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"] as const) {
+    put("t.parquet", Buffer.from(parquetWriteBuffer({ columnData: [{ name: "s", type: "STRING", data, encoding }] })));
+    deepStrictEqual((await rowsOf('from parquet("t.parquet")', TIGHT)).flat(), data, encoding);
+  }
+});
+
+test("an Arrow dictionary that outgrows memory gives the same rows", async () => {
+  const codes = Array.from({ length: 4000 }, (_, i) => (i < 2000 ? i : (i * 7919) % 3000));
+  const words = codes.map((code) => (code % 97 === 5 ? null : `word ${code}`));
+  const builder = makeBuilder({ type: new Dictionary(new Utf8(), new Int32()), nullValues: [null] });
+  // Each batch adds to the dictionary, and only the first few entries fit.
+  const batches = words.flatMap((word, i) =>
+    builder.append(word) && [9, 1999, 3999].includes(i) ? builder.flush() : [],
+  );
+  put("t.arrow", tableToIPC(new Table({ s: new Vector(batches) }), "stream"));
+  const before = heapBytes();
+  for (const settings of [{}, TIGHT]) deepStrictEqual((await rowsOf('from arrow("t.arrow")', settings)).flat(), words);
+  assert.is(heapBytes(), before);
+});
+
+test("a footer that stays as it is stored says the same", async () => {
+  await write("t.parquet", "select i, {a: now(), b: [i::varchar]} r from range(5000) t(i)", ", row_group_size 2048");
+  const file = new Uint8Array(readFileSync("t.parquet"));
+  const footer = file.subarray(-8 - Buffer.from(file).readUInt32LE(file.length - 8), -8);
+  const [parsed, stored] = [false, true].map((isShallow) => readStruct(footer, isShallow).struct);
+  deepStrictEqual(stored.fields, parsed.fields);
+  const groups = [parsed, stored].map((struct) =>
+    struct.keptStructs(FileMetaData.rowGroups).map(({ fields }) => fields),
+  );
+  deepStrictEqual(groups[1], groups[0]);
 });
 
 test.run();

@@ -7,6 +7,7 @@ import { ColumnChunk, ColumnMetaData } from "../../../../runtime/formats/parquet
 import { mayHoldAny } from "../../../../runtime/formats/parquet/read/bloom.js";
 import { type Chunk, parseChunk, readFooter } from "../../../../runtime/formats/parquet/read/footer.js";
 import type { LeafNode } from "../../../../runtime/formats/parquet/read/schema.js";
+import type { Struct } from "../../../../runtime/formats/parquet/thrift.js";
 import { findFile, withFile } from "../../../../runtime/io/index.js";
 import type { StoredFile } from "../../../../runtime/io/storage.js";
 import { Client } from "../../../../stdlib/client/client.js";
@@ -123,7 +124,7 @@ test("a count of all rows comes from the footer, and no other count does", async
 test("a page without a wanted row isn't decompressed", async () => {
   await write("a", "select (i * 2)::int k, 'text ' || i s from range(4096) t(i)", ", row_group_size 2048");
   const { groups, offset } = await withFile(await fileOf("a"), readFooter);
-  const { start, length } = parseChunk(groups[0].chunks[1], 2048, offset) as Chunk;
+  const { start, length } = parseChunk(groups[0].chunks.at(1) as Struct, 2048, offset) as Chunk;
   put("a", readFileSync("a").fill(0xff, start + length - 100, start + length));
   deepStrictEqual(await rowsOf('from parquet("a") | filter(k == 7 or k == 5000)'), [[5000, "text 2500"]]);
   assert.match((await failureOf('from parquet("a") | filter(k == 8)')).message, "column s: invalid Parquet");
@@ -137,7 +138,7 @@ test("a Bloom filter rules out most absent values, and no present one", async ()
     const { groups, schema } = await readFooter(reader);
     for (const [leaf, valueAt] of [(i: number) => i - 20, (i: number) => (i - 20) * 1e12, text].entries()) {
       const start = Number(
-        groups[0].chunks[leaf].struct(ColumnChunk.metaData)?.count(ColumnMetaData.bloomFilterOffset),
+        groups[0].chunks.at(leaf)?.struct(ColumnChunk.metaData)?.count(ColumnMetaData.bloomFilterOffset),
       );
       const held = [0, 0];
       for (let i = 0; i < 100; i++) {
