@@ -37,7 +37,7 @@ async function cellsOf(path: string) {
     const connection = await (await DuckDBInstance.create()).connect();
     const sql = "from read_csv($1, all_varchar = true, header = true)";
     const columns = (await connection.runAndReadAll(sql, [join(folder, "in.csv")])).getColumns();
-    return { text, columns: columns as (string | null)[][] };
+    return { text, encoding: isUtf8 ? "utf-8" : "windows-1252", columns: columns as (string | null)[][] };
   } finally {
     rmSync(folder, { recursive: true });
   }
@@ -96,10 +96,12 @@ test("the corpus has its files", () => {
 
 for (const path of paths) {
   test(basename(path), async () => {
-    const { text, columns } = await cellsOf(path);
+    const { text, encoding, columns } = await cellsOf(path);
     const kinds = columns.map(expectedKind);
     for (const partitionSize of [undefined, 10_000]) {
-      const table = await queryOf(`from csv(${JSON.stringify(path)})`).compute(optionsOf({ partitionSize }));
+      const table = await queryOf(`from csv(${JSON.stringify(path)}, encoding: "${encoding}")`).compute(
+        optionsOf({ partitionSize }),
+      );
       const rows = table.toRows();
       assert.equal(
         table.schema.map(({ type }) => type.kind),

@@ -5,9 +5,8 @@
  */
 import { type Batch, type Batches, type NumberColumn, numberColumn } from "../../vector/column.js";
 import { isLineEnd } from "../text/ascii.js";
-import { UTF_8, WINDOWS_1252 } from "../text/encoding.js";
 import { afterLineEnd, type Block, findLineEnd, lineRange, type Range } from "../text/lines.js";
-import { openText, type TextFile } from "../text/stream.js";
+import { openText, type TextFile, undecoded } from "../text/stream.js";
 import { MAX_ROW_BYTES, TextWindow, WINDOW_BYTES } from "../text/window.js";
 import { isPadding, type Syntax } from "./fields.js";
 
@@ -41,7 +40,7 @@ function endsInside(bytes: Buffer, from: number, startsInside: boolean, { quote,
 
 /** Windows of a range as it is stored, so that positions are offsets. It stops at a line that the scan will refuse. */
 async function* windowsOf(file: TextFile, { start, end }: Range, capacity: number): AsyncGenerator<TextWindow> {
-  const stream = await openText(file.encoding === WINDOWS_1252 ? { ...file, encoding: UTF_8 } : file, start, end);
+  const stream = await openText(undecoded(file), start, end);
   try {
     const window = new TextWindow(stream, true, Math.min(capacity, end - start + SHORT_WINDOW_BYTES));
     for (; !window.last && (await window.advance()); window.at = window.limit) yield window;

@@ -37,14 +37,13 @@ export type TextConflict =
       readonly offset: number;
       readonly text: string;
     }
-  | { readonly kind: "not-utf8"; readonly file: number }
   /** A line end that blocks were cut at is inside quotes. */
   | { readonly kind: "quoted-line-end"; readonly file: number };
 
 export const NOT_UTF_8: RowError = {
   code: "bad-encoding",
   message: "the text is not valid UTF-8",
-  hint: 'name its encoding, such as `encoding: "windows-1252"`',
+  hint: 'name its encoding, which in Western Europe and the Americas is most likely `encoding: "windows-1252"`',
 };
 
 const OPEN_QUOTE_HINT = 'close the quote, or set `quote: ""` if quotes are ordinary text in this file';
@@ -78,7 +77,7 @@ export function errorAt(file: string, line: number, { code, message, hint, fatal
 
 export function conflictError(source: string, file: string, detail: TextConflict): RunError {
   return new RunError("unlike-sample", `${file} is not throughout as its sample was`, {
-    hint: "declare its types with `schema:`, and its `encoding:`",
+    hint: "declare its types with `schema:`",
     conflict: { source, detail },
   });
 }

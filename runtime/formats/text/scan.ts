@@ -111,9 +111,6 @@ function passOver(stop: ParserStop, spec: BlockSpec, { file, index }: Block, ran
     const conflict = { kind: "rows", file: index, start: range.start, offset: offset + at, text } as const;
     throw conflictError(spec.source, file.stored.name, conflict);
   }
-  if (stop.kind === "not-utf8" && file.isEncodingGuessed) {
-    throw conflictError(spec.source, file.stored.name, { kind: "not-utf8", file: index });
-  }
   const [rowError, position] = stop.kind === "bad" ? [stop.rowError, stop.at] : [NOT_UTF_8, at];
   if (!spec.skipsBadRows || rowError.fatal) throw new BadRow(rowError, offset + position);
   window.at = stop.next;

@@ -2,18 +2,16 @@ import { type Chunks, type Compression, decompress } from "../../io/codecs/index
 import { openFile } from "../../io/index.js";
 import type { FileReader, StoredFile } from "../../io/storage.js";
 import { copyBlock } from "../../kernels/module.js";
-import { toUtf8, UTF_8, WINDOWS_1252 } from "./encoding.js";
+import { isSingleByte, toUtf8, UTF_8 } from "./encoding.js";
 
 /**
- * A file of text. An offset into it counts bytes after decompression. UTF-8 and Windows-1252 are counted as stored,
- * and other encodings as UTF-8.
+ * A file of text. An offset into it counts bytes after decompression. UTF-8 and single-byte encodings are counted
+ * as stored, and others as UTF-8.
  */
 export interface TextFile {
   readonly stored: StoredFile;
   readonly compression: Compression;
   readonly encoding: string;
-  /** Only a sample says that it is UTF-8, so bytes that aren't are a conflict. */
-  readonly isEncodingGuessed?: boolean;
   /** The offset of the first row: after any byte order mark, title and header. */
   readonly start: number;
 }
@@ -28,12 +26,17 @@ export interface TextStream {
 const CHUNK_BYTES = 256 << 10;
 
 function isCountedAsStored({ encoding }: TextFile): boolean {
-  return encoding === UTF_8 || encoding === WINDOWS_1252;
+  return encoding === UTF_8 || isSingleByte(encoding);
 }
 
 /** Whether reading can start anywhere, so that the file can be several partitions. */
 export function isSeekable(file: TextFile): boolean {
   return file.compression === "none" && isCountedAsStored(file);
+}
+
+/** The file without a decoding that would move its bytes, so that positions in its stream are offsets. */
+export function undecoded(file: TextFile): TextFile {
+  return isSingleByte(file.encoding) ? { ...file, encoding: UTF_8 } : file;
 }
 
 export async function openText(file: TextFile, start: number, end = Number.POSITIVE_INFINITY): Promise<TextStream> {
@@ -47,7 +50,7 @@ export async function openText(file: TextFile, start: number, end = Number.POSIT
     if (!isCountedAsStored(file)) chunks = toUtf8(encoding, chunks, stored.name);
     chunks = between(chunks, start, end);
   }
-  return streamOfChunks(encoding === WINDOWS_1252 ? toUtf8(encoding, chunks, stored.name) : chunks, reader);
+  return streamOfChunks(isSingleByte(encoding) ? toUtf8(encoding, chunks, stored.name) : chunks, reader);
 }
 
 function streamOfRange(reader: FileReader, start: number, end: number): TextStream {

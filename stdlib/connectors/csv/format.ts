@@ -29,7 +29,7 @@ export interface CsvOptions extends TextOptions {
 export const csv: FileFormat = {
   name: "csv",
   signature: "csv(path, schema:, separator:, header:, skip:, nulls:, encoding:, decimal:, date_format:, tz:)",
-  summary: "Delimited text. The separator, header, encoding and types are detected unless options give them.",
+  summary: "Delimited text. The separator, header and types are detected unless options give them.",
   options: {
     ...TEXT_OPTIONS,
     separator: "string",

@@ -13,8 +13,8 @@ import { timeZone } from "../../../runtime/vector/values/zone.js";
 import type { FileContents, FileSet, FormatReader } from "../files/format.js";
 import { studyFiles } from "../files/many-files.js";
 import { splitIntoBlocks } from "../files/text-blocks.js";
-import { type Sampler, settleEncoding, wholeLines } from "../files/text-files.js";
-import { badOption, encodingWarnings, warning } from "../files/text-options.js";
+import { type Sampler, wholeLines } from "../files/text-files.js";
+import { badOption, warning } from "../files/text-options.js";
 import { ambiguityWarnings, fittingRows, inferColumns, inferredColumn, textWarning, weigh } from "./columns.js";
 import { expectTables } from "./expectation.js";
 import { rowsOf } from "./layout.js";
@@ -112,17 +112,14 @@ function commaWarnings(request: SourceRequest, { files, columns, spelling }: Csv
 
 function contentsOf(set: FileSet, detail: CsvDetail, statistics: Pick<Contents, "rows" | "columns">): Contents {
   const { files, columns, isComplete } = detail;
-  const texts = files.map(({ text }) => text);
-  const isOpen = columns.some(({ candidates }) => candidates) || texts.some((text) => text.isEncodingGuessed);
   return {
     rows: statistics.rows,
     columns: statistics.columns,
     schema: columns.map(({ name, type }) => ({ name, type })),
     holds: (file, name) => files[file].names.includes(name),
     found: detail,
-    provisional: !isComplete && isOpen ? PROVISIONAL : undefined,
+    provisional: isComplete ? undefined : PROVISIONAL,
     warnings: [
-      ...encodingWarnings(set.request, texts),
       ...detail.warnings,
       ...ambiguityWarnings(set.request, set.files[0].name, columns),
       ...commaWarnings(set.request, detail),
@@ -132,13 +129,9 @@ function contentsOf(set: FileSet, detail: CsvDetail, statistics: Pick<Contents, 
 
 async function revise(set: FileSet, contents: Contents, conflict: TextConflict): Promise<Contents> {
   const { found } = contents;
-  const file = found.files[conflict.file];
   if (conflict.kind === "rows") return contentsOf(set, await widen(set, found, conflict), contents);
-  const change = conflict.kind === "not-utf8" ? { text: await settleEncoding(file.text) } : { hasQuotedLineEnds: true };
   // Files of one source are much alike, and a survey costs less than planning again for each.
-  const files = found.files.map((other) =>
-    other === file || conflict.kind !== "not-utf8" ? { ...other, ...change } : other,
-  );
+  const files = found.files.map((file) => ({ ...file, hasQuotedLineEnds: true }));
   return contentsOf(set, { ...found, files }, contents);
 }
 

@@ -4,9 +4,9 @@ import type { InspectContext } from "../../../compiler/lower/connector.js";
 import type { ColumnStatistics } from "../../../compiler/plan/source.js";
 import { RunError } from "../../../runtime/errors.js";
 import { isLineEnd, LF } from "../../../runtime/formats/text/ascii.js";
-import { tallyUtf8, UTF_8, WINDOWS_1252, wholeCharactersEnd } from "../../../runtime/formats/text/encoding.js";
-import { isSeekable, openText, readText, type TextFile } from "../../../runtime/formats/text/stream.js";
-import { MAX_ROW_BYTES, TextWindow } from "../../../runtime/formats/text/window.js";
+import { isSingleByte, UTF_8 } from "../../../runtime/formats/text/encoding.js";
+import { isSeekable, readText, type TextFile } from "../../../runtime/formats/text/stream.js";
+import { MAX_ROW_BYTES } from "../../../runtime/formats/text/window.js";
 import { detectCompression } from "../../../runtime/io/codecs/index.js";
 import { inParallel } from "../../../runtime/io/parallel.js";
 import type { StoredFile } from "../../../runtime/io/storage.js";
@@ -43,6 +43,14 @@ const OTHER_FORMATS: readonly (readonly [magic: string, name: string, hint: stri
   ["\xff\xfe\0\0", "UTF-32", "save it as UTF-8"],
   ["\0\0\xfe\xff", "UTF-32", "save it as UTF-8"],
 ];
+
+const BYTE_ORDER_MARKS: readonly (readonly [mark: string, encoding: string])[] = [
+  ["\xef\xbb\xbf", UTF_8],
+  ["\xff\xfe", "utf-16le"],
+  ["\xfe\xff", "utf-16be"],
+];
+/** In UTF-8, which is how an offset counts any of them. */
+const MARK_BYTES = 3;
 
 /** Samples one file. The head grows until `isEnough`, or past the longest row. */
 export type Sampler = (isEnough?: (sample: TextSample) => boolean | Promise<boolean>) => Promise<TextSample>;
@@ -93,60 +101,23 @@ async function readSample(
     if (magic.startsWith(start))
       throw new RunError("wrong-format", `${stored.name} is ${name}, not text that can be read`, { hint });
   }
-  const named = /^(?:\xff\xfe|\xfe\xff)/.test(magic) ? utf16Of(head) : (declared ?? utf16Of(head));
-  let file: TextFile = { ...raw, encoding: named ?? UTF_8 };
+  const marked = BYTE_ORDER_MARKS.find(([mark]) => magic.startsWith(mark))?.[1];
+  if (!marked && !declared) refuseBareUtf16(stored, magic);
+  const file: TextFile = { ...raw, encoding: marked ?? declared ?? UTF_8, start: marked ? MARK_BYTES : 0 };
   const offsets = probed && isSeekable(file) && head.length === bytes ? probeOffsets(bytes, stored.size) : [];
-  let probes = await readProbes(file, offsets);
-  if (named === undefined) {
-    const tally = { characters: 0, strayBytes: 0 };
-    const whole = head.length < bytes ? head : head.subarray(0, wholeCharactersEnd(head, head.length));
-    for (const text of [whole, ...probes]) tallyUtf8(text, tally);
-    file = withEncoding(file, tally);
-    if (file.encoding !== UTF_8) probes = await readProbes(file, offsets);
-  }
+  const probes = await readProbes(file, offsets);
   if (file.encoding !== UTF_8) head = await readText(file, 0, bytes);
   const isComplete = head.length < bytes;
-  // In Windows-1252, the three bytes of UTF-8's byte order mark are three characters.
-  const mark = Buffer.from(file.encoding === WINDOWS_1252 ? "ï»¿" : "\ufeff");
-  if (head.subarray(0, mark.length).equals(mark)) [file, head] = [{ ...file, start: 3 }, head.subarray(mark.length)];
+  head = head.subarray(file.start);
   const textBytes = isComplete ? head.length : stored.size * (raw.compression === "none" ? 1 : USUAL_COMPRESSION_RATIO);
   return { file, head, probes, isComplete, textBytes: Math.max(textBytes, head.length) };
 }
 
-/** By a byte order mark, or by the zeros that stand beside ASCII. */
-function utf16Of(head: Buffer): string | undefined {
-  if (head.length < 2) return undefined;
-  if (head.readUInt16LE(0) === 0xfeff) return "utf-16le";
-  if (head.readUInt16BE(0) === 0xfeff) return "utf-16be";
-  const zeros = [0, 0];
-  const looked = Math.min(head.length, 1000);
-  for (let at = head.indexOf(0); at >= 0 && at < looked; at = head.indexOf(0, at + 1)) zeros[at % 2]++;
-  if (Math.max(...zeros) < Math.max(2, looked / 8) || Math.min(...zeros) > looked / 32) return undefined;
-  return zeros[1] > zeros[0] ? "utf-16le" : "utf-16be";
-}
-
-/** Windows-1252 is rarely valid UTF-8 by chance. A file with a fair share of both is damaged UTF-8. */
-function withEncoding(
-  file: TextFile,
-  { characters, strayBytes }: { characters: number; strayBytes: number },
-): TextFile {
-  const encoding = strayBytes > 0 && strayBytes >= 10 * characters ? WINDOWS_1252 : UTF_8;
-  return { ...file, encoding, isEncodingGuessed: strayBytes === 0 };
-}
-
-/** For a file in which a scan met bytes that are not UTF-8. It is judged whole, so it doesn't matter where. */
-export async function settleEncoding(file: TextFile): Promise<TextFile> {
-  const tally = { characters: 0, strayBytes: 0 };
-  const stream = await openText(file, 0);
-  try {
-    for (const window = new TextWindow(stream, false); !window.last; window.at = window.limit) {
-      await window.advance();
-      tallyUtf8(window.bytes.subarray(0, window.limit), tally);
-    }
-  } finally {
-    await stream.close();
-  }
-  return { ...withEncoding(file, tally), isEncodingGuessed: false };
+/** ASCII in UTF-16 is valid UTF-8 too, so no scan would refuse it. */
+function refuseBareUtf16({ name }: StoredFile, start: string): void {
+  if (!/^(?:[^\0]\0){2}|^(?:\0[^\0]){2}/.test(start)) return;
+  const hint = `it is most likely UTF-16: set \`encoding: "utf-16${start[0] === "\0" ? "be" : "le"}"\``;
+  throw new RunError("bad-encoding", `${name}:1: every other byte is zero, so the text is not UTF-8`, { hint });
 }
 
 function probeOffsets(from: number, size: number): number[] {
@@ -174,7 +145,7 @@ export function wholeLines(text: Buffer, endsFile: boolean): Buffer {
 /** The file offset of a position in the head. */
 export function offsetOf({ file, head }: TextSample, position: number): number {
   const before = head.subarray(0, position);
-  return file.start + (file.encoding === WINDOWS_1252 ? before.toString().length : before.length);
+  return file.start + (isSingleByte(file.encoding) ? before.toString().length : before.length);
 }
 
 const TIMES_READ = 64;

@@ -1,9 +1,7 @@
 import { type CompileError, compileError } from "../../../compiler/diagnostics.js";
 import type { SourceRequest } from "../../../compiler/lower/connector.js";
 import type { Diagnostic, Span } from "../../../runtime/errors.js";
-import { WINDOWS_1252 } from "../../../runtime/formats/text/encoding.js";
 import { shown } from "../../../runtime/formats/text/errors.js";
-import type { TextFile } from "../../../runtime/formats/text/stream.js";
 
 export function badOption(message: string, hint: string, span?: Span): CompileError {
   return compileError("bad-option", message, hint, span);
@@ -23,14 +21,6 @@ export function encodingOption({ options, span }: SourceRequest): string | undef
     const hint = 'use a name such as "utf-8", "utf-16le", "windows-1252", "iso-8859-2" or "shift_jis"';
     throw badOption(`there is no encoding ${shown(label)}`, hint, span);
   }
-}
-
-/** Any bytes are valid Windows-1252, so reading a file as that is only the likeliest choice. */
-export function encodingWarnings(request: SourceRequest, files: readonly TextFile[]): Diagnostic[] {
-  const file = files.find(({ encoding }) => encoding === WINDOWS_1252);
-  if (!file || request.options.encoding !== undefined) return [];
-  const message = `${file.stored.name} is not UTF-8, and is read as Windows-1252`;
-  return [warning(request, "guessed-encoding", message, 'set `encoding: "windows-1252"`, or the encoding that it has')];
 }
 
 /** A separator or a quote: one ASCII character that can't be part of a number, a date or a word. */

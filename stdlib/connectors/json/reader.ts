@@ -12,8 +12,8 @@ import { callOperator } from "../../../runtime/worker.js";
 import type { FileContents, FileSet, FormatReader } from "../files/format.js";
 import { type Expectation, measureRows, studyFiles } from "../files/many-files.js";
 import { blockSpecOf, splitIntoBlocks } from "../files/text-blocks.js";
-import { type Sampler, settleEncoding, type TextSample, wholeLines } from "../files/text-files.js";
-import { encodingWarnings, warning } from "../files/text-options.js";
+import { type Sampler, type TextSample, wholeLines } from "../files/text-files.js";
+import { warning } from "../files/text-options.js";
 import { JsonSampler } from "./sampler.js";
 import { emptyShape, endSample, fieldShape, orderedFields, type Shape, typeOf } from "./shape.js";
 
@@ -113,17 +113,14 @@ function contentsOf(set: FileSet, found: JsonDetail, { rows, columns }: Pick<Con
     holds: () => undefined,
     found,
     provisional: found.isComplete ? undefined : PROVISIONAL,
-    warnings: [...encodingWarnings(set.request, found.files), ...warnings],
+    warnings,
   };
 }
 
 async function revise(set: FileSet, contents: Contents, conflict: TextConflict): Promise<Contents> {
   const { found } = contents;
   const { files, framings, revisions } = found;
-  if (conflict.kind !== "rows") {
-    const settled = files.with(conflict.file, await settleEncoding(files[conflict.file]));
-    return contentsOf(set, { ...found, files: settled }, contents);
-  }
+  if (conflict.kind !== "rows") return contents;
   const shape = structuredClone(found.shape);
   const sampler = new JsonSampler(set, shape, false);
   await sampler.addRows(files[conflict.file], Buffer.from(conflict.text), framings[conflict.file]);

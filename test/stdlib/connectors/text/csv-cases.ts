@@ -47,10 +47,14 @@ reads(
     ["€\né", 1],
     ["b", 2],
   ],
-  { schema: "{näme: string, v: int}", warns: ["guessed-encoding"] },
+  { schema: "{näme: string, v: int}", options: 'encoding: "windows-1252"' },
 );
 reads("UTF-16", Buffer.from("\ufeffk\tv\r\n𝄞\t1\r\n", "utf16le"), [["𝄞", 1]], { schema: "{k: string, v: int}" });
-reads("UTF-16 without a mark", Buffer.from("k,v\né,1\n", "utf16le").swap16(), [["é", 1]]);
+const bareUtf16 = Buffer.from("k,v\né,1\n", "utf16le").swap16();
+refuses("UTF-16 without a mark", bareUtf16, "", "t.csv:1:", 'encoding: "utf-16be"');
+reads("declared UTF-16", bareUtf16, [["é", 1]], { options: 'encoding: "utf-16be"' });
+reads("a mark overrules the option", "\ufeffk,v\né,1\n", [["é", 1]], { options: 'encoding: "latin1"' });
+refuses("an undeclared encoding", latin1("k,v\n\xe4\xe0,1\n"), "", "t.csv:2:", 'encoding: "windows-1252"');
 reads("a named encoding", latin1("k,v\n\xe4\xe0,1\n"), [["да", 1]], { options: 'encoding: "windows-1251"' });
 refuses("mixed encodings", Buffer.concat([Buffer.from("k\né\n"), latin1("\xe9\n")]), "", "t.csv:3:", "encoding:");
 
@@ -110,7 +114,19 @@ widens("a decimal comma", "1.234", '"1,5"', "string", "1,5", 'decimal: "."');
 widens("a first value", "", "3", "int", 3);
 widens("a time", "2024-01-02", "2024-01-02 03:04", "timestamp", "2024-01-02T03:04:00Z");
 widens("the order of dates", "01/02/2024", "13/02/2024", "date", "2024-02-13");
-widens("Windows-1252", "a", "\xe9\x80", "string", "é€");
+widens("Windows-1252", "a", "\xe9\x80", "string", "é€", 'encoding: "windows-1252"');
+
+test("late: bytes that aren't UTF-8 are an error in every text format", async () => {
+  const { text, before } = buried('{"early-row-tag":1}\n', '{"early-row-tag":"\xe9"}\n');
+  put("late.txt", latin1(text));
+  for (const format of ["csv", "jsonl", "text"]) {
+    await assertFails(
+      `from ${format}("late.txt") | agg(n = count())`,
+      [`late.txt:${before + 1}:`, "encoding:"],
+      [40_000],
+    );
+  }
+});
 
 test("late: rows inside quotes are not rows", async () => {
   const inner = "inner-row-tag,0.5\n".repeat(300);

@@ -79,7 +79,7 @@ test("lines", async () => {
     assert.equal((await read('from text("t.txt")', { partitionSize })).rows.flat(), [" a", "", '"b\t', "c", "", "é"]);
   }
   put("t.txt", Buffer.from(buried("an early line\n", "\xfc\n").text, "latin1"));
-  assert.equal((await read('from text("t.txt") | filter(length(line) == 1)')).rows, [["ü"]]);
+  assert.equal((await read('from text("t.txt", encoding: "latin1") | filter(length(line) == 1)')).rows, [["ü"]]);
 });
 
 test("several members or frames; a cut or damaged file is an error", async () => {
