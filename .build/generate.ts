@@ -28,6 +28,8 @@ const VALUE_TYPES: Partial<Record<DataType["kind"], string>> = {
   bytes: "Uint8Array",
   date: "DateOnly",
   timestamp: "Date",
+  "timestamp(9)": "Date",
+  time: "string",
   duration: "Duration",
 };
 

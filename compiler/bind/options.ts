@@ -8,11 +8,15 @@ import {
   FLOAT,
   formatType,
   isNumeric,
+  isTemporal,
+  isTimestamp,
   listOf,
   MAX_DECIMAL_PRECISION,
   recordOf,
   type Schema,
   type SimpleKind,
+  TIMESTAMP,
+  TIMESTAMP_NS,
 } from "../../runtime/vector/types.js";
 import { compareValues, type Value } from "../../runtime/vector/value.js";
 import { formatValue, parseValue } from "../../runtime/vector/values/text.js";
@@ -45,8 +49,8 @@ function refuse(
 /** The constant as a value of the type, if that loses nothing. Text counts for the types that have no literal. */
 export function exactly(binder: Binder, constant: LiteralExpr, type: DataType): Value | undefined {
   if (constant.value === null) return null;
-  const textual = ["date", "timestamp", "duration", "decimal"].includes(type.kind) && constant.type.kind === "string";
-  if (textual) return parseValue(type, constant.value as string);
+  const isTextual = isTemporal(type) || type.kind === "duration" || type.kind === "decimal";
+  if (isTextual && constant.type.kind === "string") return parseValue(type, constant.value as string);
   if (type.kind === "list" && constant.type.kind === "list") {
     const { item } = constant.type;
     const items = (constant.value as Value[]).map((value) => exactly(binder, literal(item, value), type.item));
@@ -68,10 +72,7 @@ export function exactly(binder: Binder, constant: LiteralExpr, type: DataType): 
   if (formatType(common) === formatType(type)) return wide;
   // The type is the narrower one: the value fits if it survives the way there and back.
   const text = formatValue(common, wide);
-  const narrow = parseValue(
-    type,
-    common.kind === "timestamp" ? text.replace(/T00:00:00Z$/, "") : text.replace(/\.0+$/, ""),
-  );
+  const narrow = parseValue(type, isTimestamp(common) ? text.replace(/T00:00:00Z$/, "") : text.replace(/\.0+$/, ""));
   if (narrow === undefined) return undefined;
   const back = foldConstant(binder, convert(literal(type, narrow), common), undefined).value;
   return compareValues(common, back, wide) === 0 ? narrow : undefined;
@@ -126,7 +127,7 @@ export function countOf(
 
 /** The type of a step or gap along a column: a duration for times, otherwise the column's own. */
 export function distanceType(binder: Binder, option: string, closure: Closure, along: DataType): DataType {
-  if (along.kind === "date" || along.kind === "timestamp") return DURATION;
+  if (isTemporal(along)) return DURATION;
   if (isNumeric(along)) return along;
   const message = `\`${option}:\` measures numbers, dates or timestamps, but the column is ${formatType(along)}`;
   return binder.problems.fail("type-mismatch", message, closure.syntax.span, "cast the column first");
@@ -220,8 +221,15 @@ const SIMPLE_TYPES: readonly SimpleKind[] = [
   "bytes",
   "date",
   "timestamp",
+  "time",
   "duration",
 ];
+
+/** By the digits of a second that they hold. */
+export const TIMESTAMP_PRECISIONS: ReadonlyMap<number, DataType> = new Map([
+  [6, TIMESTAMP],
+  [9, TIMESTAMP_NS],
+]);
 
 export function bindType(binder: Binder, closure: Closure): DataType {
   const { syntax, env } = resolve(closure);
@@ -241,6 +249,12 @@ export function bindType(binder: Binder, closure: Closure): DataType {
   }
   const call =
     syntax.kind === "call" ? syntax : ({ kind: "call", name: { text: name }, args: [], span: syntax.span } as const);
+  if (simple === "timestamp") {
+    const [digits] = readCall(binder, call, env, { signature: "timestamp(precision)", arity: [0, 1] }).items;
+    const isKnown = (n: unknown): boolean => TIMESTAMP_PRECISIONS.has(n as number);
+    const precision = digits ? numberOf(binder, "a timestamp's precision", digits, "6 or 9", isKnown) : 6;
+    return TIMESTAMP_PRECISIONS.get(precision) as DataType;
+  }
   if (simple) {
     readCall(binder, call, env, { signature: name, arity: [0, 0] });
     return { kind: simple };

@@ -1,6 +1,18 @@
 /** Binds imports, and calls of the functions that users wrote in TypeScript. */
 
-import { type DataType, findColumn, formatType, isNumeric, listOf, recordOf } from "../../runtime/vector/types.js";
+import {
+  type DataType,
+  findColumn,
+  formatType,
+  hasDate,
+  isNumeric,
+  listOf,
+  recordOf,
+  sameType,
+  TIMESTAMP,
+  TIMESTAMP_NS,
+  withTimestamps,
+} from "../../runtime/vector/types.js";
 import type { AggregateFunction, CallSite, ScalarFunction } from "../codegen/functions.js";
 import { convert, fitLiteral } from "../plan/coerce.js";
 import type { Expr } from "../plan/expr.js";
@@ -58,7 +70,10 @@ function scalarFunction({ callee, awaiting }: Definition<"function">, signature:
     bind(site) {
       const args = site.args.map((_, at) => bindArgument(site, at, parameterAt(at)));
       const user = { callee, awaiting, takesNull: args.map((_, at) => parameterAt(at).takesNull) };
-      return { kind: "call", name: USER_CALL, type: signature.result, args, user, canFail: true, span: site.span };
+      // A `Date` carries its nanoseconds unseen, and the function may give it back.
+      const isFine = args.some(({ type }) => !sameType(type, withTimestamps(type, TIMESTAMP)));
+      const type = isFine ? withTimestamps(signature.result, TIMESTAMP_NS) : signature.result;
+      return { kind: "call", name: USER_CALL, type, args, user, canFail: true, span: site.span };
     },
   };
 }
@@ -83,7 +98,9 @@ function widenedTo(given: DataType, wanted: DataType): DataType | undefined {
   if (wanted.kind === "null" || given.kind === "null") return given;
   if (wanted.kind === "float") return given.kind === "int" ? given : isNumeric(given) ? wanted : undefined;
   if (wanted.kind === "int64" && given.kind === "int") return wanted;
-  if (wanted.kind === "timestamp" && given.kind === "date") return given;
+  if (wanted.kind === "timestamp" && hasDate(given)) return given;
+  if (wanted.kind === "timestamp(9)" && hasDate(given)) return wanted;
+  if (wanted.kind === "string" && given.kind === "time") return given;
   if (wanted.kind === "list" && given.kind === "list") {
     const item = widenedTo(given.item, wanted.item);
     return item && listOf(item);

@@ -15,14 +15,16 @@ import {
   positionOf,
   type RecordType,
   recordOf,
+  STRING,
   sameType,
   TIMESTAMP,
+  TIMESTAMP_NS,
 } from "../../runtime/vector/types.js";
 import { type Exact, toExact, type Value } from "../../runtime/vector/value.js";
 import { castValue, scaleOf } from "../../runtime/vector/values/cast.js";
 import { absExact, withinRange } from "../../runtime/vector/values/exact.js";
 import { parseValue } from "../../runtime/vector/values/text.js";
-import { type CallExpr, columnRef, type Expr, type LiteralExpr, literal } from "./expr.js";
+import { type CallExpr, castName, columnRef, type Expr, type LiteralExpr, literal } from "./expr.js";
 
 /** The literal for a number as written, in the narrowest type that holds it; undefined if none does. */
 export function numberLiteral(text: string): LiteralExpr | undefined {
@@ -91,19 +93,31 @@ function commonNumber(exprs: readonly Expr[], kinds: ReadonlySet<DataType["kind"
   return cappedDecimal(whole, scale);
 }
 
-/** Dates widen to timestamps, and a string literal takes the type of a time that it meets, as a local midnight does. */
+/** What each kind of time widens to, narrowest first. A time of day is also its text, which sorts as it does. */
+const WIDER_TIMES: Readonly<Partial<Record<DataType["kind"], readonly DataType[]>>> = {
+  date: [TIMESTAMP, TIMESTAMP_NS],
+  timestamp: [TIMESTAMP_NS],
+  "timestamp(9)": [],
+  time: [STRING],
+  duration: [],
+};
+
+/** Whether a type is another, or a time that widens to it. */
+export function timeWidensTo({ kind }: DataType, wider: DataType): boolean {
+  return kind === wider.kind || (WIDER_TIMES[kind] ?? []).some((type) => type.kind === wider.kind);
+}
+
+/** A string literal takes the type of a time that it meets, as a local midnight does. */
 function commonTime(exprs: readonly Expr[]): DataType | undefined {
   const isDay = (expr: Expr): boolean => expr.kind === "literal" && expr.day !== undefined;
-  const timed =
-    exprs.find((expr) => !isDay(expr) && ["date", "timestamp", "duration"].includes(expr.type.kind)) ??
-    exprs.find(isDay);
+  const timed = exprs.find((expr) => !isDay(expr) && expr.type.kind in WIDER_TIMES) ?? exprs.find(isDay);
   if (!timed) return undefined;
   const widensTo = (type: DataType, expr: Expr): boolean => {
-    if (expr.type.kind === "string") return expr.kind === "literal" && fitLiteral(expr, type) !== undefined;
-    if (type.kind === "date" && isDay(expr)) return true;
-    return expr.type.kind === type.kind || (expr.type.kind === "date" && type.kind === "timestamp");
+    if (expr.type.kind === "string" && expr.kind === "literal") return fitLiteral(expr, type) !== undefined;
+    return (type.kind === "date" && isDay(expr)) || timeWidensTo(expr.type, type);
   };
-  return [timed.type, TIMESTAMP].find((type) => exprs.every((expr) => widensTo(type, expr)));
+  const candidates = [timed.type, ...(WIDER_TIMES[timed.type.kind] ?? [])];
+  return candidates.find((type) => exprs.every((expr) => widensTo(type, expr)));
 }
 
 function commonRecord(records: readonly Expr[]): DataType | undefined {
@@ -131,10 +145,10 @@ export function itemsOf(list: Expr): readonly Expr[] {
   return writtenItems(list) ?? [columnRef({ name: "item", type: (list.type as ListType).item })];
 }
 
-/** A literal as another type, if it fits there. A fraction as written goes to a decimal by its digits. */
+/** A literal as another type, if it fits there. It goes by its `digits` to a type that holds them. */
 export function fitLiteral(expr: LiteralExpr, type: DataType): LiteralExpr | undefined {
   if (expr.day !== undefined && type.kind === "date") return literal(type, expr.day);
-  const byDigits = expr.digits !== undefined && type.kind === "decimal";
+  const byDigits = expr.digits !== undefined && (type.kind === "decimal" || type.kind === "timestamp(9)");
   const value = byDigits ? parseValue(type, expr.digits) : castValue(expr.type, type, expr.value);
   if (value === undefined) return undefined;
   // A whole number among fractions, as in `[1, 0.5]`, stays as exact as they do.
@@ -168,8 +182,7 @@ export function convert(expr: Expr, type: DataType, span?: Span): Expr {
 
 /** A call of the cast that gives `type`. */
 export function castExpr(expr: Expr, type: DataType, span?: Span): CallExpr {
-  const name = type.kind === "list" || type.kind === "record" ? "widen" : type.kind;
-  return { kind: "call", type, name, args: [expr], canFail: !alwaysFits(expr.type, type), span };
+  return { kind: "call", type, name: castName(type), args: [expr], canFail: !alwaysFits(expr.type, type), span };
 }
 
 function alwaysFits(from: DataType, to: DataType): boolean {

@@ -1,5 +1,5 @@
 import { fieldsOf, layoutOf } from "../../runtime/vector/column.js";
-import type { DataType, Schema } from "../../runtime/vector/types.js";
+import { type DataType, isNumeric, isTemporal, isTimestamp, type Schema } from "../../runtime/vector/types.js";
 import type { Value } from "../../runtime/vector/value.js";
 import { type CallExpr, type ColumnExpr, columnsOf, conjunctsOf, type Expr } from "./expr.js";
 import type { ColumnStatistics, Statistics } from "./source.js";
@@ -53,8 +53,8 @@ export function valuesBetween(type: DataType, min: Value | undefined, max: Value
   return isDiscrete(type) && low !== undefined && high !== undefined ? high - low + 1 : Number.POSITIVE_INFINITY;
 }
 
-function isDiscrete({ kind }: DataType): boolean {
-  return kind === "int" || kind === "int64" || kind === "date" || kind === "decimal" || kind === "timestamp";
+function isDiscrete(type: DataType): boolean {
+  return isTemporal(type) || (isNumeric(type) && type.kind !== "float");
 }
 
 /** A value's place on the number line, if it has one. */
@@ -148,12 +148,14 @@ function resultCount(input: RowsEstimate, expr: Expr): number {
     const branches = expr.args.filter((_, i) => i % 2 === 1 || i === expr.args.length - 1);
     return branches.reduce((sum, branch) => sum + resultCount(input, branch), 0);
   }
-  const [first] = expr.args;
-  const isDayOfTime = expr.type.kind === "date" && expr.args.length === 1 && first.type.kind === "timestamp";
+  const [arg] = expr.args;
+  // Time functions cut a `timestamp(9)` to microseconds first.
+  const first = arg?.kind === "call" && arg.name === "timestamp" && isTimestamp(arg.args[0].type) ? arg.args[0] : arg;
+  const isDayOfTime = expr.type.kind === "date" && expr.args.length === 1 && isTimestamp(first.type);
   const { distinct = Number.POSITIVE_INFINITY, periodDays = isDayOfTime ? 1 : undefined } = expr.estimates ?? {};
   if (periodDays === undefined || first.kind !== "column") return distinct;
   const { min, max } = columnOf(input, first.name);
-  const unitsPerDay = first.type.kind === "date" ? 1 : 86_400e6;
+  const unitsPerDay = first.type.kind === "date" ? 1 : first.type.kind === "timestamp" ? 86_400e6 : 86_400e9;
   const span = ((numberOf(max) ?? Number.NaN) - (numberOf(min) ?? Number.NaN)) / unitsPerDay;
   return Math.min(distinct, Math.ceil(Number.isNaN(span) ? 30 : span / periodDays + 1));
 }

@@ -16,7 +16,7 @@ export interface LiteralExpr {
   readonly kind: "literal";
   readonly type: DataType;
   readonly value: Value;
-  /** For a float that was written with a fraction: its digits, since it is exact where it meets a decimal. */
+  /** As written, since a float is exact where it meets a decimal, and a timestamp where it meets a `timestamp(9)`. */
   readonly digits?: string;
   /** For the timestamp of a `Date` at local midnight: the day that it is where it meets a date. */
   readonly day?: number;
@@ -155,4 +155,10 @@ export function sizeOf(expr: Expr): number {
   const size = sizes.get(expr) ?? expr.args.reduce((total, arg) => total + sizeOf(arg), 1);
   sizes.set(expr, size);
   return size;
+}
+
+/** The function that casts to a type. */
+export function castName({ kind }: DataType): string {
+  if (kind === "list" || kind === "record") return "widen";
+  return kind === "timestamp(9)" ? "timestamp" : kind;
 }

@@ -1,10 +1,10 @@
 /** The parts of plans as text, for `explain`. */
 
 import type { Frame } from "../../runtime/operators/window/frames.js";
-import { type DataType, DURATION, formatName, INT } from "../../runtime/vector/types.js";
+import { type DataType, DURATION, formatName, INT, isTemporal } from "../../runtime/vector/types.js";
 import type { Value } from "../../runtime/vector/value.js";
 import { formatJson, formatValue } from "../../runtime/vector/values/text.js";
-import type { CallExpr, CallSettings, Expr } from "./expr.js";
+import { type CallExpr, type CallSettings, castName, type Expr } from "./expr.js";
 import type { SortKey, WindowCall } from "./plan.js";
 
 /** Each operator's spelling, and how tightly it binds. */
@@ -38,9 +38,13 @@ export function formatLiteral(type: DataType, value: Value): string {
   if (type.kind === "string" || type.kind === "record") return formatJson(type, value);
   const text = formatValue(type, value);
   if (type.kind === "float" && /^-?\d+$/.test(text)) return `${text}.0`;
-  return ["date", "timestamp", "duration", "bytes"].includes(type.kind)
-    ? `${type.kind}(${JSON.stringify(text)})`
-    : text;
+  const isCast = isTemporal(type) || type.kind === "duration" || type.kind === "bytes";
+  return isCast ? `${castName(type)}(${[JSON.stringify(text), ...precisionOf(type)].join(", ")})` : text;
+}
+
+/** The arguments that a cast to this type has after its first. */
+function precisionOf({ kind }: DataType): string[] {
+  return kind === "timestamp(9)" ? ["9"] : [];
 }
 
 function formatSettings(settings: CallSettings = {}): string[] {
@@ -59,7 +63,7 @@ export function formatExpr(root: Expr): string {
     const [text, tightness] = formatCall(expr);
     return tightness < around ? `(${text})` : text;
   }
-  function formatCall({ name, args, settings, user }: CallExpr): [text: string, tightness: number] {
+  function formatCall({ name, type, args, settings, user }: CallExpr): [text: string, tightness: number] {
     const infix = INFIX.get(name);
     if (infix) {
       const [symbol, tightness] = infix;
@@ -71,7 +75,8 @@ export function formatExpr(root: Expr): string {
     if (name === "not") return [`not ${format(args[0], NOT)}`, NOT];
     if (name === "neg") return [`-${format(args[0], UNARY)}`, UNARY];
     if (name === "is_null") return [`${format(args[0], COMPARISON + 1)} is null`, COMPARISON];
-    const all = [...args.map((arg) => format(arg, 0)), ...formatSettings(settings)];
+    const precision = name === castName(type) ? precisionOf(type) : [];
+    const all = [...args.map((arg) => format(arg, 0)), ...precision, ...formatSettings(settings)];
     return [`${user?.callee.name ?? name}(${all.join(", ")})`, Number.POSITIVE_INFINITY];
   }
   return format(root, 0);

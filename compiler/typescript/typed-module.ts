@@ -18,6 +18,8 @@ const SIMPLE_TYPES = {
   bytes: "Uint8Array",
   date: "DateOnly",
   timestamp: "Date",
+  "timestamp(9)": "Date",
+  time: "string",
   decimal: "Decimal",
   duration: "Duration",
 } as const;

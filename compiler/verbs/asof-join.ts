@@ -1,6 +1,6 @@
 import type { OperatorCall } from "../../runtime/exec/task.js";
 import type { AsofSpec } from "../../runtime/operators/window/asof.js";
-import { findColumn, formatName, formatType, isNumeric } from "../../runtime/vector/types.js";
+import { findColumn, formatName, formatType, isNumeric, isTemporal } from "../../runtime/vector/types.js";
 import type { Value } from "../../runtime/vector/value.js";
 import { callOperator } from "../../runtime/worker.js";
 import { requireOption } from "../bind/arguments.js";
@@ -43,7 +43,7 @@ export interface AsofJoin extends Binary {
   readonly leftBy: readonly string[];
   readonly rightBy: readonly string[];
   readonly direction: "backward" | "forward" | "nearest";
-  /** A duration for dates and timestamps; otherwise of the `on` columns' type. */
+  /** A duration for times; otherwise of the `on` columns' type. */
   readonly tolerance?: Value;
 }
 
@@ -60,7 +60,7 @@ const joinAsof: Verb = {
     const written = requireOption(call, "on", "time");
     const on = sides.sharedKey(written);
     const { type } = on.left;
-    if (!isNumeric(type) && type.kind !== "date" && type.kind !== "timestamp") {
+    if (!isNumeric(type) && !isTemporal(type)) {
       const message = `\`on:\` must be a number, date or timestamp, but is ${formatType(type)}`;
       binder.problems.fail("type-mismatch", message, written.syntax.span, "cast it in a `derive` first");
     }

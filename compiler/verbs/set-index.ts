@@ -1,6 +1,7 @@
-import { type DataType, fieldOf, formatName, listOf } from "../../runtime/vector/types.js";
-import { compareValues, type Value } from "../../runtime/vector/value.js";
-import { dayOf } from "../../runtime/vector/values/calendar.js";
+import { type DataType, fieldOf, formatName, hasDate, listOf, TIMESTAMP } from "../../runtime/vector/types.js";
+import { compareValues, type Exact, type Value } from "../../runtime/vector/value.js";
+import { castValue } from "../../runtime/vector/values/cast.js";
+import { subtractExact } from "../../runtime/vector/values/exact.js";
 import { formatDate, type Period, parsePeriod } from "../../runtime/vector/values/iso-time.js";
 import { LIMITS } from "../bind/binder.js";
 import { applyScalar } from "../bind/expression.js";
@@ -124,9 +125,9 @@ const loc: Verb = {
 function periodOf({ type, value }: LiteralExpr, index: DataType): Period | undefined {
   const text = type.kind === "date" ? formatDate(value as number) : value;
   const period = typeof text === "string" ? parsePeriod(text) : undefined;
-  if (!period || index.kind === "timestamp") return period;
-  const [start, end] = period.map(dayOf);
-  return index.kind === "date" && end - start > 1 ? [start, end] : undefined;
+  if (!period || !hasDate(index)) return undefined;
+  const [start, end] = period.map((instant) => castValue(TIMESTAMP, index, instant) as Exact);
+  return subtractExact(end, start) > 1 ? [start, end] : undefined;
 }
 
 export const setIndexNode: NodeDefinition<SetIndex> = {

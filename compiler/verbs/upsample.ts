@@ -5,7 +5,9 @@ import {
   fieldOf,
   formatName,
   formatType,
+  hasDate,
   INT,
+  isTimestamp,
   positionOf,
   TIMESTAMP,
 } from "../../runtime/vector/types.js";
@@ -21,6 +23,7 @@ import { edgesBeside } from "../lower/neighbours.js";
 import { ascending, orderSpec } from "../lower/ordering.js";
 import { fewerPartitions } from "../lower/partitions.js";
 import { allOf, blockwise, type StageInput } from "../lower/stage.js";
+import { convert } from "../plan/coerce.js";
 import { expanded } from "../plan/estimates.js";
 import { type Expr, literal } from "../plan/expr.js";
 import { formatLiteral, labelled, listNames } from "../plan/print.js";
@@ -60,7 +63,7 @@ const upsample: Verb = {
     const { binder, span } = call;
     const time = columnArgument(call, table, call.items[0]);
     const { name: column, type } = time;
-    if (!["date", "timestamp", "int", "int64"].includes(type.kind)) {
+    if (!hasDate(type) && type.kind !== "int" && type.kind !== "int64") {
       const message = `\`upsample\` needs dates, timestamps or whole numbers, but this is ${formatType(type)}`;
       binder.problems.fail("type-mismatch", message, call.items[0].syntax.span, "cast it in a `derive` first");
     }
@@ -96,12 +99,13 @@ function zoneOf(call: VerbCall, { type }: Expr): string | undefined {
   if (type.kind === "int" || type.kind === "int64") {
     problems.fail("type-mismatch", `\`tz:\` is for times, but the column is ${type.kind}`, span, "remove it");
   }
-  return type.kind === "timestamp" ? name : undefined;
+  return isTimestamp(type) ? name : undefined;
 }
 
 function dateOf(time: Expr, tz: string | undefined): Expr {
   if (time.type.kind === "date") return time;
-  return { kind: "call", type: DATE, name: "date", args: [time], settings: tz ? { tz } : {}, canFail: false };
+  const args = [convert(time, TIMESTAMP)];
+  return { kind: "call", type: DATE, name: "date", args, settings: tz ? { tz } : {}, canFail: false };
 }
 
 /**
@@ -177,7 +181,7 @@ export const upsampleNode: NodeDefinition<Upsample> = {
 /** Where the steps depend on a zone and none is named, an empty input that fails if the times are local ones. */
 function clockCheck(node: Upsample, sorted: Flow, grouped: GroupedSpec, inputs: StageInput[]): StageInput[] {
   const { column, every, tz, span } = node;
-  if (tz !== undefined || fieldOf(node.schema, column).type.kind !== "timestamp") return [];
+  if (tz !== undefined || !isTimestamp(fieldOf(node.schema, column).type)) return [];
   const step = Number(durationLength(every as Value[]));
   if (step <= MICROS_PER_HOUR) return [];
   const spec = { ...grouped, period: step % MICROS_PER_DAY === 0 ? MICROS_PER_DAY : step, span };

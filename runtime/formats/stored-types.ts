@@ -5,9 +5,9 @@ import {
   type DataType,
   formatSchema,
   INT64,
-  listOf,
   MAX_DECIMAL_PRECISION,
   MAX_NESTING,
+  mapScalars,
   recordOf,
   type Schema,
   sameSchema,
@@ -18,7 +18,9 @@ import {
 export const TYPES_KEY = "tdq.schema";
 const TYPES_VERSION = 1;
 
-const SIMPLE_KINDS = new Set("bool int int64 float string bytes date timestamp duration null".split(" "));
+const SIMPLE_KINDS = new Set(
+  "bool int int64 float string bytes date timestamp timestamp(9) time duration null".split(" "),
+);
 
 export function storeTypes(schema: Schema): string {
   return JSON.stringify({ version: TYPES_VERSION, columns: schema });
@@ -45,13 +47,6 @@ export function cannotAppend(file: string, problem: string): RunError {
   return new RunError("target-refused", `can't append to ${file}: ${problem}`, {
     hint: 'append to a folder instead, or `concat` the file with the new rows and use `mode: "overwrite"`',
   });
-}
-
-/** `type`, with `change` applied to each type in it that is no list or record. */
-function mapScalars(type: DataType, change: (scalar: DataType) => DataType): DataType {
-  if (type.kind === "list") return listOf(mapScalars(type.item, change));
-  if (type.kind !== "record") return change(type);
-  return recordOf(type.fields.map(({ name, type }) => ({ name, type: mapScalars(type, change) })));
 }
 
 function withWideIntegers(type: DataType): DataType {

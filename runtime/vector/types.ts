@@ -7,6 +7,8 @@ export type SimpleKind =
   | "bytes"
   | "date"
   | "timestamp"
+  | "timestamp(9)"
+  | "time"
   | "duration"
   /** The type of a bare `null`, which gives way to any other. */
   | "null";
@@ -47,6 +49,8 @@ export const STRING: DataType = { kind: "string" };
 export const BYTES: DataType = { kind: "bytes" };
 export const DATE: DataType = { kind: "date" };
 export const TIMESTAMP: DataType = { kind: "timestamp" };
+export const TIMESTAMP_NS: DataType = { kind: "timestamp(9)" };
+export const TIME: DataType = { kind: "time" };
 export const DURATION: DataType = { kind: "duration" };
 
 export const MAX_DECIMAL_PRECISION = 38;
@@ -67,9 +71,36 @@ export function isNumeric({ kind }: DataType): boolean {
   return kind === "int" || kind === "int64" || kind === "decimal" || kind === "float";
 }
 
+/** Of either precision. */
+export function isTimestamp({ kind }: DataType): boolean {
+  return kind === "timestamp" || kind === "timestamp(9)";
+}
+
+/** Whether it is a date or a timestamp. */
+export function hasDate(type: DataType): boolean {
+  return type.kind === "date" || isTimestamp(type);
+}
+
+/** Whether it is a date, a timestamp or a time of day. */
+export function isTemporal(type: DataType): boolean {
+  return type.kind === "time" || hasDate(type);
+}
+
 /** Whether values of this type can pass 2^53, so that its columns can hold 64-bit integers. */
 export function isWide({ kind }: DataType): boolean {
-  return kind === "int64" || kind === "decimal" || kind === "timestamp";
+  return kind === "int64" || kind === "decimal" || kind === "timestamp" || kind === "timestamp(9)";
+}
+
+/** `type`, with `change` applied to each type in it that is no list or record. */
+export function mapScalars(type: DataType, change: (scalar: DataType) => DataType): DataType {
+  if (type.kind === "list") return listOf(mapScalars(type.item, change));
+  if (type.kind !== "record") return change(type);
+  return recordOf(type.fields.map(({ name, type }) => ({ name, type: mapScalars(type, change) })));
+}
+
+/** `type`, with timestamps of one precision wherever it has any. */
+export function withTimestamps(type: DataType, timestamp: DataType): DataType {
+  return mapScalars(type, (scalar) => (isTimestamp(scalar) ? timestamp : scalar));
 }
 
 export function sameType(a: DataType, b: DataType): boolean {

@@ -15,6 +15,8 @@ export type Exact = number | bigint;
  * | int, float | `number` (an int is never -0) |
  * | date | days since 1970 |
  * | int64, timestamp, decimal | an `Exact`: the number, microseconds since 1970, or the number times 10^scale |
+ * | timestamp(9) | an `Exact`: nanoseconds since 1970 |
+ * | time | microseconds since midnight |
  * | duration | `[months, days, microseconds]` |
  * | list, record | an array of the items, or of the fields in order |
  */

@@ -13,7 +13,7 @@ export function wordsOf(integers: BigInt64Array): Int32Array {
   return new Int32Array(integers.buffer, integers.byteOffset, 2 * integers.length);
 }
 
-/** A non-null row of an int64, timestamp or decimal column. */
+/** A non-null row of a number column. */
 export function exactAt({ values, low, high }: NumberColumn, row: number): Exact {
   const nearest = values[row];
   if (low === null || Math.abs(nearest) <= Number.MAX_SAFE_INTEGER) return nearest;

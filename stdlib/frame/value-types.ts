@@ -23,6 +23,9 @@ interface SimpleTypes {
   bytes: Uint8Array;
   date: DateOnly;
   timestamp: Date;
+  "timestamp(6)": Date;
+  "timestamp(9)": Date;
+  time: string;
   duration: Duration;
 }
 

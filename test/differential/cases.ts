@@ -54,6 +54,7 @@ function randomRun(choices: Choices, optimize: boolean, rows: number): Run {
 function losslessly(column: Term): Term {
   const { kind, tdq, sql } = column;
   if (kind === "timestamp") return term("int64", `epoch_us(${tdq})`, `epoch_us(${sql})`);
+  if (kind === "timestamp(9)") return term("int64", `epoch_ns(${tdq})`, `epoch_ns(${sql})`);
   if (kind !== "duration") return column;
   return term("int64", `epoch_us(date("1970-04-01") + ${tdq})`, `epoch_us(DATE '1970-04-01' + ${sql})`);
 }
@@ -76,7 +77,7 @@ export function caseOf(seed: number, steps: readonly number[]): Case {
   const shown = pipeline.columns.map((column): Item => [column.tdq, losslessly(column)]);
   if (shown.some(([name, { tdq }]) => name !== tdq)) pipeline.select(shown);
   const { columns, ordered, table, tdq } = pipeline;
-  const outputs = columns.map(({ kind, sql }) => (kind === "decimal" ? `${sql}::VARCHAR` : sql));
+  const outputs = columns.map(({ kind, sql }) => (kind === "decimal" || kind === "time" ? `${sql}::VARCHAR` : sql));
   const queries = program.queries.map((query, i) => `q${i} AS MATERIALIZED (${query})`).join(",\n");
   const sql = `WITH ${queries}\nSELECT ${outputs} FROM ${table}${ordered ? " ORDER BY o" : ""}`;
   const modes = [

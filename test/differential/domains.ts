@@ -54,6 +54,11 @@ const DATE_EDGES = "2024-01-31 2024-02-29 2023-12-31 1970-01-01 1969-12-31 1900-
 const TIMESTAMP_EDGES =
   "2024-01-31T00:00:00 2024-01-31T09:30:00.5 2024-02-29T23:59:59.999999 1969-12-31T23:59:59.999999 " +
   "1970-01-01T00:00:00 1600-02-29T12:00:00.000001 8999-12-31T23:59:59.999998 8999-12-31T23:59:59.999999";
+/** Within DuckDB's 64 bits, and around 2^53. */
+const NANOS_EDGES =
+  "2024-01-31T00:00:00 2024-01-31T09:30:00.123456789 2024-01-31T09:30:00.123456788 1969-12-31T23:59:59.999999999 " +
+  "1970-01-01T00:00:00 1970-04-15T05:59:59.254740993 1700-03-01T12:00:00.0000001 2250-12-31T23:59:59.999999999";
+const TIME_EDGES = "00:00:00 09:30:00 09:30:00.5 12:00:00.000001 23:59:59.999999";
 /** Under a month, since DuckDB's `least` puts 40 days before one month, although its `<` doesn't. */
 const DURATION_EDGES = ["0s", "90m", "2d", "1mo", "20d 1us"];
 const RECORD_EDGES = ['{"a": 1, "b": "x"}', '{"a": 1, "b": ""}', '{"a": null, "b": "x"}', '{"a": 2, "b": null}'];
@@ -96,6 +101,9 @@ export const DOMAINS: readonly Domain[] = [
   domain("date", DATE_EDGES, (k) => isoTime((19_700 + k) * DAY).slice(0, 10)),
   domain("timestamp", TIMESTAMP_EDGES, (k) => isoTime(19_750 * DAY + k * 25_000_500)),
   domain("timestamp", TIMESTAMP_EDGES, (k) => isoTime(Number(scattered(k) >> 18n)) + (100 + (k % 900))),
+  domain("timestamp(9)", NANOS_EDGES, (k) => isoTime(19_750 * DAY + (k >> 9)) + (100_000 + (k % 512))),
+  domain("timestamp(9)", NANOS_EDGES, (k) => isoTime(Number(scattered(k) >> 21n)) + (100_000 + k)),
+  domain("time", TIME_EDGES, (k) => isoTime(k * 1700).slice(11)),
   domain("duration", DURATION_EDGES, (k) => `${k % 20}d ${k}s`),
   domain(
     "list",
@@ -109,13 +117,14 @@ export const DOMAINS: readonly Domain[] = [
 /** A value as tdq spells it where its type is declared. */
 export function tdqOf({ kind }: Domain, value: string): string {
   if (kind === "string") return JSON.stringify(value);
+  if (kind === "timestamp(9)") return `timestamp("${value}", 9)`;
   if (kind === "record") return value.replace(/"([ab])":/g, "$1:");
   return ["int", "int64", "decimal", "bool", "list"].includes(kind) ? value : `${kind}(${JSON.stringify(value)})`;
 }
 
 export function jsonOf({ kind }: Domain, value: string): string {
   if (kind === "bytes") return `"${Buffer.from(value).toString("base64")}"`;
-  return ["string", "date", "timestamp", "duration"].includes(kind) ? JSON.stringify(value) : value;
+  return /^(string|date|time|duration)/.test(kind) ? JSON.stringify(value) : value;
 }
 
 /** The SQL that reads a value from the text that `text` gives. */

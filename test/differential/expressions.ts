@@ -91,6 +91,8 @@ export function asFloat(x: Term): Term {
 }
 
 const NUMBERS: readonly Kind[] = ["int", "int64", "decimal", "float"];
+/** DuckDB's own cast from nanoseconds doesn't round down. */
+const IN_MICROS = "make_timestamp((epoch_ns($0) - (epoch_ns($0) % 1000 + 1000) % 1000) // 1000)";
 const TIMES: readonly Kind[] = ["date", "timestamp"];
 
 /** The SQL of two terms as the type that tdq widens them to. */
@@ -278,6 +280,8 @@ const RECIPES: Readonly<Record<Kind, readonly Recipe[]>> = {
     template("int", ["list"], "$0[0]", "($0)[1]", MAX_INT),
     template("int", ["list"], "$0[-2]", "($0)[-2]", MAX_INT),
     template("int", ["record"], "$0.a", "($0).a", MAX_INT),
+    ...["hour($0)", "minute($0)", "second($0)"].map((code) => template("int", ["time"], code, undefined, 60)),
+    template("int", ["timestamp(9)"], "second($0)", `second(${IN_MICROS})`, 60),
     template("int", ["date", "date"], "($0 - $1)", undefined, 1e7),
     (of, choices) => {
       const t = of(choices.pick(TIMES));
@@ -325,7 +329,9 @@ const RECIPES: Readonly<Record<Kind, readonly Recipe[]>> = {
     template("string", ["date"], 'format_time($0, "%d.%m %a")', "strftime($0, '%d.%m %a')"),
     template("string", ["record"], "$0.b", "($0).b"),
     template("string", ["timestamp"], 'format_time($0, "%j %a %I:%M %p %f")', "strftime($0, '%j %a %I:%M %p %f')"),
-    ...(["int", "int64", "bool", "date"] as const).map((kind) => template("string", [kind], "string($0)", "$0")),
+    ...(["int", "int64", "bool", "date", "time"] as const).map((kind) =>
+      template("string", [kind], "string($0)", "$0"),
+    ),
   ],
   bytes: [template("bytes", ["string"], "bytes($0)", "encode($0)")],
   date: [
@@ -341,6 +347,8 @@ const RECIPES: Readonly<Record<Kind, readonly Recipe[]>> = {
       ["($0 + $1)", "($0 - $1)"].map((code) => template("timestamp", [kind, "duration"], code)),
     ),
     reread("timestamp", "timestamp(string($0))"),
+    template("timestamp", ["timestamp(9)"], "timestamp($0)", IN_MICROS),
+    template("timestamp", ["date", "time"], "($0 + $1)"),
     reread(
       "timestamp",
       'timestamp(format_time($0, "%Y%m%d %H:%M:%S"), format: "%Y%m%d %H:%M:%S")',
@@ -348,6 +356,18 @@ const RECIPES: Readonly<Record<Kind, readonly Recipe[]>> = {
     ),
     template("timestamp", ["timestamp"], 'bucket($0, duration("50m"))', "time_bucket(INTERVAL 50 MINUTE, $0)"),
     template("timestamp", ["timestamp"], 'bucket($0, duration("5mo"))', "time_bucket(INTERVAL 5 MONTH, $0)"),
+  ],
+  "timestamp(9)": [
+    reread("timestamp(9)", "timestamp(string($0), 9)"),
+    reread("timestamp(9)", 'timestamp(format_time($0, "%F %T.%n"), 9, format: "%F %T.%n")'),
+    reread("timestamp(9)", "from_epoch_ns(epoch_ns($0))"),
+    reread("timestamp(9)", "greatest($0, timestamp($0))"),
+    template("timestamp(9)", ["timestamp(9)"], '($0 + duration("1s"))', "make_timestamp_ns(epoch_ns($0) + 1000000000)"),
+  ],
+  time: [
+    template("time", ["time"], "time(string($0))", "$0"),
+    template("time", ["timestamp"], "time($0)", "$0"),
+    ...["($0 + $1)", "($0 - $1)"].map((code) => template("time", ["time", "duration"], code)),
   ],
   duration: [],
   list: [

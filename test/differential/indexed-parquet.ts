@@ -48,6 +48,10 @@ function elementsOf(domain: Domain): Element[] {
       return [{ ...INT32, converted_type: "DATE" }];
     case "timestamp":
       return [{ type: "INT64", converted_type: "TIMESTAMP_MICROS" }];
+    case "timestamp(9)":
+      return [{ type: "INT64", logical_type: { type: "TIMESTAMP", isAdjustedToUTC: true, unit: "NANOS" } }];
+    case "time":
+      return [{ type: "INT64", converted_type: "TIME_MICROS" }];
     case "list":
       return [
         { converted_type: "LIST", num_children: 1 },

@@ -60,7 +60,7 @@ function incidence(choices: Choices, rows: number): (row: number) => boolean {
 /** Equal values can be spelled apart, as 0 and -0.0 are. This gives them one spelling, which others may share. */
 function spellingOf({ kind }: Domain, cell: string): string {
   if (kind === "float" || kind === "decimal") return String(Number(cell));
-  if (kind === "timestamp") return cell.slice(0, "2024-01-31T09:30:00".length);
+  if (kind.startsWith("time")) return cell.split(".")[0];
   return kind === "duration" ? "" : cell.replaceAll(" ", "");
 }
 

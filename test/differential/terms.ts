@@ -11,6 +11,8 @@ const SQL_TYPES = {
   bytes: "BLOB",
   date: "DATE",
   timestamp: "TIMESTAMP",
+  "timestamp(9)": "TIMESTAMP_NS",
+  time: "TIME",
   duration: "INTERVAL",
   list: "BIGINT[]",
   record: "STRUCT(a BIGINT, b VARCHAR)",

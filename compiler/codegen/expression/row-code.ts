@@ -1,6 +1,6 @@
 import type { Failure, FailureSite, SupportName } from "../../../runtime/operators/expression/support.js";
 import { layoutOf } from "../../../runtime/vector/column.js";
-import type { DataType } from "../../../runtime/vector/types.js";
+import { type DataType, isTimestamp, isWide } from "../../../runtime/vector/types.js";
 import type { Value } from "../../../runtime/vector/value.js";
 import type { CallExpr, Expr } from "../../plan/expr.js";
 import type { CodeWriter } from "../code.js";
@@ -65,7 +65,7 @@ export function blankOf({ kind }: DataType): string {
 
 /** Whether a value of this type can be a bigint. */
 export function mayBeBig(type: DataType): boolean {
-  return type.kind === "int64" || type.kind === "timestamp" || (type.kind === "decimal" && type.precision > 15);
+  return type.kind === "decimal" ? type.precision > 15 : isWide(type);
 }
 
 export function rangeArguments({ bytes, start, end }: TextRange): string {
@@ -204,7 +204,7 @@ export abstract class RowCode {
   /** Reads a column at an index. `outer` has the conditions under which the index means nothing. */
   readCell(type: DataType, column: string, index: string, outer: readonly string[]): Operand {
     const array = (name: string): string => this.arrayOf(column, name);
-    const stem = type.kind;
+    const stem = isTimestamp(type) ? "timestamp" : type.kind;
     const own = `${array("valid")} !== null && ${array("valid")}[${index}] === 0`;
     const nulls = [this.define("is_null", type.kind === "null" ? "true" : [...outer, own].join(" || "))];
     const read = (blank: string, code: string): string => unlessNull({ nulls: outer }, blank, code);

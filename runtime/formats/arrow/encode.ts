@@ -42,6 +42,8 @@ const SIMPLE_TYPES: Readonly<Record<string, readonly [number, FlatFields]>> = {
   bytes: [TypeId.binary, {}],
   date: [TypeId.date, [0]],
   timestamp: [TypeId.timestamp, [TimeUnit.micro, "UTC"]],
+  "timestamp(9)": [TypeId.timestamp, [TimeUnit.nano, "UTC"]],
+  time: [TypeId.time, [TimeUnit.micro, 64]],
   list: [TypeId.list, {}],
   record: [TypeId.struct, {}],
   // Arrow's durations have no months or days, and Polars can't open its intervals.

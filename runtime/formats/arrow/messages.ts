@@ -194,6 +194,8 @@ function parseType(typeId: number, table: FlatTable | undefined): ArrowType {
     case TypeId.date:
     case TypeId.duration:
       return { typeId, unit: int(0, 2, TimeUnit.milli) };
+    case TypeId.time:
+      return { typeId, unit: int(0, 2, TimeUnit.milli), bitWidth: int(1, 4, 32) };
     case TypeId.timestamp:
     case TypeId.interval:
       return { typeId, unit: int(0, 2) };

@@ -14,10 +14,12 @@ import {
   NULL,
   recordOf,
   STRING,
+  TIME,
   TIMESTAMP,
+  TIMESTAMP_NS,
 } from "../../vector/types.js";
 import { distinctNames, mapEntryType, orUnsupported, Unsupported } from "../binary/columns.js";
-import { countsNanoseconds, type NumberLayout } from "../binary/numbers.js";
+import { losesNanoseconds, type NumberLayout } from "../binary/numbers.js";
 import { periodLayout } from "../binary/pandas.js";
 import { isDecimalSize } from "../stored-types.js";
 import {
@@ -27,6 +29,7 @@ import {
   EXTENSION_METADATA,
   EXTENSION_NAME,
   IntervalUnit,
+  TimeUnit,
   TypeId,
 } from "./format.js";
 
@@ -64,10 +67,10 @@ export interface Extent {
 const TIME_SCALES = [{ multiplier: 1e6 }, { multiplier: 1000 }, {}, { divisor: 1000 }];
 const MILLIS_PER_DAY = 86_400_000;
 
-export function hasNanoseconds(node: Node): boolean {
-  if ("numbers" in node) return countsNanoseconds(node.numbers);
+export function roundsNanoseconds(node: Node): boolean {
+  if ("numbers" in node) return losesNanoseconds(node.numbers);
   if (node.kind === "interval") return node.unit === IntervalUnit.monthDayNano;
-  return node.kind === "dictionary" ? hasNanoseconds(node.entries) : childrenOf(node).some(hasNanoseconds);
+  return node.kind === "dictionary" ? roundsNanoseconds(node.entries) : childrenOf(node).some(roundsNanoseconds);
 }
 
 /** With the validity bitmap. Any other type has two. */
@@ -145,7 +148,6 @@ function nodeOf(arrow: ArrowType): Node {
   if (numbers) return { kind: "number", type: numbers.type, numbers };
   if (typeId === TypeId.interval) return { kind: "interval", type: DURATION, unit };
   if (typeId === TypeId.fixedBinary) return { kind: "fixedBinary", type: BYTES, size: arrow.byteWidth ?? 0 };
-  if (typeId === TypeId.time) throw new Unsupported("Time");
   if (typeId === TypeId.union) throw new Unsupported("Union");
   return PLAIN_NODES[typeId] ?? nestedNode(arrow);
 }
@@ -197,10 +199,15 @@ function numberLayout(arrow: ArrowType): NumberLayout | undefined {
       ? { storage: "signed", width: 4, type: DATE }
       : { storage: "signed", width: 8, type: DATE, divisor: MILLIS_PER_DAY };
   }
-  if ((typeId === TypeId.timestamp || typeId === TypeId.duration) && TIME_SCALES[unit]) {
-    return { storage: "signed", width: 8, type: typeId === TypeId.timestamp ? TIMESTAMP : INT64, ...TIME_SCALES[unit] };
+  if (!TIME_SCALES[unit]) return undefined;
+  const micros = { storage: "signed", width: 8, ...TIME_SCALES[unit] } as const;
+  if (typeId === TypeId.timestamp) {
+    return unit === TimeUnit.nano
+      ? { storage: "signed", width: 8, type: TIMESTAMP_NS }
+      : { ...micros, type: TIMESTAMP };
   }
-  return undefined;
+  if (typeId === TypeId.time && (width === 4 || width === 8)) return { ...micros, width, type: TIME };
+  return typeId === TypeId.duration ? { ...micros, type: INT64 } : undefined;
 }
 
 /** The arrays that decoding a node goes through. A dictionary's entries come in messages of their own. */

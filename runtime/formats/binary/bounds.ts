@@ -1,6 +1,7 @@
 import type { ScanFilter } from "../../exec/scan-filters.js";
 import type { DataType } from "../../vector/types.js";
 import { compareValues, type Value } from "../../vector/value.js";
+import { castValue } from "../../vector/values/cast.js";
 
 /** What is certain of a column in some rows. The ends are inclusive, and need not be values that occur. */
 export interface Bounds {
@@ -10,6 +11,12 @@ export interface Bounds {
   readonly nulls?: "none" | "some" | "all";
   /** NaN may occur, though it is above `max`. */
   readonly nan?: boolean;
+}
+
+/** For a cast that keeps the order of values. */
+export function castBounds(from: DataType, to: DataType, { min, max, nulls }: Bounds): Bounds {
+  const cast = (end: Value | undefined): Value | undefined => (end === undefined ? end : castValue(from, to, end));
+  return { min: cast(min), max: cast(max), nulls };
 }
 
 /** False only if a filter wants no row within the bounds. */

@@ -7,7 +7,7 @@ export interface StoredColumn<Node> extends Field {
   readonly node: Node;
   /** What decoding gives. It differs from `type` where the file has no exact form of a type that tdq wrote. */
   readonly decoded: DataType;
-  /** It can hold nanoseconds, which reading rounds down to microseconds. */
+  /** It holds times or durations in nanoseconds, which reading rounds down to microseconds. */
   readonly isRounded: boolean;
 }
 

@@ -1,4 +1,5 @@
 // A file's column as the type that the source has: a declared one, or one that several files share.
+
 import { columnFromValues } from "../../vector/builder/index.js";
 import { isNull, valueAt } from "../../vector/cells.js";
 import {
@@ -9,12 +10,15 @@ import {
   type RecordColumn,
   recordColumn,
 } from "../../vector/column.js";
+import { timestampRescaler } from "../../vector/timestamp-columns.js";
 import {
   type DataType,
   decimalOf,
   findColumn,
   formatType,
+  hasDate,
   isNumeric,
+  isTimestamp,
   MAX_DECIMAL_PRECISION,
   sameType,
 } from "../../vector/types.js";
@@ -39,8 +43,7 @@ export function canConform(from: DataType, to: DataType): boolean {
   }
   if (to.kind === "string" || from.kind === "string") return to.kind !== "null";
   const pair = [from, to];
-  const isTime = ({ kind }: DataType): boolean => kind === "date" || kind === "timestamp";
-  return pair.every((type) => isNumeric(type) || type.kind === "bool") || pair.every(isTime);
+  return pair.every((type) => isNumeric(type) || type.kind === "bool") || pair.every(hasDate);
 }
 
 /** Also turns the types that tdq stores back into those that it wrote. */
@@ -48,6 +51,11 @@ export function conformer(from: DataType, to: DataType): Conform {
   if (from.kind === "record" && to.kind === "duration") return checkedDurations;
   const isRelabelled = from.kind === "int" && (to.kind === "int64" || to.kind === "float");
   if (isRelabelled || sameType(from, to)) return (column) => column;
+  // To declare `timestamp` is to accept microseconds, so this is the one conversion that rounds.
+  if (isTimestamp(from) && isTimestamp(to)) {
+    const rescale = timestampRescaler(to);
+    return (column) => rescale(column as NumberColumn, column.length);
+  }
   if (from.kind === "list" && to.kind === "list") {
     const conformItems = conformer(from.item, to.item);
     return (column) => {

@@ -5,10 +5,12 @@ import { kernels, viewAt } from "../../kernels/module.js";
 import { addressOf, scratch, withScratch } from "../../kernels/scratch.js";
 import { viewOf } from "../../vector/arrays.js";
 import { type NumberColumn, numberColumn, type RecordColumn, recordColumn } from "../../vector/column.js";
+import { withinBound } from "../../vector/timestamp-columns.js";
 import { type DataType, formatType, INT } from "../../vector/types.js";
 import type { Exact } from "../../vector/value.js";
 import { firstDayOfMonth, floorModulo, monthIndexOf } from "../../vector/values/calendar.js";
 import { MAX_DAYS, withinRange } from "../../vector/values/exact.js";
+import { NANOS_PER_MICRO } from "../../vector/values/nanos.js";
 import { exactAt } from "../../vector/wide.js";
 import { TypeConflict } from "./columns.js";
 
@@ -32,8 +34,9 @@ export interface CalendarSteps {
   readonly first: number;
 }
 
-export function countsNanoseconds({ storage, divisor }: NumberLayout): boolean {
-  return storage === "int96" || divisor === 1000;
+/** Whether it stores nanoseconds for a type that has none: a time or a duration. */
+export function losesNanoseconds({ divisor }: NumberLayout): boolean {
+  return divisor === NANOS_PER_MICRO;
 }
 
 /** Booleans, once their bits are spread over a byte each. */
@@ -60,6 +63,8 @@ export function durationsOf(microseconds: NumberColumn): RecordColumn {
 /** Sizes below this are certainly within the type's range. */
 function surelyInRange(type: DataType): number {
   if (type.kind === "decimal") return Number(`1e${type.precision}`);
+  if (type.kind === "time") return 0;
+  if (type.kind === "timestamp(9)") return MAX_DAYS * 86_400e9;
   return type.kind === "date" ? MAX_DAYS : type.kind === "timestamp" ? MAX_DAYS * 86_400e6 : 2 ** 63;
 }
 
@@ -153,9 +158,9 @@ export class NumberDecoder {
       return this.checked(numberColumn(count, valid, values), unpack.fromInt32(source, count, values.byteOffset));
     }
     if (isSigned && width === 8) return this.fromInt64(source, count, valid);
+    if (storage === "int96") return this.fromInt96(source, count, valid);
     const low = arrays.lowFor(count).byteOffset;
-    if (storage === "int96") unpack.fromInt96(source, count, low);
-    else if (storage !== "big-endian" && width < 8) unpack.widen(source, width, isSigned, count, low);
+    if (storage !== "big-endian" && width < 8) unpack.widen(source, width, isSigned, count, low);
     else {
       const high = arrays.highFor(count).byteOffset;
       const needed =
@@ -191,6 +196,12 @@ export class NumberDecoder {
       }
     }
     return low;
+  }
+
+  private fromInt96(source: number, count: number, valid: Uint8Array | null): NumberColumn {
+    const [values, low, high] = [this.arrays.valuesFor(count), this.arrays.lowFor(count), this.arrays.highFor(count)];
+    const bound = kernels.nanos.fromInt96(source, count, values.byteOffset, low.byteOffset, high.byteOffset);
+    return this.checked(withinBound(numberColumn(count, valid, values, low, high), bound), bound);
   }
 
   private fromInt128(count: number, valid: Uint8Array | null): NumberColumn {

@@ -3,7 +3,7 @@
 import { parseObject } from "../../io/commit/markers.js";
 import { columnFromValues } from "../../vector/builder/index.js";
 import { type Column, numberColumn } from "../../vector/column.js";
-import { DATE, INT64, TIMESTAMP } from "../../vector/types.js";
+import { DATE, INT64, TIMESTAMP, TIMESTAMP_NS } from "../../vector/types.js";
 import { type Exact, toExact } from "../../vector/value.js";
 import { type StoredColumn, Unsupported } from "./columns.js";
 import type { CalendarSteps, NumberLayout } from "./numbers.js";
@@ -67,13 +67,13 @@ export function rangeColumn({ start, step }: RowRange, firstRow: number, count: 
 const MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split(" ");
 const WEEKDAYS = "SUN MON TUE WED THU FRI SAT".split(" ");
 /** By the names that they have had since pandas 2.2, and before. */
-const CLOCK_UNITS: readonly (readonly [RegExp, Pick<NumberLayout, "multiplier" | "divisor">])[] = [
+const CLOCK_UNITS: readonly (readonly [RegExp, Partial<NumberLayout>])[] = [
   [/^(h|H)$/, { multiplier: 3600e6 }],
   [/^(min|T)$/, { multiplier: 60e6 }],
   [/^(s|S)$/, { multiplier: 1e6 }],
   [/^(ms|L)$/, { multiplier: 1000 }],
   [/^(us|U)$/, {}],
-  [/^(ns|N)$/, { divisor: 1000 }],
+  [/^(ns|N)$/, { type: TIMESTAMP_NS }],
 ];
 
 /** Reads periods as their starts. In a frequency such as `2M`, ordinals still count single months. */

@@ -1,7 +1,8 @@
-import { type DataType, formatName, formatType, isNumeric } from "../../vector/types.js";
+import { type DataType, formatName, formatType, hasDate, isNumeric, TIMESTAMP_NS } from "../../vector/types.js";
 import type { Exact, Value } from "../../vector/value.js";
 import { dayOf, timeOfDay } from "../../vector/values/calendar.js";
-import { parseDate, parseTimestamp } from "../../vector/values/iso-time.js";
+import { castValue } from "../../vector/values/cast.js";
+import { parseDate, parseNanos, parseTimestamp } from "../../vector/values/iso-time.js";
 import { timeParser } from "../../vector/values/strptime.js";
 import { exactNumber, parseValue } from "../../vector/values/text.js";
 import { type TimeZone, timeZone, UTC } from "../../vector/values/zone.js";
@@ -43,8 +44,8 @@ export class CellReader {
     this.nulls = new Set(nulls);
     this.nullWords = nulls ? new Set([""]) : NULL_WORDS;
     this.zone = (tz === undefined ? undefined : timeZone(tz)) ?? UTC;
-    this.byFormat = dateFormat === undefined ? undefined : timeParser(dateFormat, this.zone);
-    this.dayByFormat = dateFormat === undefined ? undefined : timeParser(dateFormat);
+    this.byFormat = dateFormat === undefined ? undefined : timeParser(dateFormat, this.zone, TIMESTAMP_NS);
+    this.dayByFormat = dateFormat === undefined ? undefined : timeParser(dateFormat, UTC, TIMESTAMP_NS);
   }
 
   /** A cell is null when it is empty and has no quotes. */
@@ -66,7 +67,7 @@ export class CellReader {
     if (type.kind === "string") return cell;
     if (isNumeric(type)) return this.number(column, text);
     if (type.kind === "list" || type.kind === "record") return parseJsonValue(type, text);
-    return type.kind === "date" || type.kind === "timestamp" ? this.time(column, text) : parseValue(type, text);
+    return hasDate(type) ? this.time(column, text) : parseValue(type, text);
   }
 
   /** What would settle a cell that `read` refused only because it has two readings. */
@@ -104,7 +105,7 @@ export class CellReader {
   private time({ type, dates }: CsvColumn, text: string): Value | undefined {
     if (dates === "format") {
       const instant = (type.kind === "date" ? this.dayByFormat : this.byFormat)?.(text);
-      if (instant !== undefined) return type.kind === "date" ? dayOf(instant) : instant;
+      if (instant !== undefined) return castValue(TIMESTAMP_NS, type, instant);
       if (isoSpelling(text, "day-first") !== isoSpelling(text, "month-first")) return undefined;
     }
     if (dates === "day-first" || dates === "month-first") return this.timeInOrder(type, text, dates);
@@ -117,6 +118,7 @@ export class CellReader {
   private timeInOrder(type: DataType, text: string, order: DateOrder): Exact | undefined {
     const iso = isoSpelling(text, order) ?? text;
     if (type.kind === "timestamp") return parseTimestamp(iso, this.zone);
+    if (type.kind === "timestamp(9)") return parseNanos(iso, this.zone);
     if (!iso.includes("T")) return parseDate(iso);
     // Spreadsheets write dates with a time of midnight.
     const instant = parseTimestamp(iso);
@@ -149,7 +151,7 @@ export const DATE_FORMAT_HINT = 'set `date_format: "%d/%m/%Y"` or `date_format: 
 export function typeConflict(cells: CellReader, column: CsvColumn, value: string): RowError {
   const name = formatName(column.name);
   const option = cells.ambiguity(column, value);
-  const isTime = column.type.kind === "date" || column.type.kind === "timestamp";
+  const isTime = hasDate(column.type);
   const remedy = `list it in \`nulls:\`, ${isTime ? "set `date_format:`, " : ""}or declare a wider type in \`schema:\``;
   return {
     code: "type-mismatch",

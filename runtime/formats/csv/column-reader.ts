@@ -35,6 +35,7 @@ export class Dialect {
       mark: (mark ?? (markGivenPoints === "." ? "." : undefined))?.charCodeAt(0) ?? -1,
       dates: dates === "format" || order === "format" ? "none" : (order ?? "iso"),
       inUtc: tz === undefined,
+      cutsNanos: candidates === undefined,
       nullWords: ambiguity || type.kind === "bytes" ? undefined : this.usualNulls,
     };
   }

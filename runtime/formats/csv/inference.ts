@@ -2,8 +2,22 @@
  * Type inference. A cell's candidates are the types and spellings that it allows, as bits, and a column's are
  * those that all its cells allow. So the order in which a sample or any task meets cells can't change the result.
  */
-import { BOOL, DATE, type DataType, FLOAT, INT, INT64, STRING, TIMESTAMP } from "../../vector/types.js";
-import { parseTimestamp } from "../../vector/values/iso-time.js";
+
+import {
+  BOOL,
+  DATE,
+  type DataType,
+  FLOAT,
+  INT,
+  INT64,
+  STRING,
+  TIME,
+  TIMESTAMP,
+  TIMESTAMP_NS,
+} from "../../vector/types.js";
+import type { Exact } from "../../vector/value.js";
+import { isPrintedTime, nanosShown, parseTimestamp } from "../../vector/values/iso-time.js";
+import { nanosPastMicro } from "../../vector/values/nanos.js";
 import { MONTH_NAMES } from "../../vector/values/strftime.js";
 import { readsTime } from "../../vector/values/strptime.js";
 import { FITS_FLOAT, FITS_INT, FITS_INT64, typesThatFit } from "../../vector/values/text.js";
@@ -24,12 +38,14 @@ const NO_TIME = 1 << 14;
 const SAME_IN_BOTH_ORDERS = 1 << 15;
 /** "NO" alone is as likely to be Norway. */
 const ONLY_THE_WORD_NO = 1 << 16;
+const NO_NANOS = 1 << 17;
+const IS_TIME_OF_DAY = 1 << 18;
 
-export const ALL_CANDIDATES = (1 << 17) - 1;
+export const ALL_CANDIDATES = (1 << 19) - 1;
 export const NULL_WORD_CANDIDATES = ALL_CANDIDATES & ~NO_NULL_WORD;
 export const NUMBER_BITS = WITH_POINT | WITH_COMMA;
 export const DATE_BITS = DAY_FIRST | MONTH_FIRST | FITS_FORMAT;
-const TYPED_BITS = NUMBER_BITS | DATE_BITS | IS_BOOL;
+const TYPED_BITS = NUMBER_BITS | DATE_BITS | IS_BOOL | IS_TIME_OF_DAY;
 
 /** Longer cells are text, whatever they hold. */
 const MAX_TYPED_LENGTH = 400;
@@ -65,10 +81,13 @@ export interface InferredType {
   readonly ambiguity?: "values" | "mark" | "order";
 }
 
-/** The candidates of a trimmed cell that is not null. */
-export function candidatesOf(text: string, fitsFormat?: (text: string) => unknown): number {
+/** The candidates of a trimmed cell that is not null. `byFormat` reads a time in nanoseconds. */
+export function candidatesOf(text: string, byFormat?: (text: string) => Exact | undefined): number {
   if (text.length > MAX_TYPED_LENGTH) return 0;
-  const format = fitsFormat?.(text) === undefined ? 0 : FITS_FORMAT;
+  const formatted = byFormat?.(text);
+  const nanos = formatted === undefined ? nanosShown(text) : nanosPastMicro(formatted);
+  const format = (formatted === undefined ? 0 : FITS_FORMAT) | (nanos === 0 ? NO_NANOS : 0);
+  if (isPrintedTime(text)) return format | NO_NULL_WORD | IS_TIME_OF_DAY;
   if (PLAIN_TIME.test(text)) {
     return format | NO_NULL_WORD | DAY_FIRST | MONTH_FIRST | SAME_IN_BOTH_ORDERS | (text.includes(":") ? 0 : NO_TIME);
   }
@@ -135,8 +154,10 @@ export function settledOrder(candidates: number): DateOrder | undefined {
 
 export function chooseType(candidates: number, spelling: Spelling): InferredType {
   if (candidates & (NO_VALUE | ONLY_THE_WORD_NO)) return { type: STRING, ambiguity: "values" };
+  const timestamp = candidates & NO_NANOS ? TIMESTAMP : TIMESTAMP_NS;
   if (candidates & FITS_FORMAT)
-    return { type: readsTime(spelling.dateFormat ?? "") ? TIMESTAMP : DATE, dates: "format" };
+    return { type: readsTime(spelling.dateFormat ?? "") ? timestamp : DATE, dates: "format" };
+  if (candidates & IS_TIME_OF_DAY) return { type: TIME };
   if (candidates & IS_BOOL) return { type: BOOL };
   if (candidates & NUMBER_BITS) {
     const mark = settledMark(candidates) ?? likelyMark(candidates, spelling);
@@ -146,7 +167,7 @@ export function chooseType(candidates: number, spelling: Spelling): InferredType
   }
   if (candidates & DATE_BITS) {
     const dates = settledOrder(candidates) ?? (candidates & SAME_IN_BOTH_ORDERS ? "day-first" : undefined);
-    return dates ? { type: candidates & NO_TIME ? DATE : TIMESTAMP, dates } : { type: STRING, ambiguity: "order" };
+    return dates ? { type: candidates & NO_TIME ? DATE : timestamp, dates } : { type: STRING, ambiguity: "order" };
   }
   return { type: STRING };
 }

@@ -2,17 +2,15 @@
 import type { Region } from "../../kernels/heap.js";
 import { kernels } from "../../kernels/module.js";
 import { type Column, listColumn, recordColumn } from "../../vector/column.js";
-import type { DataType, Schema } from "../../vector/types.js";
+import { type DataType, isTemporal, type Schema } from "../../vector/types.js";
 import type { Value } from "../../vector/value.js";
 import { OPEN_BRACE, OPEN_BRACKET, POINT, QUOTE } from "../text/ascii.js";
-import { type Notation, ScalarSlots, SLOT_ROWS, Slots } from "../text/slots.js";
+import { ScalarSlots, SLOT_ROWS, Slots } from "../text/slots.js";
 import type { JsonCursor } from "./cursor.js";
 import { KeyTable, type ObjectKeys } from "./key-table.js";
 import { readerFor, type ValueReader } from "./values.js";
 
 const { json } = kernels;
-
-const NOTATION: Notation = { mark: POINT, dates: "iso", inUtc: true };
 
 export interface ColumnReader {
   /** They hold the starts and ends of its values before `read`. */
@@ -71,8 +69,8 @@ class ScalarReader implements ColumnReader {
   private readonly readValue: ValueReader;
 
   constructor(region: Region, type: DataType, isDeclared: boolean) {
-    this.slots = ScalarSlots.of(region, type, NOTATION);
-    this.opener = type.kind === "date" || type.kind === "timestamp" ? QUOTE : 0;
+    this.slots = ScalarSlots.of(region, type, { mark: POINT, dates: "iso", inUtc: true, cutsNanos: isDeclared });
+    this.opener = isTemporal(type) ? QUOTE : 0;
     this.readValue = readerFor(type, { path: "", depth: 0, isDeclared });
   }
 

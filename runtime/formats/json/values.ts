@@ -1,6 +1,8 @@
 // Reads single JSON values: the slow way, which decides all that the kernels decline, and says what is wrong.
+
 import { type DataType, formatName, formatType, isNumeric, type Schema, TIMESTAMP } from "../../vector/types.js";
 import type { Value } from "../../vector/value.js";
+import { isPrintedTime, nanosShown } from "../../vector/values/iso-time.js";
 import { exactNumber, FITS_FLOAT, FITS_INT, FITS_INT64, parseValue, typesThatFit } from "../../vector/values/text.js";
 import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../text/ascii.js";
 import { shown } from "../text/errors.js";
@@ -104,10 +106,16 @@ function readText(cursor: JsonCursor, at: number, { path: column, depth }: Place
 const NOT_FINITE = /^(?:NaN|-?Infinity)$/;
 const ISO_TIME = /^(?:\d{4}|[-+]\d{6})-\d\d-\d\d([T ]\d\d:\d\d.*)?$/;
 
+/** Each widens to those after it. */
+export const DATED_KINDS = ["date", "timestamp", "timestamp(9)"] as const;
+
 /** What a string is inferred as. */
-export function kindOfString(text: string): "not-finite" | "date" | "timestamp" | "string" {
+export function kindOfString(text: string): (typeof DATED_KINDS)[number] | "time" | "not-finite" | "string" {
   const match = ISO_TIME.exec(text);
-  if (match && parseValue(TIMESTAMP, text) !== undefined) return match[1] === undefined ? "date" : "timestamp";
+  if (match && parseValue(TIMESTAMP, text) !== undefined) {
+    return match[1] === undefined ? "date" : nanosShown(text) === 0 ? "timestamp" : "timestamp(9)";
+  }
+  if (isPrintedTime(text)) return "time";
   return NOT_FINITE.test(text) ? "not-finite" : "string";
 }
 
@@ -117,7 +125,8 @@ const FITS: Readonly<Record<string, number>> = { int: FITS_INT, int64: FITS_INT6
 function isLikeSample({ kind }: DataType, text: string, isString: boolean): boolean {
   if (isString) {
     const found = kindOfString(text);
-    return found === kind || (found === "date" && kind === "timestamp") || (found === "not-finite" && kind === "float");
+    const [narrow, wide] = [found, kind].map((each) => (DATED_KINDS as readonly string[]).indexOf(each));
+    return found === kind || (narrow >= 0 && narrow < wide) || (found === "not-finite" && kind === "float");
   }
   if (kind === "bool") return text === "true" || text === "false";
   return /^[-\dNI]/.test(text) && (typesThatFit(text) & (FITS[kind] ?? 0)) !== 0;

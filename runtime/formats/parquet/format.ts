@@ -147,7 +147,8 @@ export const DictionaryPage = { values: 1, encoding: 2 } as const;
 export const KeyValue = { key: 1, value: 2 } as const;
 export const SortingColumn = { leaf: 1, descending: 2, nullsFirst: 3 } as const;
 export const DecimalType = { scale: 1, precision: 2 } as const;
-export const TimestampType = { isUtc: 1, unit: 2 } as const;
+/** For times and timestamps alike. */
+export const TimeType = { isUtc: 1, unit: 2 } as const;
 export const IntegerType = { isSigned: 2 } as const;
 export const SizeStatistics = { textBytes: 1 } as const;
 export const ColumnOrder = { byType: 1, totalFloat: 2 } as const;

@@ -7,7 +7,7 @@ import { valueAt } from "../../vector/cells.js";
 import type { Column, NumberColumn, TextColumn } from "../../vector/column.js";
 import { inBatches } from "../../vector/slice.js";
 import { addressesOfText } from "../../vector/text-addresses.js";
-import { type DataType, STRING } from "../../vector/types.js";
+import { type DataType, isTimestamp, STRING } from "../../vector/types.js";
 import type { Value } from "../../vector/value.js";
 import { formatJson, formatValue } from "../../vector/values/text.js";
 import { textSize } from "../write/text-size.js";
@@ -95,10 +95,12 @@ function tryPrintNumbers(type: DataType, column: NumberColumn, cells: Cells, sty
   const [values, low, valid] = [column.values, column.low, column.valid].map((array) => addressOf(array, length));
   const bounds = cells.byteOffset;
   if (type.kind === "date") return Boolean(printNumbers.dates(values, valid, length, bounds, style.isJson));
-  if (type.kind === "timestamp") {
-    return Boolean(printNumbers.timestamps(values, low, valid, length, bounds, style.isJson));
+  if (isTimestamp(type)) {
+    const inNanos = type.kind === "timestamp(9)";
+    return Boolean(printNumbers.timestamps(values, low, valid, length, bounds, style.isJson, inNanos));
   }
-  if (type.kind === "bool") printNumbers.bools(values, valid, length, bounds);
+  if (type.kind === "time") printNumbers.times(values, valid, length, bounds, style.isJson);
+  else if (type.kind === "bool") printNumbers.bools(values, valid, length, bounds);
   else if (type.kind === "float") printNumbers.floats(values, valid, length, bounds, style.marksWhole, style.isJson);
   else printNumbers.decimals(values, low, valid, length, bounds, scale);
   return true;

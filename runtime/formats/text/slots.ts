@@ -3,7 +3,7 @@ import type { Region } from "../../kernels/heap.js";
 import { copyTo, kernels, viewAt } from "../../kernels/module.js";
 import { columnFromValues } from "../../vector/builder/index.js";
 import { BATCH_ROWS, type Column, layoutOf, type NumberColumn, numberColumn, textColumn } from "../../vector/column.js";
-import { type DataType, isWide } from "../../vector/types.js";
+import { type DataType, hasDate, isWide } from "../../vector/types.js";
 import type { Value } from "../../vector/value.js";
 
 /** The most rows in a batch of a text file. Each column has room for them, and there can be thousands of columns. */
@@ -103,6 +103,8 @@ export interface Notation {
   readonly dates: "iso" | "day-first" | "month-first" | "none";
   /** A time without an offset is in UTC. */
   readonly inUtc: boolean;
+  /** A `timestamp` is read without digits past the microsecond, as a declared one is. */
+  readonly cutsNanos: boolean;
   /** They are null where they are no value. */
   readonly nullWords?: NullWords;
 }
@@ -175,7 +177,7 @@ class NumberSlots extends ScalarSlots {
 
   protected readPlain(first: number): number {
     const { type, highs } = this;
-    const { mark, dates, inUtc } = this.notation;
+    const { mark, dates, inUtc, cutsNanos } = this.notation;
     const values = this.values.byteOffset + 8 * first;
     const low = this.low === null ? 0 : this.low.byteOffset + 8 * first;
     // Rows are read again after a type conflict, and in the next batch.
@@ -184,11 +186,12 @@ class NumberSlots extends ScalarSlots {
     if (type.kind === "float") return textCells.readFloats(values, mark);
     if (type.kind === "decimal") return textCells.readDecimals(values, low, mark, type.precision, type.scale);
     if (type.kind === "bool") return textCells.readBooleans(values);
-    if (dates !== "none" && type.kind === "date") return textCells.readDates(values, DATE_ORDERS[dates]);
-    if (dates !== "none" && type.kind === "timestamp") {
-      return textCells.readTimestamps(values, low, DATE_ORDERS[dates], inUtc);
-    }
-    return textCells.readNone(values);
+    if (type.kind === "time") return textCells.readTimes(values);
+    if (dates === "none" || !hasDate(type)) return textCells.readNone(values);
+    const order = DATE_ORDERS[dates];
+    if (type.kind === "date") return textCells.readDates(values, order);
+    if (type.kind === "timestamp") return textCells.readTimestamps(values, low, order, inUtc, cutsNanos);
+    return textCells.readNanos(values, low, order, inUtc);
   }
 
   protected set(row: number, value: Value): void {

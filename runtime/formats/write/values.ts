@@ -1,9 +1,15 @@
 // What the Parquet and Arrow writers share: a column's values, laid out by kernels.
+
+import { RunError } from "../../errors.js";
 import { kernels } from "../../kernels/module.js";
 import type { OutputBuffer } from "../../kernels/output-buffer.js";
 import { addressOf, withScratch } from "../../kernels/scratch.js";
+import { isNull } from "../../vector/cells.js";
 import type { NumberColumn, TextColumn } from "../../vector/column.js";
-import type { DataType } from "../../vector/types.js";
+import { type DataType, INT64, TIMESTAMP_NS } from "../../vector/types.js";
+import { withinRange } from "../../vector/values/exact.js";
+import { formatValue } from "../../vector/values/text.js";
+import { exactAt } from "../../vector/wide.js";
 
 const { writeValues } = kernels;
 
@@ -24,6 +30,16 @@ export function textArrays(column: TextColumn): [bytes: number, starts: number, 
   ];
 }
 
+/** Parquet and Arrow have 64 bits for nanoseconds. */
+function checkNanosFit(column: NumberColumn): void {
+  for (let row = 0; row < column.length; row++) {
+    const instant = isNull(column, row) ? 0 : exactAt(column, row);
+    if (withinRange(INT64, instant) !== undefined) continue;
+    const message = `can't store ${formatValue(TIMESTAMP_NS, instant)} in nanoseconds, which reach only from 1677 to 2262`;
+    throw new RunError("overflow", message, { hint: "cut the column to microseconds first, with `timestamp(t)`" });
+  }
+}
+
 /**
  * Appends bools as bits, floats as they are, and other numbers in two's complement, at `width` bytes each. Only those of
  * 16 can be big-endian. What a null row holds is arbitrary and mustn't reach a file, so it is 0.
@@ -35,6 +51,7 @@ export function appendNumbers(
   output: OutputBuffer,
   isBigEndian = false,
 ): void {
+  if (kind === "timestamp(9)" && column.high !== null) checkNanosFit(column);
   withScratch(() => {
     const { length } = column;
     const [[values, low, high], valid] = [numberArrays(column), addressOf(column.valid, length)];

@@ -3,7 +3,8 @@
 import { endCell, isPresent, putQuote, startOf } from "./print/cells";
 import { POINT, putPadded, putSign, putUnsigned } from "./print/digits";
 import { GREATEST_POWER, LEAST_POWER, POWERS, putFloat } from "./print/floats";
-import { DAY_COUNT, FIRST_DAY, MICROS_PER_DAY, putDate, putTimestamp } from "./print/times";
+import { DAY_COUNT, FIRST_DAY, MICROS_PER_DAY, putDate, putTime, putTimestamp } from "./print/times";
+import { floorDivide } from "./shared/division";
 
 /** The most that one cell takes. */
 export const CELL_BYTES = 32;
@@ -90,14 +91,34 @@ export function dates(values: usize, valid: usize, count: usize, bounds: usize, 
 }
 
 /** False if a year has more than four digits, or a sign. */
-export function timestamps(values: usize, low: usize, valid: usize, count: usize, bounds: usize, isQuoted: bool): bool {
+export function timestamps(
+  values: usize,
+  low: usize,
+  valid: usize,
+  count: usize,
+  bounds: usize,
+  isQuoted: bool,
+  inNanos: bool,
+): bool {
   for (let row: usize = 0, to = startOf(bounds, 0); row < count; row++) {
     if (inline.always(isPresent(valid, row))) {
-      const micros = u64(inline.always(integerAt(values, low, row)) - FIRST_DAY * MICROS_PER_DAY);
+      const value = inline.always(integerAt(values, low, row));
+      const instant = inNanos ? inline.always(floorDivide(value, 1000)) : value;
+      const nanos = inNanos ? u32(value - 1000 * instant) : 0;
+      const micros = u64(instant - FIRST_DAY * MICROS_PER_DAY);
       if (micros >= u64(DAY_COUNT * MICROS_PER_DAY)) return false;
-      to = putQuote(inline.always(putTimestamp(putQuote(to, isQuoted), micros)), isQuoted);
+      to = putQuote(inline.always(putTimestamp(putQuote(to, isQuoted), micros, nanos)), isQuoted);
     }
     endCell(bounds, row, to);
   }
   return true;
+}
+
+export function times(values: usize, valid: usize, count: usize, bounds: usize, isQuoted: bool): void {
+  for (let row: usize = 0, to = startOf(bounds, 0); row < count; row++) {
+    if (inline.always(isPresent(valid, row))) {
+      to = putQuote(putTime(putQuote(to, isQuoted), integerAt(values, 0, row), 0), isQuoted);
+    }
+    endCell(bounds, row, to);
+  }
 }

@@ -19,7 +19,16 @@ import {
   wholePowerOfTen,
 } from "./shared/numbers";
 import { readFourIntegers } from "./shared/short-integers";
-import { DAY_FIRST_ORDER, dateOf, ISO_ORDER, MONTH_FIRST_ORDER, NO_TIME, timestampOf } from "./shared/time-text";
+import {
+  DAY_FIRST_ORDER,
+  dateOf,
+  ISO_ORDER,
+  MONTH_FIRST_ORDER,
+  NO_TIME,
+  nanosPast,
+  timeOf,
+  timestampOf,
+} from "./shared/time-text";
 
 export const ISO = ISO_ORDER;
 export const DAY_FIRST = DAY_FIRST_ORDER;
@@ -188,12 +197,36 @@ export function readDates(values: usize, order: i32): i32 {
   return odd;
 }
 
-export function readTimestamps(values: usize, low: usize, order: i32, inUtc: bool): i32 {
+/** Digits past the microsecond are cut if `cuts`, and otherwise make a cell odd. */
+export function readTimestamps(values: usize, low: usize, order: i32, inUtc: bool, cuts: bool): i32 {
   let odd = 0;
   for (let row = 0; row < selectedCount; row++) {
     const micros = inline.always(timestampOf(inline.always(startOf(row)), inline.always(endOf(row)), order, inUtc));
-    if (micros === NO_TIME) odd = inline.always(listed(row, odd));
+    if (micros === NO_TIME || (nanosPast() !== 0 && !cuts)) odd = inline.always(listed(row, odd));
     inline.always(storeInteger(values, low, row, micros === NO_TIME ? 0 : micros));
+  }
+  return odd;
+}
+
+/** Reads timestamps as nanoseconds, where those fit 64 bits. */
+export function readNanos(values: usize, low: usize, order: i32, inUtc: bool): i32 {
+  const most = i64.MAX_VALUE / 1000;
+  let odd = 0;
+  for (let row = 0; row < selectedCount; row++) {
+    const micros = inline.always(timestampOf(inline.always(startOf(row)), inline.always(endOf(row)), order, inUtc));
+    const fits = micros > -most && micros < most;
+    if (!fits) odd = inline.always(listed(row, odd));
+    inline.always(storeInteger(values, low, row, fits ? 1000 * micros + nanosPast() : 0));
+  }
+  return odd;
+}
+
+export function readTimes(values: usize): i32 {
+  let odd = 0;
+  for (let row = 0; row < selectedCount; row++) {
+    const time = timeOf(inline.always(startOf(row)), inline.always(endOf(row)));
+    if (time === NO_TIME) odd = inline.always(listed(row, odd));
+    store<f64>(values + (row << 3), time === NO_TIME ? 0 : f64(time));
   }
   return odd;
 }

@@ -1,11 +1,10 @@
 // AssemblyScript. Turns numbers as Parquet and Arrow store them into the doubles and integers of a column.
 // Loops may read and write a few items past the end.
+import { floorDivide } from "./shared/division";
 
 /** Added to the bits of this double, a whole number of up to 51 bits adds itself to its value. */
 const ANCHOR: f64 = 6755399441055744;
 const ANCHORED_BITS = 51;
-const JULIAN_1970: i64 = 2440588;
-const MICROS_PER_DAY: i64 = 86400000000;
 
 /** Writes `source[rows[i]]` for items of any number of bytes. */
 export function pickAnyWidth(source: usize, width: usize, rows: usize, count: usize, target: usize): void {
@@ -110,17 +109,6 @@ export function widen(source: usize, width: usize, isSigned: bool, count: usize,
   }
 }
 
-/** Writes nanoseconds into a Julian day as microseconds since 1970. */
-export function fromInt96(source: usize, count: usize, low: usize): void {
-  for (let row: usize = 0; row < count; row++, source += 12) {
-    const nanos = load<i64>(source);
-    const midnight = (i64(load<i32>(source, 8)) - JULIAN_1970) * MICROS_PER_DAY;
-    // Spark writes far dates with nanoseconds that have wrapped around, and reads them back by cutting.
-    const hasWrapped = nanos < -1000 * MICROS_PER_DAY;
-    store<i64>(low + 8 * row, midnight + (hasWrapped ? nanos / 1000 : inline.always(floorDivide(nanos, 1000))));
-  }
-}
-
 /** Writes big-endian integers of 1 to 32 bytes as `splitWide` does. */
 export function splitBigEndian(source: usize, width: usize, count: usize, low: usize, high: usize): i32 {
   const kept = min<usize>(width, 16);
@@ -177,11 +165,6 @@ export function divide(source: usize, count: usize, divisor: f64, low: usize): v
     if (divisor === 1000) store<i64>(low + at, inline.always(floorDivide(value, 1000)));
     else store<i64>(low + at, inline.always(floorDivide(value, i64(divisor))));
   }
-}
-
-function floorDivide(value: i64, divisor: i64): i64 {
-  const sign = value >> 63;
-  return i64(u64(value ^ sign) / u64(divisor)) ^ sign;
 }
 
 /** Writes a byte of 0 or 1 for each bit, lowest first. `first` is below 8. */

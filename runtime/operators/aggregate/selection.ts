@@ -2,6 +2,7 @@
 
 import { RunError } from "../../errors.js";
 import { kernels, viewAt } from "../../kernels/module.js";
+import { isTemporal } from "../../vector/types.js";
 import type { QuantileRequest } from "./collectors/collector.js";
 
 /** The numbers at a rank, from 0, and at the one after it (the same again if there is none). */
@@ -80,7 +81,7 @@ function leastAbove(pieces: Iterable<Float64Array>, floor: number): number {
   return Number.isNaN(least) && !hasNaN ? floor : least;
 }
 
-/** The quantile of `count` stored numbers, of which `select` finds any, as a float or a timestamp. */
+/** The quantile of `count` stored numbers, of which `select` finds any, as a float, a timestamp or a time. */
 export function quantileOf(count: number, request: QuantileRequest, select: (rank: number) => Neighbours): number {
   const { fraction, type } = request;
   const position = fraction * (count - 1);
@@ -88,7 +89,7 @@ export function quantileOf(count: number, request: QuantileRequest, select: (ran
   const [low, high] = select(rank);
   const value = interpolate(low, high, position - rank) + 0;
   if (type.kind === "decimal") return value / Number(`1e${type.scale}`);
-  if (type.kind !== "timestamp") return value;
+  if (!isTemporal(type)) return value;
   if (Number.isSafeInteger(low) && (position === rank || Number.isSafeInteger(high))) return Math.round(value) + 0;
   throw new RunError("quantile-out-of-range", "a quantile of times lies outside the years 1685 to 2254", {
     hint: "take the quantile of `epoch_ms` of the column",

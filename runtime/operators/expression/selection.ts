@@ -37,7 +37,18 @@ function keepAll(rows: number, count: number, isWhole: boolean): number {
 
 export type Outcome = "less" | "equal" | "greater";
 
-/** Constants fit 64 bits, and aren't NaN. */
+/** A constant's size is below this, so a row that passes 64 bits compares as this or its negative does. */
+export const CONSTANT_LIMIT = 2n ** 63n - 1n;
+
+/** The address of a column's rows as 64-bit integers. */
+function clampedIntegers({ values, low, high }: NumberColumn, length: number): number {
+  if (low === null || high === null) return addressOf(low, length);
+  const clamp = (lower: bigint, row: number): bigint =>
+    high[row] === lower >> 63n ? lower : values[row] < 0 ? -CONSTANT_LIMIT : CONSTANT_LIMIT;
+  return addressOf(low.subarray(0, length).map(clamp), length);
+}
+
+/** Constants are within `CONSTANT_LIMIT`, and aren't NaN. */
 export type NumberTest =
   /** Without a constant, two columns are compared. They hold neither NaN nor wide numbers. */
   | { readonly accepts: readonly Outcome[]; readonly constant?: Exact }
@@ -61,10 +72,11 @@ type Tester = (columns: readonly NumberColumn[], length: number) => Narrowing;
 /** A row's nearest double compares with a safe integer as the row does, so only a bigint calls for `low`. */
 function comparer(accepts: readonly Outcome[], constant: Exact | undefined): Tester {
   const outcomes = bitsOf(accepts);
-  return ([{ values, low }, right], length) =>
+  return ([column, right], length) =>
     (rows, count, isWhole) => {
+      const { values, low } = column;
       if (typeof constant === "bigint" && low !== null)
-        return filter.compareIntegers(addressOf(low, length), outcomes, constant, rows, count, isWhole);
+        return filter.compareIntegers(clampedIntegers(column, length), outcomes, constant, rows, count, isWhole);
       const left = addressOf(values, length);
       return constant === undefined
         ? filter.compareColumns(left, outcomes, addressOf(right.values, length), rows, count, isWhole)
@@ -77,11 +89,11 @@ function searcher(members: readonly Exact[]): Tester {
   const doubles = Float64Array.from(members, Number).sort();
   const isWide = members.some((member) => typeof member === "bigint");
   const integers = isWide ? BigInt64Array.from(members, BigInt).sort() : null;
-  return ([{ values, low }], length) =>
+  return ([column], length) =>
     (rows, count, isWhole) =>
-      integers !== null && low !== null
-        ? filter.searchIntegers(addressOf(low, length), addressOf(integers, size), size, rows, count, isWhole)
-        : filter.searchDoubles(addressOf(values, length), addressOf(doubles, size), size, rows, count, isWhole);
+      integers !== null && column.low !== null
+        ? filter.searchIntegers(clampedIntegers(column, length), addressOf(integers, size), size, rows, count, isWhole)
+        : filter.searchDoubles(addressOf(column.values, length), addressOf(doubles, size), size, rows, count, isWhole);
 }
 
 type Selector = (columns: readonly NumberColumn[], length: number, rows: Int32Array, count: number) => number;

@@ -6,10 +6,11 @@ import type { DataType } from "../../vector/types.js";
 import { compareValues, type Value } from "../../vector/value.js";
 import * as calendar from "../../vector/values/calendar.js";
 import { castValue } from "../../vector/values/cast.js";
-import { addDuration } from "../../vector/values/duration.js";
+import { addDuration, addDurationToNanos } from "../../vector/values/duration.js";
 import * as exact from "../../vector/values/exact.js";
-import { parseTimestamp } from "../../vector/values/iso-time.js";
+import { parseNanos, parseTimestamp } from "../../vector/values/iso-time.js";
 import { toJs } from "../../vector/values/js.js";
+import * as nanos from "../../vector/values/nanos.js";
 import { timeParser } from "../../vector/values/strptime.js";
 import { describeValue } from "../../vector/values/text.js";
 import { timeZone } from "../../vector/values/zone.js";
@@ -65,10 +66,12 @@ const expressionSupport = {
   ...exact,
   isInList,
   joinItems,
+  ...nanos,
   ...numbers,
   ...outputs,
   ...times,
   addDuration,
+  addDurationToNanos,
   castValue,
   checkedResult,
   compareValues,
@@ -78,6 +81,7 @@ const expressionSupport = {
   failure,
   functionOf,
   numberSelector,
+  parseNanos,
   parseTimestamp,
   TextBuffer,
   timeParser,

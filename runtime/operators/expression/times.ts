@@ -6,6 +6,7 @@ import {
   MICROS_PER_DAY,
   microsAt,
   monthIndexOf,
+  timeOfDay,
 } from "../../vector/values/calendar.js";
 import { type Duration, makeDuration } from "../../vector/values/duration.js";
 import {
@@ -17,6 +18,7 @@ import {
   remainderExact,
   subtractExact,
 } from "../../vector/values/exact.js";
+import { NANOS_PER_MICRO } from "../../vector/values/nanos.js";
 import type { TimeZone } from "../../vector/values/zone.js";
 
 /** Buckets of days and less count from Monday 2000-01-03, and those of months from January 2000, as in DuckDB. */
@@ -56,6 +58,16 @@ export function bucketByClock(instant: Exact, width: Exact, zone: TimeZone): Exa
 export function elapsedBetween(later: Exact, earlier: Exact): Duration {
   const micros = subtractExact(later, earlier);
   return [0, Number(quotientExact(micros, MICROS_PER_DAY)), remainderExact(micros, MICROS_PER_DAY)];
+}
+
+/** The same for `timestamp(9)`s. What is left of a microsecond is dropped. */
+export function elapsedBetweenNanos(later: Exact, earlier: Exact): Duration {
+  return elapsedBetween(quotientExact(subtractExact(later, earlier), NANOS_PER_MICRO), 0);
+}
+
+/** The time of day a duration later, or earlier with a `times` of -1. It wraps around at midnight. */
+export function addDurationToTime(time: number, [, , micros]: Duration, times: number): number {
+  return timeOfDay(addExact(time, multiplyExact(micros, times)));
 }
 
 /** `a + b * times`. */

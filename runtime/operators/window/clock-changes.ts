@@ -11,6 +11,7 @@ import { inBatches } from "../../vector/slice.js";
 import { TIMESTAMP } from "../../vector/types.js";
 import type { Exact } from "../../vector/value.js";
 import { floorModulo, MICROS_PER_DAY, MICROS_PER_HOUR } from "../../vector/values/calendar.js";
+import { castValue } from "../../vector/values/cast.js";
 import { remainderExact, subtractExact } from "../../vector/values/exact.js";
 import { formatTimestamp } from "../../vector/values/iso-time.js";
 import { type TimeZone, timeZone } from "../../vector/values/zone.js";
@@ -40,12 +41,13 @@ let zones: readonly TimeZone[] | undefined;
 export async function* checkInnerGroups(spec: ClockSpec, [input, carried]: readonly Batches[]): AsyncGenerator<Batch> {
   const marker = new RunMarker(spec);
   const phases = SHIFTS.map((shift) => floorModulo(shift, spec.period));
+  const key = spec.keys[spec.groupKeys].column;
   let times: (Exact | null)[] = [];
   let first: Exact | undefined;
   for (const batches of [carried ?? [], input]) {
     for await (const batch of batches) {
       const marks = marker.mark(batch);
-      const column = batch.columns[spec.keys[spec.groupKeys].column] as NumberColumn;
+      const column = batch.columns[key] as NumberColumn;
       for (let row = 0; row < batch.length; row++) {
         if (marks[row] === NEW_GROUP) {
           if (times[0] === null) refuseLocalTimes(spec, times.slice(1) as Exact[]);
@@ -53,7 +55,7 @@ export async function* checkInnerGroups(spec: ClockSpec, [input, carried]: reado
           [times, first] = [batches === input ? [null] : [], undefined];
         }
         if (isNull(column, row)) continue;
-        const time = exactAt(column, row);
+        const time = castValue(spec.types[key], TIMESTAMP, exactAt(column, row)) as Exact;
         first ??= time;
         if (batches === input && time !== times.at(-1) && phases.includes(phaseOf(spec, first, time))) times.push(time);
       }

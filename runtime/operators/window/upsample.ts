@@ -3,7 +3,7 @@ import { BatchBuilder, builderFor } from "../../vector/builder/index.js";
 import { isNull } from "../../vector/cells.js";
 import { BATCH_ROWS, type Batch, type Batches, type NumberColumn } from "../../vector/column.js";
 import { ColumnGatherer } from "../../vector/gather.js";
-import type { DataType } from "../../vector/types.js";
+import { type DataType, TIMESTAMP } from "../../vector/types.js";
 import { durationLength, type Exact, type Value } from "../../vector/value.js";
 import {
   dayOf,
@@ -15,6 +15,7 @@ import {
   timeOfDay,
 } from "../../vector/values/calendar.js";
 import type { Duration } from "../../vector/values/duration.js";
+import { nanosPastMicro, toMicros, toNanos } from "../../vector/values/nanos.js";
 import { type TimeZone, timeZone } from "../../vector/values/zone.js";
 import { exactAt } from "../../vector/wide.js";
 import { Axis } from "./axis.js";
@@ -71,7 +72,7 @@ class GapFiller {
     this.timeColumn = spec.keys[spec.groupKeys].column;
     this.groupColumns = new Set(spec.keys.slice(0, spec.groupKeys).map((key) => key.column));
     const type = spec.types[this.timeColumn];
-    this.grid = new Grid(type, spec.every, spec.tz);
+    this.grid = type.kind === "timestamp(9)" ? new NanosGrid(spec.every, spec.tz) : new Grid(type, spec.every, spec.tz);
     this.gatherers = spec.types.map(() => new ColumnGatherer());
     this.times = builderFor(type);
   }
@@ -187,6 +188,29 @@ class Grid {
   /** Whether a time stands for a step: it is that, or the second time that clocks show the same. */
   fills(time: Exact, step: Exact): boolean {
     return time === step || (this.zone !== undefined && this.zone.toLocal(time) === this.zone.toLocal(step));
+  }
+}
+
+/** Steps are whole microseconds, so each is as far past one as the first time is. */
+class NanosGrid extends Grid {
+  private past = 0;
+
+  constructor(every: Value, tz: string | undefined) {
+    super(TIMESTAMP, every, tz);
+  }
+
+  override startAt(first: Exact, monthDay: number): void {
+    this.past = nanosPastMicro(first);
+    super.startAt(toMicros(first), monthDay);
+  }
+
+  override at(steps: number): Exact {
+    const micros = super.at(steps);
+    return micros === Infinity ? micros : toNanos(micros, this.past);
+  }
+
+  override fills(time: Exact, step: Exact): boolean {
+    return nanosPastMicro(time) === this.past && super.fills(toMicros(time), toMicros(step));
   }
 }
 

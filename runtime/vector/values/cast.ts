@@ -2,9 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { decodeText } from "../cells.js";
 import { type DataType, findColumn, type ListType, type RecordType } from "../types.js";
 import { type Exact, toExact, type Value } from "../value.js";
-import { dayOf, microsAt } from "./calendar.js";
+import { dayOf, microsAt, timeOfDay } from "./calendar.js";
 import { decimalToFloat, parseDecimal, powerOfTen, quotientExact, shiftExact, withinRange } from "./exact.js";
 import { allDefined } from "./js.js";
+import { toMicros, toNanos } from "./nanos.js";
 import { formatValue, parseValue } from "./text.js";
 
 export function scaleOf(type: DataType): number {
@@ -34,7 +35,15 @@ export function castValue(from: DataType, to: DataType, value: Value): Value | u
   if (typeof value === "string") return parseValue(to, value);
   if (to.kind === "float") return decimalToFloat(asExact(value), scaleOf(from));
   if (to.kind === "bool") return value !== 0;
-  return to.kind === "date" ? dayOf(value as Exact) : microsAt(value as number);
+  return castTime(from, to, value as Exact);
+}
+
+/** From a date or a timestamp, in UTC. */
+function castTime(from: DataType, to: DataType, value: Exact): Exact {
+  const micros = from.kind === "date" ? microsAt(value as number) : from.kind === "timestamp" ? value : toMicros(value);
+  if (to.kind === "date") return dayOf(micros);
+  if (to.kind === "time") return timeOfDay(micros);
+  return to.kind === "timestamp" ? micros : toNanos(micros);
 }
 
 function asExact(value: Value): Exact {

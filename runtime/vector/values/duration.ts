@@ -1,4 +1,4 @@
-import { INT64, TIMESTAMP } from "../types.js";
+import { INT64, TIMESTAMP, TIMESTAMP_NS } from "../types.js";
 import type { Exact } from "../value.js";
 import {
   addMonths,
@@ -21,6 +21,7 @@ import {
   withinRange,
 } from "./exact.js";
 import { formatFraction } from "./iso-time.js";
+import { nanosPastMicro, toMicros, toNanos } from "./nanos.js";
 import { type TimeZone, UTC } from "./zone.js";
 
 export type Duration = readonly [months: number, days: number, micros: Exact];
@@ -47,6 +48,12 @@ export function addDuration(
     moved = zone.fromLocal(microsAt(day + days * times, timeOfDay(local)));
   }
   return withinRange(TIMESTAMP, addExact(moved, multiplyExact(micros, times)));
+}
+
+/** The same for a `timestamp(9)`. */
+export function addDurationToNanos(instant: Exact, duration: Duration, times = 1, zone = UTC): Exact | undefined {
+  const moved = addDuration(toMicros(instant), duration, times, zone);
+  return moved === undefined ? undefined : withinRange(TIMESTAMP_NS, toNanos(moved, nanosPastMicro(instant)));
 }
 
 /** ISO 8601, such as `P1Y2M3DT4H5M6.5S`. Each negative part has its own sign. */

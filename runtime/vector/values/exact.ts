@@ -69,9 +69,12 @@ export function shiftExact(value: Exact, places: number): Exact {
 /** Dates reach as far from 1970 as JavaScript's do. */
 export const MAX_DAYS = 100_000_000;
 const MAX_MICROS = BigInt(MAX_DAYS) * 86_400_000_000n;
+const MAX_NANOS = 1000n * MAX_MICROS;
+/** 24:00:00, which SQL's times include. */
+const END_OF_DAY = 86_400_000_000;
 const INT64_END = 2n ** 63n;
 
-/** The value if it is within the range of an int, int64, decimal, date or timestamp type. */
+/** The value if it is within the range of an int, int64, decimal, date, timestamp or time type. */
 export function withinRange(type: DataType, value: Exact): Exact | undefined {
   switch (type.kind) {
     case "decimal":
@@ -80,6 +83,10 @@ export function withinRange(type: DataType, value: Exact): Exact | undefined {
       return absExact(value) <= MAX_DAYS ? value : undefined;
     case "timestamp":
       return typeof value === "number" || absExact(value) <= MAX_MICROS ? value : undefined;
+    case "timestamp(9)":
+      return typeof value === "number" || absExact(value) <= MAX_NANOS ? value : undefined;
+    case "time":
+      return value >= 0 && value <= END_OF_DAY ? value : undefined;
     case "int64":
       return typeof value === "number" || (value >= -INT64_END && value < INT64_END) ? value : undefined;
     default:

@@ -5,12 +5,17 @@ import { describeJs, RunError } from "../../errors.js";
 import * as Types from "../types.js";
 import { MAX_NESTING } from "../types.js";
 import { isSequence, propertyOf } from "./js.js";
+import { timestampTypeOf } from "./js-dates.js";
 
 type Kind = Types.DataType["kind"];
 /** A column's name, and those of the fields that lead into it. */
 type Path = readonly string[];
 
-const NUMBER_KINDS: readonly Kind[] = ["int", "int64", "float"];
+/** The kinds that widen, each to those after it. */
+const WIDENINGS: readonly (readonly Kind[])[] = [
+  ["int", "int64", "float"],
+  ["timestamp", "timestamp(9)"],
+];
 
 function refusal(path: Path, what: string): RunError {
   return new RunError("bad-value", `the column \`${path.join(".")}\` ${what}`, {
@@ -28,8 +33,8 @@ export function namesIn(rows: readonly object[]): string[] {
 function commonKind(a: Kind, b: Kind): Kind | undefined {
   if (a === b || b === "null") return a;
   if (a === "null") return b;
-  const ranks = [NUMBER_KINDS.indexOf(a), NUMBER_KINDS.indexOf(b)];
-  return ranks.includes(-1) ? undefined : NUMBER_KINDS[Math.max(...ranks)];
+  const kinds = WIDENINGS.find((family) => family.includes(a) && family.includes(b));
+  return kinds?.findLast((kind) => kind === a || kind === b);
 }
 
 /** The narrowest type that holds all of a column's values. */
@@ -87,7 +92,7 @@ function kindOf(value: unknown): Kind | undefined {
   if (value === null || value === undefined) return "null";
   if (typeof value === "boolean") return "bool";
   if (typeof value === "bigint") return "int64";
-  if (isDate(value)) return "timestamp";
+  if (isDate(value)) return timestampTypeOf(value).kind;
   if (isUint8Array(value)) return "bytes";
   if (isSequence(value)) return "list";
   return Object.prototype.toString.call(value) === "[object Object]" && !hidesContent(value) ? "record" : undefined;

@@ -1,4 +1,4 @@
-import { TIMESTAMP } from "../types.js";
+import { TIMESTAMP, TIMESTAMP_NS } from "../types.js";
 import type { Exact } from "../value.js";
 import {
   addMonths,
@@ -15,6 +15,7 @@ import {
   yearOf,
 } from "./calendar.js";
 import { addExact, withinRange } from "./exact.js";
+import { NANOS_PER_MICRO, toNanos } from "./nanos.js";
 import { parseOffset, type TimeZone, UTC } from "./zone.js";
 
 export function padded(value: number, width = 2): string {
@@ -29,15 +30,19 @@ export function formatDate(days: number): string {
 }
 
 /** A point and the digits of a part of a second, without trailing zeros; nothing for 0. */
-export function formatFraction(micros: number): string {
-  return micros === 0 ? "" : `.${padded(micros, 6).replace(/0+$/, "")}`;
+export function formatFraction(micros: number, nanos = 0): string {
+  return micros + nanos === 0 ? "" : `.${padded(micros * NANOS_PER_MICRO + nanos, 9).replace(/0+$/, "")}`;
 }
 
-export function formatTimestamp(micros: Exact): string {
-  const time = timeOfDay(micros);
+/** `nanos` are those past the microsecond. */
+export function formatTimestamp(micros: Exact, nanos = 0): string {
+  return `${formatDate(dayOf(micros))}T${formatTime(timeOfDay(micros), nanos)}Z`;
+}
+
+export function formatTime(time: number, nanos = 0): string {
   const seconds = Math.floor(time / MICROS_PER_SECOND);
   const clock = `${padded(Math.floor(seconds / 3600))}:${padded(Math.floor(seconds / 60) % 60)}:${padded(seconds % 60)}`;
-  return `${formatDate(dayOf(micros))}T${clock}${formatFraction(time - seconds * MICROS_PER_SECOND)}Z`;
+  return clock + formatFraction(time - seconds * MICROS_PER_SECOND, nanos);
 }
 
 const DATE_TIME =
@@ -66,6 +71,33 @@ export function parseTimestamp(text: string, zone: TimeZone = UTC): Exact | unde
   return offset === undefined ? undefined : withinRange(TIMESTAMP, addExact(local, -offset));
 }
 
+const FRACTION = /:\d\d[.,](\d+)/;
+
+/** The nanoseconds past its microsecond that the text of a time shows. */
+export function nanosShown(text: string): number {
+  return nanosOf(FRACTION.exec(text)?.[1]);
+}
+
+/** As `parseTimestamp`, for a `timestamp(9)`. */
+export function parseNanos(text: string, zone: TimeZone = UTC): Exact | undefined {
+  const micros = parseTimestamp(text, zone);
+  return micros === undefined ? undefined : withinRange(TIMESTAMP_NS, toNanos(micros, nanosShown(text)));
+}
+
+const CLOCK = /^(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?$/;
+
+/** Reads `9:30`, `09:30:00` or `09:30:00.25`. Nanoseconds are cut. */
+export function parseTime(text: string): number | undefined {
+  const match = CLOCK.exec(text);
+  return match ? clockMicros(Number(match[1]), Number(match[2]), Number(match[3] ?? 0), microsOf(match[4])) : undefined;
+}
+
+/** Whether a text is a time just as it is printed. Only such text is inferred as one, so that it can still serve as text. */
+export function isPrintedTime(text: string): boolean {
+  const time = parseTime(text);
+  return time !== undefined && time < MICROS_PER_DAY && formatTime(time) === text;
+}
+
 /** The instants from the first up to the second, which is left out. */
 export type Period = readonly [start: Exact, end: Exact];
 
@@ -86,6 +118,11 @@ export function parsePeriod(text: string): Period | undefined {
 /** The microseconds in the digits after a second's point. */
 export function microsOf(fraction: string | undefined): number {
   return fraction === undefined ? 0 : Number(fraction.slice(0, 6).padEnd(6, "0"));
+}
+
+/** The nanoseconds that those digits have beyond `microsOf`. */
+export function nanosOf(fraction: string | undefined): number {
+  return fraction === undefined ? 0 : Number(fraction.slice(6, 9).padEnd(3, "0"));
 }
 
 /** Microseconds since midnight; undefined for a time that no clock shows. 24:00:00 is the end of the day. */

@@ -3,9 +3,10 @@
  * round trip loses nothing. tdq's days are at midnight in UTC, and those of `pg` or `new Date(y, m, d)` are local.
  */
 
-import type { DataType } from "../types.js";
+import { type DataType, TIMESTAMP, TIMESTAMP_NS } from "../types.js";
 import type { Exact } from "../value.js";
 import { addExact, floorDivide, multiplyExact, subtractExact } from "./exact.js";
+import { NANOS_PER_MICRO, toMicros } from "./nanos.js";
 import { timeZone } from "./zone.js";
 
 class Given {
@@ -18,37 +19,48 @@ class Given {
 /** Private fields, since no comparison or printing sees them, and a `WeakMap` is far slower. */
 class Remainder extends Given {
   readonly #milliseconds: number;
-  readonly #microseconds: number;
+  readonly #nanoseconds: number;
 
-  constructor(date: Date, microseconds: number) {
+  constructor(date: Date, nanoseconds: number) {
     super(date);
     this.#milliseconds = date.getTime();
-    this.#microseconds = microseconds;
+    this.#nanoseconds = nanoseconds;
   }
 
   static of(date: Date): number {
-    return #milliseconds in date && date.#milliseconds === date.getTime() ? date.#microseconds : 0;
+    return #milliseconds in date && date.#milliseconds === date.getTime() ? date.#nanoseconds : 0;
   }
 }
 
-export function dateWithRemainder(milliseconds: number, microseconds: number): Date {
+export function dateWithRemainder(milliseconds: number, nanoseconds: number): Date {
   const date = new Date(milliseconds);
-  if (microseconds !== 0) new Remainder(date, microseconds);
+  if (nanoseconds !== 0) new Remainder(date, nanoseconds);
   return date;
 }
 
-/** The microseconds past a date's time. Setting the date drops them. */
+/** The nanoseconds past a date's time. Setting the date drops them. */
 export function remainderOf(date: Date): number {
   return Remainder.of(date);
 }
 
-export function timestampToDate(timestamp: Exact): Date {
+/** `nanos` are those past the microsecond. */
+export function timestampToDate(timestamp: Exact, nanos = 0): Date {
   const milliseconds = floorDivide(timestamp, 1000);
-  return dateWithRemainder(Number(milliseconds), Number(subtractExact(timestamp, multiplyExact(milliseconds, 1000))));
+  const micros = Number(subtractExact(timestamp, multiplyExact(milliseconds, 1000)));
+  return dateWithRemainder(Number(milliseconds), micros * NANOS_PER_MICRO + nanos);
 }
 
 export function dateToTimestamp(date: Date): Exact {
-  return addExact(multiplyExact(date.getTime(), 1000), remainderOf(date));
+  return addExact(multiplyExact(date.getTime(), 1000), toMicros(remainderOf(date)));
+}
+
+export function dateToNanos(date: Date): Exact {
+  return addExact(multiplyExact(date.getTime(), 1000 * NANOS_PER_MICRO), remainderOf(date));
+}
+
+/** The type that holds all of a `Date`. */
+export function timestampTypeOf(date: Date): DataType {
+  return remainderOf(date) % NANOS_PER_MICRO === 0 ? TIMESTAMP : TIMESTAMP_NS;
 }
 
 export const MS_PER_DAY = 86_400_000;

@@ -8,10 +8,11 @@ import {
   isSet,
   isUint8Array,
 } from "node:util/types";
-import type { DataType, Schema } from "../types.js";
+import { type DataType, hasDate, type Schema } from "../types.js";
 import { type Exact, toExact, type Value } from "../value.js";
 import { exactFloat, withinRange } from "./exact.js";
-import { dateToTimestamp, dayStartingAt, MS_PER_DAY, timestampToDate } from "./js-dates.js";
+import { dateToNanos, dateToTimestamp, dayStartingAt, MS_PER_DAY, timestampToDate } from "./js-dates.js";
+import { nanosPastMicro, toMicros } from "./nanos.js";
 import { exactNumber, formatValue, parseValue } from "./text.js";
 
 /** Their content isn't in their properties. */
@@ -27,6 +28,7 @@ const OPAQUE = [
   isSet,
 ];
 const BELOW_MICROSECONDS = /[.,]\d{6}0*[1-9]/;
+const BELOW_NANOSECONDS = /[.,]\d{9}0*[1-9]/;
 /** A float holds so many decimal digits, and what follows them is the error of arithmetic. */
 const FLOAT_DIGITS = 15;
 
@@ -37,12 +39,15 @@ export function toJs(type: DataType, value: Value): unknown {
     case "int64":
       return BigInt(value as Exact);
     case "decimal":
+    case "time":
     case "duration":
       return formatValue(type, value);
     case "date":
       return new Date((value as number) * MS_PER_DAY);
     case "timestamp":
       return timestampToDate(value as Exact);
+    case "timestamp(9)":
+      return timestampToDate(toMicros(value as Exact), nanosPastMicro(value as Exact));
     case "list":
       return (value as readonly Value[]).map((item) => toJs(type.item, item));
     case "record":
@@ -78,8 +83,10 @@ export function fromJs(type: DataType, js: unknown, zone?: string): Value | unde
       return typeof js === "string" || typeof js === "bigint" ? exactNumber(type, String(js).trim()) : undefined;
     case "date":
     case "timestamp":
+    case "timestamp(9)":
+    case "time":
     case "duration":
-      if (typeof js === "string") return BELOW_MICROSECONDS.test(js) ? undefined : parseValue(type, js);
+      if (typeof js === "string") return isTooFine(type, js) ? undefined : parseValue(type, js);
       return fromDate(type, js, zone);
     case "list":
       return isSequence(js) ? allDefined(Array.from(js, (item) => fromJs(type.item, item, zone))) : undefined;
@@ -106,8 +113,12 @@ export function hintFor(type: DataType, js: unknown, zone?: string): string | un
         ? 'a `Date` must be at midnight, local or UTC: give a day such as "2025-03-01", or use a timestamp'
         : undefined;
     case "timestamp":
+      return isTooFine(type, js) ? "cut it to whole microseconds, or use a `timestamp(9)`" : undefined;
+    case "timestamp(9)":
+      return isTooFine(type, js) ? "cut it to whole nanoseconds" : undefined;
+    case "time":
     case "duration":
-      return typeof js === "string" && BELOW_MICROSECONDS.test(js) ? "cut it to whole microseconds" : undefined;
+      return isTooFine(type, js) ? "cut it to whole microseconds" : undefined;
     case "float":
       return typeof js === "bigint" ? "a float would round it: use an int64, or round it with `Number()`" : undefined;
     case "decimal":
@@ -133,9 +144,15 @@ function withoutNoise(value: number): string {
   return Math.abs(value) < 10 ** (FLOAT_DIGITS - 1) ? value.toPrecision(FLOAT_DIGITS) : String(value);
 }
 
-function fromDate({ kind }: DataType, js: unknown, zone: string | undefined): Value | undefined {
-  if (kind === "duration" || !isDate(js) || Number.isNaN(js.getTime())) return undefined;
-  return kind === "date" ? dayStartingAt(js, zone) : dateToTimestamp(js);
+/** Whether it is text with more digits of a second than the type holds. */
+function isTooFine({ kind }: DataType, js: unknown): boolean {
+  return typeof js === "string" && (kind === "timestamp(9)" ? BELOW_NANOSECONDS : BELOW_MICROSECONDS).test(js);
+}
+
+function fromDate(type: DataType, js: unknown, zone: string | undefined): Value | undefined {
+  if (!hasDate(type) || !isDate(js) || Number.isNaN(js.getTime())) return undefined;
+  if (type.kind === "date") return dayStartingAt(js, zone);
+  return type.kind === "timestamp" ? dateToTimestamp(js) : dateToNanos(js);
 }
 
 /** A property of a row. A missing one named `constructor` is not the one that every object inherits. */

@@ -16,6 +16,7 @@ import {
   yearOf,
 } from "./calendar.js";
 import { addExact, floorDivide } from "./exact.js";
+import { NANOS_PER_MICRO } from "./nanos.js";
 import type { TimeZone } from "./zone.js";
 
 export const MONTH_NAMES: readonly string[] =
@@ -45,6 +46,8 @@ interface Moment {
   readonly instant: Exact;
   readonly days: number;
   readonly time: number;
+  /** Past the microsecond. */
+  readonly nanos: number;
   readonly offset: number;
   readonly zoneName: string;
 }
@@ -70,6 +73,7 @@ const NUMBERS: Readonly<Record<string, readonly [number, (moment: Moment) => num
   S: [2, ({ time }) => Math.floor(time / MICROS_PER_SECOND) % 60],
   g: [3, ({ time }) => Math.floor(time / 1000) % 1000],
   f: [6, ({ time }) => time % MICROS_PER_SECOND],
+  n: [9, ({ time, nanos }) => (time % MICROS_PER_SECOND) * NANOS_PER_MICRO + nanos],
 };
 
 /** Where a format writes. */
@@ -117,7 +121,7 @@ function writerFor(token: string): Writer | undefined {
 
 /** The directives that show less than a day, with the microseconds in their units. */
 const CLOCK_UNITS: readonly (readonly [RegExp, number])[] = [
-  [/^%-?f$/, 1],
+  [/^%-?[fn]$/, 1],
   [/^%-?g$/, 1000],
   [/^%-?[Ss]$/, MICROS_PER_SECOND],
   [/^%-?M$/, MICROS_PER_MINUTE],
@@ -127,6 +131,10 @@ const CLOCK_UNITS: readonly (readonly [RegExp, number])[] = [
 /** The first directive of a format that can't be written. */
 export function unwritableDirective(format: string): string | undefined {
   return formatTokens(format).find((token) => !writerFor(token));
+}
+
+export function showsNanos(format: string): boolean {
+  return formatTokens(format).some((token) => /^%-?n$/.test(token));
 }
 
 /** Writes instants as clocks in `zone` show them. The format has passed `unwritableDirective`. */
@@ -145,10 +153,12 @@ export class TimeFormat {
     this.writers = tokens.map((token) => writerFor(token) as Writer);
   }
 
-  write(instant: Exact, sink: TextSink): void {
+  /** `nanos` are those past the microsecond. */
+  write(instant: Exact, sink: TextSink, nanos = 0): void {
     const offset = this.zone.offsetAt(instant);
     const local = addExact(instant, offset);
-    const moment: Moment = { instant, days: dayOf(local), time: timeOfDay(local), offset, zoneName: this.zoneName };
+    const { zoneName } = this;
+    const moment: Moment = { instant, days: dayOf(local), time: timeOfDay(local), nanos, offset, zoneName };
     for (const write of this.writers) write(moment, sink);
   }
 }

@@ -2,7 +2,8 @@ import { TIMESTAMP } from "../types.js";
 import type { Exact } from "../value.js";
 import { checkedDays, daysFromCivil, MICROS_PER_HOUR, MICROS_PER_SECOND, microsAt, yearOf } from "./calendar.js";
 import { addExact, multiplyExact, withinRange } from "./exact.js";
-import { clockMicros, microsOf } from "./iso-time.js";
+import { clockMicros, microsOf, nanosOf } from "./iso-time.js";
+import { toNanos } from "./nanos.js";
 import { formatTokens, MONTH_NAMES, WEEKDAY_NAMES } from "./strftime.js";
 import { parseOffset, type TimeZone, timeZone, UTC } from "./zone.js";
 
@@ -17,6 +18,7 @@ class Parts {
   minute = 0;
   second = 0;
   micros = 0;
+  nanos = 0;
   offset: number | undefined;
   zoneName: string | undefined;
   epochSeconds: number | undefined;
@@ -32,6 +34,8 @@ const MONTH: Reader = [
 ];
 const WEEKDAY: Reader = [anyName(WEEKDAY_NAMES), () => ({})];
 const DAY: Reader = [` ?${SHORT}`, (text) => ({ day: Number(text) })];
+
+const FRACTION: Reader = [String.raw`\d{1,9}`, (text) => ({ micros: microsOf(text), nanos: nanosOf(text) })];
 
 const READERS: Readonly<Record<string, Reader>> = {
   Y: [String.raw`\d{4}`, (text) => ({ year: Number(text) })],
@@ -49,7 +53,8 @@ const READERS: Readonly<Record<string, Reader>> = {
   p: ["[ap]m", (text) => ({ afternoon: text.toLowerCase() === "pm" })],
   M: [SHORT, (text) => ({ minute: Number(text) })],
   S: [SHORT, (text) => ({ second: Number(text) })],
-  f: [String.raw`\d{1,9}`, (text) => ({ micros: microsOf(text) })],
+  f: FRACTION,
+  n: FRACTION,
   g: [String.raw`\d{1,3}`, (text) => ({ micros: microsOf(text) })],
   z: [String.raw`Z|[-+](?:[01]\d|2[0-3])(?::?[0-5]\d)?`, (text) => ({ offset: parseOffset(text) })],
   Z: [String.raw`[a-z][-+\w/]*`, (text) => ({ zoneName: text })],
@@ -67,7 +72,7 @@ export function unreadableDirective(format: string): string | undefined {
 }
 
 /** How many lengths the text of a directive can have, where that is over two. */
-const LENGTHS: Readonly<Record<string, number>> = { j: 3, g: 3, z: 3, f: 9, s: 13, Z: 32 };
+const LENGTHS: Readonly<Record<string, number>> = { j: 3, g: 3, z: 3, f: 9, n: 9, s: 13, Z: 32 };
 const MAX_CUTS = 2 ** 24;
 const MAX_FORMAT_LENGTH = 1000;
 
@@ -80,14 +85,14 @@ export function isTooLongToRead(format: string): boolean {
 
 /** Whether a format reads a time of day, and not just a date. */
 export function readsTime(format: string): boolean {
-  return formatTokens(format).some((token) => /^%[-:]?[HIMSfgzZs]$/.test(token));
+  return formatTokens(format).some((token) => /^%[-:]?[HIMSfgnzZs]$/.test(token));
 }
 
 /**
- * Reads texts in a strptime format, which has passed the checks above, as timestamps; `dayOf` makes a date of one.
+ * Reads texts in a strptime format, which has passed the checks above, as timestamps of a `type`; `dayOf` makes a date of one.
  * A text that names no offset or zone is in `zone`.
  */
-export function timeParser(format: string, zone: TimeZone = UTC): (text: string) => Exact | undefined {
+export function timeParser(format: string, zone = UTC, type = TIMESTAMP): (text: string) => Exact | undefined {
   const stores: Reader[1][] = [];
   const pieces = formatTokens(format).map((token) => {
     if (token[0] !== "%") return token.replace(/[^\w\s]/g, "\\$&").replace(/\s+/g, "\\s+");
@@ -102,7 +107,8 @@ export function timeParser(format: string, zone: TimeZone = UTC): (text: string)
     const parts = new Parts();
     for (let i = 0; i < stores.length; i++) Object.assign(parts, stores[i](match[i + 1]));
     const instant = instantOf(parts, zone);
-    return instant === undefined ? undefined : withinRange(TIMESTAMP, instant);
+    if (instant === undefined) return undefined;
+    return withinRange(type, type.kind === "timestamp(9)" ? toNanos(instant, parts.nanos) : instant);
   };
 }
 

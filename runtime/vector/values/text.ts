@@ -2,7 +2,16 @@ import type { DataType } from "../types.js";
 import type { Exact, Value } from "../value.js";
 import { type Duration, formatDuration, parseDuration } from "./duration.js";
 import { formatDecimal, parseDecimal, withinRange } from "./exact.js";
-import { formatDate, formatTimestamp, parseDate, parseTimestamp } from "./iso-time.js";
+import {
+  formatDate,
+  formatTime,
+  formatTimestamp,
+  parseDate,
+  parseNanos,
+  parseTime,
+  parseTimestamp,
+} from "./iso-time.js";
+import { nanosPastMicro, toMicros } from "./nanos.js";
 
 /** A value as plain text, without quotes. Bytes are base64, lists and records are JSON, and null is `null`. */
 export function formatValue(type: DataType, value: Value): string {
@@ -16,6 +25,10 @@ export function formatValue(type: DataType, value: Value): string {
       return formatDate(value as number);
     case "timestamp":
       return formatTimestamp(value as Exact);
+    case "timestamp(9)":
+      return formatTimestamp(toMicros(value as Exact), nanosPastMicro(value as Exact));
+    case "time":
+      return formatTime(value as number);
     case "duration":
       return formatDuration(value as Duration);
     case "bytes":
@@ -61,6 +74,10 @@ export function parseValue(type: DataType, source: string): Value | undefined {
       return parseDate(text);
     case "timestamp":
       return parseTimestamp(text);
+    case "timestamp(9)":
+      return parseNanos(text);
+    case "time":
+      return parseTime(text);
     case "duration":
       return parseDuration(text);
     case "bytes":
@@ -102,6 +119,8 @@ export function formatJson(type: DataType, value: Value): string {
     case "bytes":
     case "date":
     case "timestamp":
+    case "timestamp(9)":
+    case "time":
     case "duration":
       return `"${formatValue(type, value)}"`;
     default:

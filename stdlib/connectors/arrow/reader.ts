@@ -1,6 +1,6 @@
 import type { LowerContext } from "../../../compiler/lower/context.js";
 import { blocksFor, type RecordBlock } from "../../../runtime/formats/arrow/messages.js";
-import { type ColumnNode, columnNodes, hasNanoseconds } from "../../../runtime/formats/arrow/nodes.js";
+import { type ColumnNode, columnNodes, roundsNanoseconds } from "../../../runtime/formats/arrow/nodes.js";
 import { type ArrowPartition, indexFile } from "../../../runtime/formats/arrow/scan.js";
 import { located } from "../../../runtime/formats/binary/columns.js";
 import { withFile } from "../../../runtime/io/index.js";
@@ -28,7 +28,7 @@ async function open(stored: StoredFile, file: number): Promise<ArrowFile> {
     const { schema, records, isOwn } = await withFile(stored, indexFile);
     const facts = { metadata: schema.metadata, rows: records.reduce((sum, { rows }) => sum + rows, 0), isOwn };
     return {
-      columns: fileColumns(columnNodes(schema), facts, ({ root }) => hasNanoseconds(root)),
+      columns: fileColumns(columnNodes(schema), facts, ({ root }) => roundsNanoseconds(root)),
       groups: records.map((record) => ({ ...record, file, bytes: record.block.bodyLength + 1 })),
     };
   } catch (error) {

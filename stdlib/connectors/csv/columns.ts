@@ -19,7 +19,8 @@ import {
   settledOrder,
 } from "../../../runtime/formats/csv/inference.js";
 import { shown } from "../../../runtime/formats/text/errors.js";
-import { type Field, findColumn, formatName, isNumeric, NULL } from "../../../runtime/vector/types.js";
+import { type Field, findColumn, formatName, isNumeric, isTemporal, NULL } from "../../../runtime/vector/types.js";
+import { isPrintedTime } from "../../../runtime/vector/values/iso-time.js";
 import type { FileSet } from "../files/format.js";
 import { ColumnTally } from "../files/text-files.js";
 import { warning } from "../files/text-options.js";
@@ -114,8 +115,7 @@ export function inferColumns(
   for (const column of columns) {
     const tally = tallies.get(column.name) ?? new ColumnTally();
     const { kind } = column.type;
-    const isTime = kind === "date" || kind === "timestamp";
-    const order = isTime
+    const order = isTemporal(column.type)
       ? (text: string) => cells.read(column, text)
       : /^(?:int|float)/.test(kind) && column.mark !== ","
         ? Number
@@ -165,7 +165,7 @@ function oddText(cells: CellReader, { distinct }: ColumnTally): string | undefin
   for (const text of distinct) {
     const own = cells.candidates(text);
     if (own === ALL_CANDIDATES || own === NULL_WORD_CANDIDATES) continue;
-    if (isText(own) && CODE.test(text)) return undefined;
+    if ((isText(own) && CODE.test(text)) || isPrintedTime(text)) return undefined;
     judged++;
     if (!isText(own) || NEARLY_TYPED.test(text)) typed++;
     candidates &= own;

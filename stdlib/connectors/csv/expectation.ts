@@ -5,6 +5,7 @@ import type { Spelling } from "../../../runtime/formats/csv/inference.js";
 import { CsvParser } from "../../../runtime/formats/csv/parser.js";
 import { CR } from "../../../runtime/formats/text/ascii.js";
 import { countLineEnds } from "../../../runtime/formats/text/lines.js";
+import { hasDate } from "../../../runtime/vector/types.js";
 import { type Expectation, measureRows } from "../files/many-files.js";
 import { offsetOf, type Sampler, wholeLines } from "../files/text-files.js";
 import type { Inference } from "./columns.js";
@@ -64,7 +65,6 @@ function isModel({ file: { names, hasHeader }, preamble }: TableSample): boolean
 /** A declared column of times takes its order of day and month from the sample, so a cell that shows one must be seen. */
 function watched(column: CsvColumn, spelling: Spelling): CsvColumn {
   const { type, dates, candidates } = column;
-  if (candidates !== undefined || dates !== undefined || (type.kind !== "date" && type.kind !== "timestamp"))
-    return column;
+  if (candidates !== undefined || dates !== undefined || !hasDate(type)) return column;
   return { ...column, candidates: new CellReader(spelling).candidates("2000-01-02T03:04:05"), ambiguity: "order" };
 }

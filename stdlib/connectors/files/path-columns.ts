@@ -27,6 +27,7 @@ import {
   type Schema,
   STRING,
   TIMESTAMP,
+  TIMESTAMP_NS,
 } from "../../../runtime/vector/types.js";
 import type { Value } from "../../../runtime/vector/value.js";
 import { exactNumber, parseValue } from "../../../runtime/vector/values/text.js";
@@ -62,6 +63,7 @@ const INFERRED: readonly (readonly [DataType, RegExp])[] = [
   [INT64, WHOLE_NUMBER],
   [DATE, /^\d{4}-\d\d-\d\d$/],
   [TIMESTAMP, /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?Z?$/],
+  [TIMESTAMP_NS, /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?Z?$/],
 ];
 
 export function readKeyTypes(folder: string): Promise<Schema | undefined> {

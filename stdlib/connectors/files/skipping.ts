@@ -1,9 +1,8 @@
-import type { CallExpr, Expr } from "../../../compiler/plan/expr.js";
-import type { Bounds } from "../../../runtime/formats/binary/bounds.js";
-import { isNumeric, sameType } from "../../../runtime/vector/types.js";
+import { type CallExpr, castName, type Expr } from "../../../compiler/plan/expr.js";
+import { type Bounds, castBounds } from "../../../runtime/formats/binary/bounds.js";
+import { hasDate, isNumeric, sameType } from "../../../runtime/vector/types.js";
 import type { Value } from "../../../runtime/vector/value.js";
 import { compareValues } from "../../../runtime/vector/value.js";
-import { castValue } from "../../../runtime/vector/values/cast.js";
 
 export type BoundsLookup = (column: string) => Bounds | undefined;
 
@@ -76,15 +75,12 @@ function boundsOf(expr: Expr, lookup: BoundsLookup): Bounds {
   if (expr.kind === "column") return lookup(expr.name) ?? {};
   if (!keepsOrder(expr)) return {};
   const [input] = expr.args;
-  const { min, max, nulls } = boundsOf(input, lookup);
-  const cast = (end: Value | undefined): Value | undefined =>
-    end === undefined ? undefined : castValue(input.type, expr.type, end);
-  return { min: cast(min), max: cast(max), nulls };
+  return castBounds(input.type, expr.type, boundsOf(input, lookup));
 }
 
-/** Whether a call is a widening cast, as the binder puts around a column that meets a wider type. */
+/** Whether a call is a cast that keeps order, such as the binder puts around a column that meets a wider type. */
 function keepsOrder({ name, type, args, settings }: CallExpr): boolean {
-  if (name !== type.kind || args.length !== 1 || Object.keys(settings ?? {}).length > 0) return false;
+  if (name !== castName(type) || args.length !== 1 || Object.keys(settings ?? {}).length > 0) return false;
   const from = args[0].type;
-  return from.kind === "date" ? type.kind === "timestamp" : from.kind !== "float" && isNumeric(from) && isNumeric(type);
+  return hasDate(from) ? hasDate(type) : from.kind !== "float" && isNumeric(from) && isNumeric(type);
 }

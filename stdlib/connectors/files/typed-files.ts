@@ -23,6 +23,8 @@ import {
   NULL,
   type Schema,
   sameType,
+  TIMESTAMP,
+  withTimestamps,
 } from "../../../runtime/vector/types.js";
 import type { FileContents, FilePart, FileScan, FileSet, FormatReader } from "./format.js";
 import { widerType } from "./writers.js";
@@ -43,20 +45,23 @@ export interface FileFacts {
   readonly rows: number;
   /** tdq wrote it. */
   readonly isOwn: boolean;
+  /** Its writer has only microseconds, whatever unit it stores them in. */
+  readonly isInMicros?: boolean;
 }
 
 export function fileColumns<Node extends { readonly type: DataType }>(
   columns: readonly { readonly name: string; readonly node: Node | string }[],
-  { metadata, rows, isOwn }: FileFacts,
-  hasNanoseconds: (node: Node) => boolean,
+  { metadata, rows, isOwn, isInMicros }: FileFacts,
+  roundsNanoseconds: (node: Node) => boolean,
 ): FileColumns<Node> {
   const written = restoreTypes(metadata?.get(TYPES_KEY));
   const byName = new Map<string, Stored<Node> | string>();
   for (const { name, node } of columns) {
     if (typeof node === "string") byName.set(name, node);
     else {
-      const type = writtenType(node.type, written[findColumn(written, name)]?.type, isOwn);
-      byName.set(name, { name, type, decoded: node.type, node, isRounded: !isOwn && hasNanoseconds(node) });
+      const found = isInMicros ? withTimestamps(node.type, TIMESTAMP) : node.type;
+      const type = writtenType(found, written[findColumn(written, name)]?.type, isOwn);
+      byName.set(name, { name, type, decoded: node.type, node, isRounded: !isOwn && roundsNanoseconds(node) });
     }
   }
   for (const index of rangeIndexes(metadata?.get(PANDAS_KEY), rows, [...byName.keys()])) byName.set(index.name, index);

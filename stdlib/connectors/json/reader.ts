@@ -6,7 +6,7 @@ import type { Framing } from "../../../runtime/formats/json/rows.js";
 import type { TextConflict } from "../../../runtime/formats/text/errors.js";
 import type { Block } from "../../../runtime/formats/text/lines.js";
 import type { TextFile } from "../../../runtime/formats/text/stream.js";
-import { type DataType, findColumn, formatName, NULL, STRING } from "../../../runtime/vector/types.js";
+import { type DataType, findColumn, formatName, isTemporal, NULL, STRING } from "../../../runtime/vector/types.js";
 import { parseValue } from "../../../runtime/vector/values/text.js";
 import { callOperator } from "../../../runtime/worker.js";
 import type { FileContents, FileSet, FormatReader } from "../files/format.js";
@@ -57,8 +57,7 @@ async function inspect(set: FileSet, context: InspectContext): Promise<Contents>
   const detail = { files: samples.map(({ file }) => file), framings, shape, isComplete, revisions: 0 };
   const columns = new Map<string, ColumnStatistics>();
   for (const { name, type } of schemaOf(set, detail).schema) {
-    const isTime = type.kind === "date" || type.kind === "timestamp";
-    const order = isTime
+    const order = isTemporal(type)
       ? (text: string) => parseValue(type, text.slice(1, -1))
       : /^(?:int|float)/.test(type.kind)
         ? Number

@@ -1,7 +1,7 @@
 // Type inference for JSON. A shape is the union of all values met at one place, so their order doesn't matter.
 
 import type { JsonCursor } from "../../../runtime/formats/json/cursor.js";
-import { kindOfString } from "../../../runtime/formats/json/values.js";
+import { DATED_KINDS, kindOfString } from "../../../runtime/formats/json/values.js";
 import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../../../runtime/formats/text/ascii.js";
 import {
   BOOL,
@@ -14,7 +14,9 @@ import {
   listOf,
   recordOf,
   STRING,
+  TIME,
   TIMESTAMP,
+  TIMESTAMP_NS,
 } from "../../../runtime/vector/types.js";
 import { compareStrings } from "../../../runtime/vector/value.js";
 import { FITS_FLOAT, FITS_INT, FITS_INT64, typesThatFit } from "../../../runtime/vector/values/text.js";
@@ -104,7 +106,7 @@ export interface Typing {
   onText(path: string, reason: string): void;
 }
 
-const STRING_KINDS: readonly Kind[] = ["string", "date", "timestamp", "not-finite"];
+const STRING_KINDS: readonly Kind[] = ["string", ...DATED_KINDS, "time", "not-finite"];
 
 export function typeOf(shape: Shape, path: string, typing: Typing): DataType {
   const { kinds, fits, fields } = shape;
@@ -115,7 +117,9 @@ export function typeOf(shape: Shape, path: string, typing: Typing): DataType {
   };
   if (kinds.length === 0) return typing.ofNulls;
   if (isOnly("bool")) return BOOL;
-  if (isOnly("date", "timestamp")) return isOnly("date") ? DATE : TIMESTAMP;
+  if (isOnly("date")) return DATE;
+  if (isOnly(...DATED_KINDS)) return kinds.includes("timestamp(9)") ? TIMESTAMP_NS : TIMESTAMP;
+  if (isOnly("time")) return TIME;
   // Text would take a later number without a word, where floats give way to a later string.
   if (isOnly("not-finite")) return FLOAT;
   if (isOnly(...STRING_KINDS)) return STRING;

@@ -1,6 +1,6 @@
 import type { ColumnStatistics } from "../../../compiler/plan/source.js";
-import type { Bounds } from "../../../runtime/formats/binary/bounds.js";
-import { countsNanoseconds } from "../../../runtime/formats/binary/numbers.js";
+import { type Bounds, castBounds } from "../../../runtime/formats/binary/bounds.js";
+import { losesNanoseconds } from "../../../runtime/formats/binary/numbers.js";
 import { PANDAS_KEY } from "../../../runtime/formats/binary/pandas.js";
 import {
   ColumnChunk,
@@ -28,7 +28,14 @@ import {
   type RowSpan,
 } from "../../../runtime/formats/parquet/read/skipping.js";
 import type { Struct } from "../../../runtime/formats/parquet/thrift.js";
-import { type DataType, type Field, findColumn, type Schema, sameType } from "../../../runtime/vector/types.js";
+import {
+  type DataType,
+  type Field,
+  findColumn,
+  isTimestamp,
+  type Schema,
+  sameType,
+} from "../../../runtime/vector/types.js";
 import { compareValues, type Value } from "../../../runtime/vector/value.js";
 import { type FileColumns, fileColumns, type RowRun, rowsIn } from "../files/typed-files.js";
 
@@ -45,6 +52,7 @@ const SAMPLED_GROUPS = 16;
 /** What an entry of a dictionary usually takes once it is compressed, within a factor of two. */
 const ENTRY_BYTES = 4;
 const MOST_CODE_BYTES = 4;
+const SPARK_KEY = "org.apache.spark.sql.parquet.row.metadata";
 
 export class ParquetFile {
   readonly columns: FileColumns<Node>;
@@ -66,15 +74,18 @@ export class ParquetFile {
       return { file: this, info, rows: info.rows, bytes };
     });
     this.createdBy = footer.createdBy;
-    const facts = { metadata, rows: rowsIn(this.groups), isOwn: this.isOwn };
-    const isAlike = other?.footer.schema === schema && other.footer.metadata === metadata && other.isOwn === this.isOwn;
+    // Other tools keep Spark's metadata when they write its rows again.
+    const isInMicros = this.createdBy.startsWith("parquet-mr") && metadata.has(SPARK_KEY);
+    const facts = { metadata, rows: rowsIn(this.groups), isOwn: this.isOwn, isInMicros };
+    const isAlike =
+      other?.footer.schema === schema && other.footer.metadata === metadata && other.createdBy === this.createdBy;
     // A pandas index counts only in a file of its length.
     if (isAlike && (!metadata.has(PANDAS_KEY) || rowsIn(other.groups) === facts.rows)) {
       this.columns = other.columns;
       return;
     }
     this.columns = fileColumns(withArrowTypes(schema, metadata).columns, facts, (node) =>
-      leavesOf(node).some(({ numbers }) => numbers && countsNanoseconds(numbers)),
+      leavesOf(node).some(({ numbers }) => numbers && losesNanoseconds(numbers)),
     );
   }
 
@@ -86,11 +97,18 @@ export class ParquetFile {
   bounds(info: RowGroupInfo, field: Field): Bounds {
     if (!this.columns.has(field.name)) return findColumn(this.folderKeys, field.name) < 0 ? { nulls: "all" } : {};
     const leaf = this.leafOf(field);
-    if (!leaf) return {};
+    if (!leaf) return this.rescaledBounds(info, field);
     const known = this.knownBounds.get(info) ?? [];
     this.knownBounds.set(info, known);
     known[leaf.leaf] ??= this.readBounds(leaf, info);
     return known[leaf.leaf];
+  }
+
+  /** Timestamps keep their order when they are read with the other precision. */
+  private rescaledBounds(info: RowGroupInfo, { name, type }: Field): Bounds {
+    const column = this.columns.get(name);
+    if (typeof column !== "object" || !isTimestamp(column.decoded) || !isTimestamp(type)) return {};
+    return castBounds(column.decoded, type, this.bounds(info, { name, type: column.decoded }));
   }
 
   private readBounds(leaf: LeafNode, { rows, chunks }: RowGroupInfo): Bounds {

@@ -13,9 +13,9 @@ import {
   tooLarge,
 } from "../../../compiler/syntax/ast.js";
 import { parse } from "../../../compiler/syntax/parse.js";
-import { BYTES, type DataType, FLOAT, INT64, TIMESTAMP } from "../../../runtime/vector/types.js";
+import { BYTES, type DataType, FLOAT, INT64 } from "../../../runtime/vector/types.js";
 import { fromJs } from "../../../runtime/vector/values/js.js";
-import { localDay, MS_PER_DAY } from "../../../runtime/vector/values/js-dates.js";
+import { localDay, MS_PER_DAY, timestampTypeOf } from "../../../runtime/vector/values/js-dates.js";
 import { describe, isPlainObject, misuse } from "../../client/usage.js";
 import type { Expr } from "./types.js";
 
@@ -86,7 +86,10 @@ function numberSyntax(value: number): Syntax {
 
 function dateSyntax(date: Date): Syntax {
   // A midnight in UTC equals its date as it is.
-  return { ...typedValue(TIMESTAMP, date), day: date.getTime() % MS_PER_DAY === 0 ? undefined : localDay(date) };
+  return {
+    ...typedValue(timestampTypeOf(date), date),
+    day: date.getTime() % MS_PER_DAY === 0 ? undefined : localDay(date),
+  };
 }
 
 function typedValue(type: DataType, js: unknown): Extract<Syntax, { kind: "value" }> {

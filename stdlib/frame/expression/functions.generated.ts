@@ -4,7 +4,7 @@
 // biome-ignore-all lint/suspicious/noShadowRestrictedNames: each function keeps its name in the language
 import { operator, plain, withOptions } from "./expression.js";
 import type { Decimal, Duration, DateOnly, Numeric } from "../value-types.js";
-import type { Same, Fn, Picking, Options, Additive, Multiplicative, Comparison, Membership, Indexing, FieldAccess, NullTest, Logical, IfElse, CaseWhen, Choosing, NullIf, Between, SameValue, NumberLike, Sequence, TimeUnit, Extraction, Concat, Where, Statistic, Quantifier, DistinctCount, PickingBy, Count, Collect } from "./signatures.js";
+import type { Same, Fn, Picking, Options, TimestampCast, Additive, Multiplicative, Comparison, Membership, Indexing, FieldAccess, NullTest, Logical, IfElse, CaseWhen, Choosing, NullIf, Between, SameValue, NumberLike, Sequence, TimeUnit, Extraction, Concat, Where, Statistic, Quantifier, DistinctCount, PickingBy, Count, Collect } from "./signatures.js";
 import type { Expr, Input, AnyInput } from "./types.js";
 
 export * from "./special-forms.js";
@@ -65,8 +65,10 @@ export const greatest: Choosing = plain("greatest");
 export const same: SameValue = plain("same");
 /** `date(x, format:, tz:)`: Reads a date in ISO 8601 or a strptime `format:`; or the day that a timestamp falls on in `tz:`. */
 export const date: Fn<Input<string | Date>, [options?: Options<"format" | "tz">], DateOnly> = withOptions("date");
-/** `timestamp(x, format:, tz:)`: Reads a time in ISO 8601 or a strptime `format:`, in `tz:` unless it has an offset; or the start of a date there. */
-export const timestamp: Fn<Input<string | Date>, [options?: Options<"format" | "tz">], Date> = withOptions("timestamp");
+/** `timestamp(x, precision = 6, format:, tz:)`: Reads a time in ISO 8601 or a strptime `format:`, in `tz:` unless it has an offset; or the start of a date there. It keeps 6 digits of a second, or 9. */
+export const timestamp: TimestampCast = withOptions("timestamp");
+/** `time(x, format:, tz:)`: Reads a time of day, also in a strptime `format:`; or the one that a timestamp has in `tz:`. */
+export const time: Fn<Input<string | Date>, [options?: Options<"format" | "tz">], string> = withOptions("time");
 /** `int(x)`: A number, a bool or text as an int, without its fraction. */
 export const int: Fn<NumberLike, [], number> = plain("int");
 /** `int64(x)`: A number, a bool or text as an int64, without its fraction. */
@@ -204,11 +206,11 @@ export const dayOfYear: Fn<Input<Date>, [options?: Options<"tz">], number> = wit
 /** `weekday(t, tz:)`: The day of the week, from 1 for Monday to 7. */
 export const weekday: Fn<Input<Date>, [options?: Options<"tz">], number> = withOptions("weekday");
 /** `hour(t, tz:)`: The hour, from 0 to 23. */
-export const hour: Fn<Input<Date>, [options?: Options<"tz">], number> = withOptions("hour");
+export const hour: Fn<Input<Date | string>, [options?: Options<"tz">], number> = withOptions("hour");
 /** `minute(t, tz:)`: The minute, from 0 to 59. */
-export const minute: Fn<Input<Date>, [options?: Options<"tz">], number> = withOptions("minute");
+export const minute: Fn<Input<Date | string>, [options?: Options<"tz">], number> = withOptions("minute");
 /** `second(t, tz:)`: The whole second, from 0 to 59. */
-export const second: Fn<Input<Date>, [options?: Options<"tz">], number> = withOptions("second");
+export const second: Fn<Input<Date | string>, [options?: Options<"tz">], number> = withOptions("second");
 /** `trunc(t, unit, tz:)`: The start of a time's `"millisecond"`, `"second"`, `"minute"`, `"hour"`, `"day"`, `"week"`, `"month"`, `"quarter"`, `"year"`. Weeks start on Monday. */
 export const trunc: Fn<Input<Date>, [unit: TimeUnit, options?: Options<"tz">], Same> = withOptions("trunc");
 /** `bucket(t, width, tz:)`: The start of a time's bucket. Buckets count from Monday 2000-01-03, or those of months from 2000-01-01. */
@@ -223,10 +225,14 @@ export const totalSeconds: Fn<Input<Duration>, [], number> = plain("total_second
 export const epochMs: Fn<Input<Date>, [], number> = plain("epoch_ms", "epochMs");
 /** `epochUs(t)`: The microseconds since the start of 1970 in UTC, as an int64. */
 export const epochUs: Fn<Input<Date>, [], bigint> = plain("epoch_us", "epochUs");
+/** `epochNs(t)`: The nanoseconds since the start of 1970 in UTC, as an int64, which holds the years 1678 to 2261. */
+export const epochNs: Fn<Input<Date>, [], bigint> = plain("epoch_ns", "epochNs");
 /** `fromEpochMs(n)`: The timestamp this many milliseconds after the start of 1970 in UTC. */
 export const fromEpochMs: Fn<Input<Numeric>, [], Date> = plain("from_epoch_ms", "fromEpochMs");
 /** `fromEpochUs(n)`: The timestamp this many microseconds after the start of 1970 in UTC. */
 export const fromEpochUs: Fn<Input<Numeric>, [], Date> = plain("from_epoch_us", "fromEpochUs");
+/** `fromEpochNs(n)`: The timestamp(9) this many nanoseconds after the start of 1970 in UTC. */
+export const fromEpochNs: Fn<Input<Numeric>, [], Date> = plain("from_epoch_ns", "fromEpochNs");
 /** `formatTime(t, format, tz:)`: A date or timestamp as text, in a strftime format. */
 export const formatTime: Fn<Input<Date>, [format: string, options?: Options<"tz">], string> = withOptions("format_time", "formatTime");
 /** `count(x?)`: The number of rows, or of those where `x` isn't null. */

@@ -57,6 +57,14 @@ interface KnownOptions {
 
 export type Options<Name extends keyof KnownOptions> = Pick<KnownOptions, Name>;
 
+type TimeOptions = Options<"format" | "tz">;
+
+export type TimestampCast = Fn<
+  Input<string | Date>,
+  [options?: TimeOptions] | [precision: 6 | 9, options?: TimeOptions],
+  Date
+>;
+
 // Operators
 
 type Addable = Input<Numeric | Date | Duration>;

@@ -7,7 +7,7 @@ import type {
   TypedAggregateCall,
 } from "../../../compiler/codegen/functions.js";
 import { convert } from "../../../compiler/plan/coerce.js";
-import { FLOAT, INT, isNumeric, listOf, TIMESTAMP } from "../../../runtime/vector/types.js";
+import { FLOAT, hasDate, INT, isNumeric, isTemporal, listOf, TIMESTAMP } from "../../../runtime/vector/types.js";
 import type { Exact } from "../../../runtime/vector/value.js";
 import { scaleOf } from "../../../runtime/vector/values/cast.js";
 import { decimalToFloat } from "../../../runtime/vector/values/exact.js";
@@ -24,10 +24,11 @@ function fractionOf(call: CallSite): number {
 }
 
 function bindQuantile(call: CallSite): BoundColumnCall {
-  const arg = numberArgument(call, 0, ["date", "timestamp"]);
+  const arg = isTemporal(call.args[0].type) ? call.args[0] : numberArgument(call, 0, ["date", "timestamp"]);
   const settings = { fraction: call.args.length > 1 ? fractionOf(call) : 0.5 };
   if (isNumeric(arg.type)) return { type: FLOAT, args: [arg], settings };
-  return { type: TIMESTAMP, args: [convert(arg, TIMESTAMP, call.span)], settings };
+  const type = hasDate(arg.type) ? TIMESTAMP : arg.type;
+  return { type, args: [convert(arg, type, call.span)], settings };
 }
 
 function planQuantile(collector: "quantiles" | "quantileSketch"): (call: TypedAggregateCall) => AggregatePlan {

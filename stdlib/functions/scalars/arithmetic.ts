@@ -7,9 +7,11 @@ import {
   decimalTypeOf,
   fitLiteral,
   numberLiteral,
+  timeWidensTo,
   wholeDigits,
 } from "../../../compiler/plan/coerce.js";
 import { type CallExpr, type Expr, type LiteralExpr, literal } from "../../../compiler/plan/expr.js";
+import type { SupportName } from "../../../runtime/operators/expression/support.js";
 import {
   DATE,
   type DataType,
@@ -19,8 +21,11 @@ import {
   formatType,
   INT,
   isNumeric,
+  isTemporal,
   MAX_DECIMAL_PRECISION,
+  TIME,
   TIMESTAMP,
+  TIMESTAMP_NS,
 } from "../../../runtime/vector/types.js";
 import type { Exact } from "../../../runtime/vector/value.js";
 import { scaleOf } from "../../../runtime/vector/values/cast.js";
@@ -53,6 +58,9 @@ const OVERLOADS: Readonly<Record<ExactOperator, readonly Overload[]>> = {
     [DURATION, DURATION, DURATION],
     [DATE, INT, DATE],
     [TIMESTAMP, DURATION, TIMESTAMP],
+    [TIMESTAMP_NS, DURATION, TIMESTAMP_NS],
+    [TIME, DURATION, TIME],
+    [DATE, TIME, TIMESTAMP],
   ],
   "-": [
     [DURATION, DURATION, DURATION],
@@ -60,6 +68,10 @@ const OVERLOADS: Readonly<Record<ExactOperator, readonly Overload[]>> = {
     [DATE, INT, DATE],
     [TIMESTAMP, TIMESTAMP, DURATION],
     [TIMESTAMP, DURATION, TIMESTAMP],
+    [TIMESTAMP_NS, TIMESTAMP_NS, DURATION],
+    [TIMESTAMP_NS, DURATION, TIMESTAMP_NS],
+    [TIME, TIME, DURATION],
+    [TIME, DURATION, TIME],
   ],
   "*": [[DURATION, INT, DURATION]],
 };
@@ -69,9 +81,8 @@ function dayOrSame(expr: Expr): Expr {
   return expr.kind === "literal" && expr.day !== undefined ? convert(expr, DATE) : expr;
 }
 
-function fits({ type: { kind } }: Expr, wanted: DataType): boolean {
-  if (kind === wanted.kind || kind === "null") return true;
-  return (kind === "date" && wanted.kind === "timestamp") || (kind === "int64" && wanted.kind === "int");
+function fits({ type }: Expr, wanted: DataType): boolean {
+  return type.kind === "null" || timeWidensTo(type, wanted) || (type.kind === "int64" && wanted.kind === "int");
 }
 
 function bindTimeArithmetic(site: CallSite, operator: ExactOperator): Expr | undefined {
@@ -83,21 +94,34 @@ function bindTimeArithmetic(site: CallSite, operator: ExactOperator): Expr | und
     const converted = [convert(first, left, site.span), convert(second, right, site.span)];
     // Only the difference of two times is sure to fit.
     const magnitude = magnitudeOf(converted[0]) + magnitudeOf(converted[1]);
-    return callOf(site, result, converted, left === result ? { canFail: true } : { magnitude });
+    return callOf(site, result, converted, left !== right || left === result ? { canFail: true } : { magnitude });
   }
   return undefined;
 }
 
+/** What adds a duration to each kind. */
+const ADDERS: Readonly<Record<string, SupportName>> = {
+  duration: "combineDurations",
+  timestamp: "addDuration",
+  "timestamp(9)": "addDurationToNanos",
+  time: "addDurationToTime",
+};
+
 function emitTimeArithmetic(call: CallExpr, code: RowCode, operator: ExactOperator, args: readonly Operand[]): Operand {
   const [a, b] = args;
   const failure = overflow(call.type, `{0} ${operator} {1}`);
-  if (a.type.kind === "date")
+  if (a.type.kind === "date" && b.type.kind !== "time")
     return checkRange(code, call, args, exactOperation(code, call.type, a, operator, b), failure);
   const [left, right] = [code.value(a), code.value(b)];
-  if (b.type.kind === "timestamp") return code.guarded(call, args, code.call("elapsedBetween", left, right));
+  if (a.type.kind === "date")
+    return checkRange(code, call, args, code.guarded(call, args, code.call("microsAt", left, right)), failure);
+  if (isTemporal(b.type)) {
+    const between = b.type.kind === "timestamp(9)" ? "elapsedBetweenNanos" : "elapsedBetween";
+    return code.guarded(call, args, code.call(between, left, right));
+  }
   if (operator === "*")
     return code.checked(call, args, code.call("combineDurations", "[0, 0, 0]", left, right), failure);
-  const add = a.type.kind === "duration" ? "combineDurations" : "addDuration";
+  const add = ADDERS[a.type.kind];
   return code.checked(call, args, code.call(add, left, right, operator === "+" ? 1 : -1), failure);
 }
 
@@ -129,7 +153,7 @@ function refuseOperands(site: CallSite, operator: string): never {
   const [a, b] = site.args.map((arg) => arg.type);
   const has = (...kinds: readonly string[]): boolean => kinds.includes(a.kind) || kinds.includes(b.kind);
   let hint = "cast to a number with `float(x)` or `int(x)`";
-  if (has("date", "timestamp", "duration")) hint = 'times take a duration, as in `t + duration("3h")`';
+  if (has("duration") || [a, b].some(isTemporal)) hint = 'times take a duration, as in `t + duration("3h")`';
   else if (operator === "+" && has("string", "list")) hint = `to join them, write \`concat(a, b)\`; or ${hint}`;
   return site.fail("type-mismatch", `\`${operator}\` can't take ${formatType(a)} and ${formatType(b)}`, { hint });
 }

@@ -1,7 +1,7 @@
 import { type Operand, type RowCode, valueOperand } from "../../../compiler/codegen/expression/row-code.js";
 import type { CallSite, SimdForm, VectorForm } from "../../../compiler/codegen/functions.js";
 import { castExpr, fitLiteral } from "../../../compiler/plan/coerce.js";
-import { type CallExpr, type Expr, lenient, literal } from "../../../compiler/plan/expr.js";
+import { type CallExpr, castName, type Expr, lenient, literal } from "../../../compiler/plan/expr.js";
 import type { Failure } from "../../../runtime/operators/expression/support.js";
 import {
   BOOL,
@@ -11,9 +11,12 @@ import {
   decimalOf,
   FLOAT,
   formatType,
+  hasDate,
   INT,
   INT64,
   isNumeric,
+  isTemporal,
+  isTimestamp,
   MAX_DECIMAL_PRECISION,
   STRING,
   sameType,
@@ -25,19 +28,22 @@ import { constantOf, type Definition, inCategory } from "./define.js";
 import { checkRange, onDoubles, overflow, rescaled, rescaledTerm } from "./exact.js";
 
 const NUMBERS = ["bool", "int", "int64", "decimal", "float"];
+const DATED = ["date", "timestamp", "timestamp(9)"];
 
 /** The kinds that cast to each, besides itself, null and string. */
 const SOURCES: Readonly<Record<string, readonly string[]>> = {
   ...Object.fromEntries(NUMBERS.map((kind) => [kind, NUMBERS])),
-  date: ["timestamp"],
-  timestamp: ["date"],
+  ...Object.fromEntries(DATED.map((kind) => [kind, DATED])),
+  time: ["timestamp", "timestamp(9)"],
 };
 
 function castHint(from: DataType, to: DataType): string | undefined {
   if (from.kind === "duration") return "`total_seconds(d)` gives a number";
   if (to.kind === "duration") return 'multiply instead, as in `n * duration("1s")`';
-  if (from.kind === "date" || from.kind === "timestamp") return "`epoch_ms(t)` gives a number";
-  return to.kind === "date" || to.kind === "timestamp" ? "`from_epoch_ms(n)` makes a timestamp of a number" : undefined;
+  if (from.kind === "time") return hasDate(to) ? "add it to a date, as in `day + t`" : "`hour(t)` gives a number";
+  if (to.kind === "time") return 'write one as `time("09:30")`';
+  if (hasDate(from)) return "`epoch_ms(t)` gives a number";
+  return hasDate(to) ? "`from_epoch_ms(n)` makes a timestamp of a number" : undefined;
 }
 
 /** The first argument as another type. A literal that fits stays a literal. */
@@ -60,6 +66,7 @@ const ADVICE: Readonly<Record<string, string>> = {
   bool: "a bool is written true, t, yes, y or 1, or false, f, no, n or 0",
   date: "`format:` reads other layouts than 2024-01-31",
   timestamp: "`format:` reads other layouts than 2024-01-31T09:30:00Z",
+  time: "`format:` reads other layouts than 09:30:00",
   duration: "a duration is written like 1h30m, with the units us, ms, s, m, h, d, w, mo and y, or in ISO 8601",
   string: "the bytes must be UTF-8",
 };
@@ -70,20 +77,21 @@ export function castFailure(from: DataType, to: DataType): Failure {
     const failure = overflow(to, "{0}");
     return { ...failure, hint: `${failure.hint}; ${orNull}` };
   }
-  const hint = to.kind in ADVICE ? `${orNull}; ${ADVICE[to.kind]}` : orNull;
+  const advice = ADVICE[castName(to)];
+  const hint = advice ? `${orNull}; ${advice}` : orNull;
   return { code: "cast-failed", message: `can't cast {0} to ${formatType(to)}`, hint };
 }
 
-const isNumberOrTime = (type: DataType): boolean =>
-  isNumeric(type) || type.kind === "date" || type.kind === "timestamp";
+const isNumberOrTime = (type: DataType): boolean => isNumeric(type) || isTemporal(type);
 
 export function vectorizeCast({ type, args: [x] }: CallExpr): VectorForm | undefined {
   if (x.kind === "literal") return undefined;
+  if (isTimestamp(x.type) && isTimestamp(type)) return { name: "rescaleTimestamps", settings: { type } };
   if (x.type.kind === "string" && isNumberOrTime(type)) return { name: "read", settings: { type }, isPartial: true };
   return type.kind === "string" && isNumberOrTime(x.type) ? { name: "print", settings: { type: x.type } } : undefined;
 }
 
-function emitCast(call: CallExpr, code: RowCode): Operand {
+export function emitCast(call: CallExpr, code: RowCode): Operand {
   const x = code.evaluate(call.args[0]);
   const [from, to] = [x.type, call.type];
   const failure = castFailure(from, to);

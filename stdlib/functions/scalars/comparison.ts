@@ -8,13 +8,14 @@ import {
 import type { CallSite, SelectionForm, Term, VectorForm } from "../../../compiler/codegen/functions.js";
 import { convert, decimalTypeOf, wholeDigits } from "../../../compiler/plan/coerce.js";
 import { type CallExpr, type Expr, literal } from "../../../compiler/plan/expr.js";
-import type { Outcome } from "../../../runtime/operators/expression/selection.js";
+import { CONSTANT_LIMIT, type Outcome } from "../../../runtime/operators/expression/selection.js";
 import { totalMicros } from "../../../runtime/operators/expression/times.js";
 import { layoutOf } from "../../../runtime/vector/column.js";
 import { BOOL, type DataType, INT, INT64 } from "../../../runtime/vector/types.js";
 import type { Exact, Value } from "../../../runtime/vector/value.js";
 import { scaleOf } from "../../../runtime/vector/values/cast.js";
 import type { Duration } from "../../../runtime/vector/values/duration.js";
+import { absExact } from "../../../runtime/vector/values/exact.js";
 import type { Example } from "../define.js";
 import { asDecimal } from "./arithmetic.js";
 import { callOf, type Definition, inCategory, refuseArgument, requireCommonType, spelling } from "./define.js";
@@ -89,7 +90,8 @@ const MIRRORED: Readonly<Record<Outcome, Outcome>> = { less: "greater", equal: "
 /** Whether a kernel can test a column of this type against a constant. */
 export function suitsKernel(type: DataType, value: Value): value is Exact {
   if (typeof value === "number") return !Number.isNaN(value);
-  return typeof value === "bigint" && (type.kind !== "decimal" || type.precision <= 18);
+  const isNarrow = type.kind !== "decimal" || type.precision <= 18;
+  return typeof value === "bigint" && isNarrow && absExact(value) < CONSTANT_LIMIT;
 }
 
 function selectionOf(accepts: readonly Outcome[], a: Expr, b: Expr): SelectionForm | undefined {
@@ -101,7 +103,8 @@ function selectionOf(accepts: readonly Outcome[], a: Expr, b: Expr): SelectionFo
       b,
       a,
     );
-  const isPlain = ({ type }: Expr): boolean => ["int", "date", "decimal"].includes(type.kind) && !mayBeBig(type);
+  const isPlain = ({ type }: Expr): boolean =>
+    ["int", "date", "time", "decimal"].includes(type.kind) && !mayBeBig(type);
   return isPlain(a) && isPlain(b) ? { args: [a, b], test: { accepts } } : undefined;
 }
 

@@ -2,9 +2,17 @@
 
 import type { RowCode } from "../../../compiler/codegen/expression/row-code.js";
 import type { CallSite, ScalarFunction } from "../../../compiler/codegen/functions.js";
-import { commonType, convert } from "../../../compiler/plan/coerce.js";
-import type { CallEstimates, CallExpr, Expr } from "../../../compiler/plan/expr.js";
-import { type DataType, formatType, INT, isNumeric, STRING, TIMESTAMP } from "../../../runtime/vector/types.js";
+import { commonType, convert, timeWidensTo } from "../../../compiler/plan/coerce.js";
+import { type CallEstimates, type CallExpr, castName, type Expr } from "../../../compiler/plan/expr.js";
+import {
+  type DataType,
+  formatType,
+  hasDate,
+  INT,
+  isNumeric,
+  STRING,
+  TIMESTAMP,
+} from "../../../runtime/vector/types.js";
 import type { Value } from "../../../runtime/vector/value.js";
 import { type Defined, type Description, parseSignature, type Types } from "../define.js";
 
@@ -86,13 +94,16 @@ const NEEDS: Readonly<Record<string, readonly [needed: string, hint?: string]>> 
   duration: ["a duration", 'write one as `duration("15m")`'],
 };
 
-/** An argument that must have a type. Any number serves as a float, a date as a timestamp, and an int64 as an int. */
+/**
+ * An argument that must have a type. Any number serves as a float, an int64 as an int, a date or a `timestamp(9)` as a
+ * timestamp, and a time of day as a string.
+ */
 export function argumentOf(site: CallSite, at: number, type: DataType): Expr {
   if (type.kind === "float") return convert(numberArgument(site, at), type);
   if (type.kind === "timestamp") return convert(timeArgument(site, at), type);
   const arg = site.args[at];
   const { kind } = arg.type;
-  if (kind === type.kind || kind === "null" || (kind === "int64" && type.kind === "int")) {
+  if (timeWidensTo(arg.type, type) || kind === "null" || (kind === "int64" && type.kind === "int")) {
     return convert(arg, type, site.span);
   }
   return refuseArgument(site, at, ...(NEEDS[type.kind] ?? [formatType(type)]));
@@ -110,11 +121,17 @@ export function numberArgument(site: CallSite, at: number): Expr {
   return isNumeric(arg.type) ? arg : refuseArgument(site, at, "a number", "cast it with `float(x)` or `int(x)`");
 }
 
-/** An argument that is a date or a timestamp. */
+/** A date or a timestamp, for a function that reads no more than its microseconds. */
 export function timeArgument(site: CallSite, at = 0): Expr {
+  const t = exactTimeArgument(site, at);
+  return t.type.kind === "date" ? t : convert(t, TIMESTAMP);
+}
+
+/** A date, or a timestamp of either precision. */
+export function exactTimeArgument(site: CallSite, at = 0): Expr {
   const t = site.args[at];
-  if (t.type.kind === "date") return t;
-  if (t.type.kind === "timestamp" || t.type.kind === "null") return convert(t, TIMESTAMP);
+  if (hasDate(t.type)) return t;
+  if (t.type.kind === "null") return convert(t, TIMESTAMP);
   const hint = t.type.kind === "string" ? "cast it with `date(x)` or `timestamp(x)`" : undefined;
   return refuseArgument(site, at, "a date or a timestamp", hint);
 }
@@ -143,7 +160,7 @@ export function requireCommonType(site: CallSite, exprs: readonly Expr[], what: 
   if (type) return type;
   const typed = exprs.filter((expr) => expr.type.kind !== "null");
   const names = [...new Set(typed.map((expr) => formatType(expr.type)))];
-  const other = typed.find((expr) => expr.type.kind !== "string")?.type.kind ?? "int";
+  const other = castName(typed.find((expr) => expr.type.kind !== "string")?.type ?? INT);
   const castable = ["bool", "int", "int64", "float", "date", "timestamp", "duration"].includes(other);
   const cast = names.includes("string") && castable ? `\`${other}(x)\` or \`string(x)\`` : "`string(x)` or `int(x)`";
   return site.fail("type-mismatch", `${what} must have one type, but are ${names.join(" and ")}`, {

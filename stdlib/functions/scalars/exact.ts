@@ -12,7 +12,7 @@ import {
 import type { Term } from "../../../compiler/codegen/functions.js";
 import type { CallExpr, Expr } from "../../../compiler/plan/expr.js";
 import type { Failure } from "../../../runtime/operators/expression/support.js";
-import { type DataType, decimalOf, formatType, INT64 } from "../../../runtime/vector/types.js";
+import { type DataType, decimalOf, formatType, INT64, TIMESTAMP } from "../../../runtime/vector/types.js";
 import type { Exact } from "../../../runtime/vector/value.js";
 import { scaleOf } from "../../../runtime/vector/values/cast.js";
 import { powerOfTen, shiftExact } from "../../../runtime/vector/values/exact.js";
@@ -41,11 +41,9 @@ function limitOf({ kind }: DataType): number {
   return kind === "int64" ? 2 ** 63 : Number.POSITIVE_INFINITY;
 }
 
-/** Whether an expression is the time between two timestamps. */
-export function isElapsed(expr: Expr): expr is CallExpr {
-  return (
-    expr.kind === "call" && !expr.user && expr.name === "sub" && expr.args.every((arg) => arg.type.kind === "timestamp")
-  );
+/** Whether an expression is the time between two timestamps of a precision. */
+export function isElapsed(expr: Expr, { kind } = TIMESTAMP): expr is CallExpr {
+  return expr.kind === "call" && !expr.user && expr.name === "sub" && expr.args.every((arg) => arg.type.kind === kind);
 }
 
 const OPERATIONS = {
@@ -114,6 +112,7 @@ const REMEDIES: Readonly<Record<string, string>> = {
   decimal: "use more digits or a smaller scale with `decimal(x, p, s)`, or `float(x)` if rounding will do",
   date: "dates reach 100,000,000 days to either side of 1970",
   timestamp: "timestamps reach 100,000,000 days to either side of 1970",
+  "timestamp(9)": "timestamps reach 100,000,000 days to either side of 1970",
   duration: "a duration holds 32 bits each of months and days, and 64 bits of microseconds",
 };
 

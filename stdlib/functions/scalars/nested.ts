@@ -39,7 +39,7 @@ import { valueAndList } from "./logic.js";
 /** The first argument, which is a string, bytes or a list. */
 function sequenceArgument(site: CallSite): Expr {
   const [x] = site.args;
-  if (x.type.kind === "null") return convert(x, STRING);
+  if (x.type.kind === "null" || x.type.kind === "time") return convert(x, STRING);
   const isSequence = ["string", "bytes", "list"].includes(x.type.kind);
   return isSequence ? x : refuseArgument(site, 0, "a string, bytes or a list", "cast it with `string(x)`");
 }

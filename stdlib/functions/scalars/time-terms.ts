@@ -56,9 +56,7 @@ export function calendarForm(part: keyof typeof PARTS): (call: CallExpr) => Simd
 /** The same for a unit of the clock, of which the next larger has `count`. */
 export function clockForm(micros: number, count: number): (call: CallExpr) => SimdForm | undefined {
   return ({ args: [t], settings }) =>
-    t.type.kind === "timestamp" && settings?.tz === undefined
-      ? { value: modulo(quotient(t, micros), count) }
-      : undefined;
+    t.type.kind !== "date" && settings?.tz === undefined ? { value: modulo(quotient(t, micros), count) } : undefined;
 }
 
 export function bucketForm({ args: [t], settings = {} }: CallExpr): SimdForm | undefined {

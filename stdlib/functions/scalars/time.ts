@@ -2,9 +2,19 @@ import { unknownZone } from "../../../compiler/bind/options.js";
 import type { Operand, RowCode } from "../../../compiler/codegen/expression/row-code.js";
 import type { CallSite } from "../../../compiler/codegen/functions.js";
 import { nearestName } from "../../../compiler/diagnostics.js";
+import { convert } from "../../../compiler/plan/coerce.js";
 import type { CallExpr, CallSettings, Expr } from "../../../compiler/plan/expr.js";
 import type { SupportName } from "../../../runtime/operators/expression/support.js";
-import { DATE, DURATION, FLOAT, INT, INT64, TIMESTAMP } from "../../../runtime/vector/types.js";
+import {
+  DATE,
+  type DataType,
+  DURATION,
+  FLOAT,
+  INT,
+  INT64,
+  TIMESTAMP,
+  TIMESTAMP_NS,
+} from "../../../runtime/vector/types.js";
 import {
   MICROS_PER_HOUR,
   MICROS_PER_MINUTE,
@@ -22,6 +32,7 @@ import {
   constantOf,
   constantText,
   type Definition,
+  exactTimeArgument,
   formula,
   inCategory,
   numberArgument,
@@ -46,12 +57,12 @@ export function zoneCode(call: CallExpr, code: RowCode): string {
 }
 
 /** Code for a timestamp as the clocks of the call's zone show it. */
-function localTime(call: CallExpr, code: RowCode, instant: string): string {
+export function localTime(call: CallExpr, code: RowCode, instant: string): string {
   return call.settings?.tz === undefined ? instant : `${zoneCode(call, code)}.toLocal(${instant})`;
 }
 
 /** Code for the day that a date is, or that a timestamp falls on in the call's zone. */
-export function localDay(call: CallExpr, code: RowCode, t: Operand): string {
+function localDay(call: CallExpr, code: RowCode, t: Operand): string {
   return t.type.kind === "date" ? code.value(t) : code.call("dayOf", localTime(call, code, code.value(t)));
 }
 
@@ -86,8 +97,15 @@ function clockPart(name: string, micros: number, count: number, summary: string,
   return {
     ...part(name, summary, result, (call, code, t) => {
       if (t.type.kind === "date") return "0";
-      return `((${code.call("timeOfDay", localTime(call, code, code.value(t)))} / ${micros}) | 0) % ${count}`;
+      const time =
+        t.type.kind === "time" ? code.value(t) : code.call("timeOfDay", localTime(call, code, code.value(t)));
+      return `((${time} / ${micros}) | 0) % ${count}`;
     }),
+    types: { takes: ["Input<Date | string>"], gives: INT },
+    bind(site) {
+      const t = site.args[0].type.kind === "time" ? site.args[0] : timeArgument(site);
+      return callOf(site, INT, [t], { settings: zoneSetting(site) });
+    },
     estimates: { distinct: count },
     simd: clockForm(micros, count),
   };
@@ -150,24 +168,24 @@ function emitBucket(call: CallExpr, code: RowCode): Operand {
   return code.guarded(call, [t], code.call("bucketByClock", value, width, zoneCode(call, code)));
 }
 
-/** `places` is how many more digits microseconds have than the unit. */
-function fromEpoch(unit: string, words: string, places: number, example: Example): Definition {
+/** `places` is how many more digits the type has than the unit. */
+function fromEpoch(unit: string, words: string, type: DataType, places: number, example: Example): Definition {
   const name = `from_epoch_${unit}`;
   return {
     signature: `${name}(n)`,
-    summary: `The timestamp this many ${words} after the start of 1970 in UTC.`,
+    summary: `The ${type.kind} this many ${words} after the start of 1970 in UTC.`,
     example,
-    types: { takes: [FLOAT], gives: TIMESTAMP },
-    bind: (site) => callOf(site, TIMESTAMP, [numberArgument(site, 0)], { canFail: true }),
+    types: { takes: [FLOAT], gives: type },
+    bind: (site) => callOf(site, type, [numberArgument(site, 0)], { canFail: true }),
     emit(call, code) {
       const n = code.evaluate(call.args[0]);
       const value = code.value(n);
-      const failure = overflow(TIMESTAMP, `${name}({0})`);
-      const micros =
+      const failure = overflow(type, `${name}({0})`);
+      const instant =
         n.type.kind === "float"
           ? code.checked(call, [n], code.call("parseDecimal", `String(${value})`, places), failure)
           : code.guarded(call, [n], code.call("shiftExact", value, places - scaleOf(n.type)));
-      return checkRange(code, call, [n], micros, failure);
+      return checkRange(code, call, [n], instant, failure);
     },
   };
 }
@@ -182,18 +200,28 @@ function toEpoch(unit: "ms" | "us", summary: string, result: string): Definition
   };
 }
 
+/** A duration has no nanoseconds, so the time between two `timestamp(9)`s goes to seconds without becoming one. */
+function bindTotalSeconds(site: CallSite): Expr {
+  const duration = argumentOf(site, 0, DURATION);
+  if (!isElapsed(duration, TIMESTAMP_NS)) return callOf(site, FLOAT, [duration]);
+  return callOf(site, FLOAT, duration.args, { name: "seconds_between" });
+}
+
+function emitSecondsBetween(call: CallExpr, code: RowCode, times: readonly Expr[]): Operand {
+  const [later, earlier] = code.evaluateAll(times);
+  const digits = later.type.kind === "timestamp" ? 6 : 9;
+  const difference = exactOperation(code, INT64, later, "-", earlier);
+  const value = code.value(difference);
+  const slow = code.call("decimalToFloat", value, digits);
+  return code.pure(call, [difference], onDoubles(code, [difference], `${value} / ${10 ** digits}`, slow));
+}
+
 function emitTotalSeconds(call: CallExpr, code: RowCode): Operand {
   const [arg] = call.args;
-  if (!isElapsed(arg)) {
-    const duration = code.evaluate(arg);
-    return code.guarded(call, [duration], code.call("totalSeconds", code.value(duration)));
-  }
   // The time between two timestamps needn't become a duration first.
-  const [later, earlier] = code.evaluateAll(arg.args);
-  const micros = exactOperation(code, INT64, later, "-", earlier);
-  const value = code.value(micros);
-  const slow = code.call("decimalToFloat", value, 6);
-  return code.pure(call, [micros], onDoubles(code, [micros], `${value} / ${MICROS_PER_SECOND}`, slow));
+  if (isElapsed(arg)) return emitSecondsBetween(call, code, arg.args);
+  const duration = code.evaluate(arg);
+  return code.guarded(call, [duration], code.call("totalSeconds", code.value(duration)));
 }
 
 export const timeFunctions = inCategory("Time", [
@@ -251,14 +279,15 @@ export const timeFunctions = inCategory("Time", [
     example: ['add_time(timestamp("2024-03-30T11:00Z"), duration("1d"), tz: "Europe/Paris")', '"2024-03-31T10:00:00Z"'],
     types: { takes: [TIMESTAMP, DURATION], gives: TIMESTAMP },
     bind(site) {
-      const [t, settings] = [timeArgument(site), zoneSetting(site)];
+      const [t, settings] = [exactTimeArgument(site), zoneSetting(site)];
       const start = t.type.kind === "date" ? callOf(site, TIMESTAMP, [t], { name: "timestamp", settings }) : t;
-      return callOf(site, TIMESTAMP, [start, argumentOf(site, 1, DURATION)], { canFail: true, settings });
+      return callOf(site, start.type, [start, argumentOf(site, 1, DURATION)], { canFail: true, settings });
     },
     emit(call, code) {
       const [t, duration] = code.evaluateAll(call.args);
-      const sum = code.call("addDuration", code.value(t), code.value(duration), 1, zoneCode(call, code));
-      return code.checked(call, [t, duration], sum, overflow(TIMESTAMP, "{0} + {1}"));
+      const add = t.type.kind === "timestamp" ? "addDuration" : "addDurationToNanos";
+      const sum = code.call(add, code.value(t), code.value(duration), 1, zoneCode(call, code));
+      return code.checked(call, [t, duration], sum, overflow(t.type, "{0} + {1}"));
     },
   },
   {
@@ -279,11 +308,35 @@ export const timeFunctions = inCategory("Time", [
     summary: "A duration in seconds, as a float. A day counts as 24 hours, and a month as 30 days.",
     example: ['total_seconds(duration("1m 500ms"))', "60.5"],
     types: { takes: [DURATION], gives: FLOAT },
+    bind: bindTotalSeconds,
     emit: emitTotalSeconds,
     simd: totalSecondsForm,
   },
+  {
+    operator: "seconds_between",
+    signature: "seconds_between(a, b)",
+    summary: "`total_seconds(a - b)` for two `timestamp(9)`s.",
+    types: null,
+    bind(site) {
+      const times = site.args.map((_, at) => convert(exactTimeArgument(site, at), TIMESTAMP_NS));
+      return callOf(site, FLOAT, times);
+    },
+    emit: (call, code) => emitSecondsBetween(call, code, call.args),
+  },
   toEpoch("ms", "The whole milliseconds since the start of 1970 in UTC.", "86400000"),
   toEpoch("us", "The microseconds since the start of 1970 in UTC, as an int64.", "86400000000"),
-  fromEpoch("ms", "milliseconds", 3, ["from_epoch_ms(1500)", '"1970-01-01T00:00:01.5Z"']),
-  fromEpoch("us", "microseconds", 0, ["from_epoch_us(-1)", '"1969-12-31T23:59:59.999999Z"']),
+  {
+    signature: "epoch_ns(t)",
+    summary: "The nanoseconds since the start of 1970 in UTC, as an int64, which holds the years 1678 to 2261.",
+    example: ['epoch_ns(date("1970-01-02"))', "86400000000000"],
+    types: { takes: [TIMESTAMP], gives: INT64 },
+    bind: (site) => callOf(site, INT64, [convert(exactTimeArgument(site), TIMESTAMP_NS)], { canFail: true }),
+    emit(call, code) {
+      const t = code.evaluate(call.args[0]);
+      return checkRange(code, call, [t], t, { ...overflow(INT64, "epoch_ns({0})"), hint: "use `epoch_us`" });
+    },
+  },
+  fromEpoch("ms", "milliseconds", TIMESTAMP, 3, ["from_epoch_ms(1500)", '"1970-01-01T00:00:01.5Z"']),
+  fromEpoch("us", "microseconds", TIMESTAMP, 0, ["from_epoch_us(-1)", '"1969-12-31T23:59:59.999999Z"']),
+  fromEpoch("ns", "nanoseconds", TIMESTAMP_NS, 0, ["from_epoch_ns(1)", '"1970-01-01T00:00:00.000000001Z"']),
 ]);

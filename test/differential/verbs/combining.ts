@@ -126,7 +126,7 @@ export const joinAsof: Verb = (p, choices) => {
   // The SQL compares each pair of rows.
   if (p.rows * other.rows > MOST_ASOF_PAIRS) keepFirst(other, Math.ceil(MOST_ASOF_PAIRS / p.rows));
   const pairs = keyPairs(p, other, choices, 3).filter(([a]) => a.kind !== "decimal");
-  const on = pairs.find(([a]) => ["int", "int64", "date", "timestamp"].includes(a.kind))?.[0].tdq;
+  const on = pairs.find(([a]) => /^(int|date|time)/.test(a.kind))?.[0].tdq;
   if (on === undefined) return;
   const keys = pairs.map(([a]) => a.tdq);
   const by = keys.filter((name) => name !== on);

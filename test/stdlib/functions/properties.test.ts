@@ -33,6 +33,8 @@ const SAMPLES: [types.DataType, Value[]][] = [
   [BYTES, [Uint8Array.of(49), Uint8Array.of(255)]],
   [DATE, [0, 100_000_000]],
   [TIMESTAMP, [1, MOST_MICROS, -MOST_MICROS]],
+  [types.TIMESTAMP_NS, [-1, 1000n * MOST_MICROS]],
+  [types.TIME, [86_400e6]],
   [
     DURATION,
     [
@@ -124,7 +126,7 @@ function lenient(root: Expr): Expr {
   );
 }
 
-const jsKind = ({ kind }: types.DataType) => (kind === "int" ? "float" : kind);
+const jsKind = ({ kind }: types.DataType) => (kind === "int" ? "float" : kind.replace("(9)", ""));
 
 for (const definition of scalars) {
   test(`${definition.name} does what it declares`, () => {

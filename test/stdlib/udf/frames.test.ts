@@ -352,26 +352,33 @@ test("a busy function can be cancelled, however small its input", async () => {
   );
 });
 
-test("a timestamp that passes through users' code as a Date keeps its microseconds, unless it is set", async () => {
-  const texts = ["2024-01-31T09:30:00.123456Z", "1969-12-31T23:59:59.999999Z", "9999-01-01T00:00:00.000001Z"];
-  const schema = { t: "timestamp" };
-  const times = fromRows(
-    texts.map((t) => ({ t })),
-    { schema },
-  );
-  const textsOf = (frame) => valuesOf(frame, (c) => c.t.string());
-  const passing = [
-    times.mapRows((row) => ({ ...row }), schema),
-    times.mapPartitions((table) => table.toRows()),
-    times.select((c) => ({ t: udf((t) => t, "timestamp")(c.t) })),
-    fromRows(await rowsOf(times)),
-    tdq.fromDelayed([tdq.delayed((table) => table.toRows())(times)], { schema }),
-  ];
-  for (const frame of passing) assert.equal(await textsOf(frame), texts);
-  const [{ t }] = await rowsOf(times);
-  assert.equal(await textsOf(times.filter((c) => c.t.eq(t))), [texts[0]]);
-  t.setUTCMilliseconds(0);
-  assert.equal(await textsOf(fromRows([{ t }])), ["2024-01-31T09:30:00Z"]);
-});
+for (const [type, nanos] of [
+  ["timestamp", ""],
+  ["timestamp(9)", "007"],
+]) {
+  test(`a ${type} that passes through users' code as a Date keeps its digits, unless it is set`, async () => {
+    const texts = ["2024-01-31T09:30:00.123456Z", "1969-12-31T23:59:59.999999Z", "9999-01-01T00:00:00.000001Z"].map(
+      (text) => text.replace("Z", `${nanos}Z`),
+    );
+    const schema = { t: type };
+    const times = fromRows(
+      texts.map((t) => ({ t })),
+      { schema },
+    );
+    const textsOf = (frame) => valuesOf(frame, (c) => c.t.string());
+    const passing = [
+      times.mapRows((row) => ({ ...row }), schema),
+      times.mapPartitions((table) => table.toRows()),
+      times.select((c) => ({ t: udf((t) => t, type)(c.t) })),
+      fromRows(await rowsOf(times)),
+      tdq.fromDelayed([tdq.delayed((table) => table.toRows())(times)], { schema }),
+    ];
+    for (const frame of passing) assert.equal(await textsOf(frame), texts);
+    const [{ t }] = await rowsOf(times);
+    assert.equal(await textsOf(times.filter((c) => c.t.eq(t))), [texts[0]]);
+    t.setUTCMilliseconds(0);
+    assert.equal(await textsOf(fromRows([{ t }])), ["2024-01-31T09:30:00Z"]);
+  });
+}
 
 test.run();

@@ -4,7 +4,7 @@
  */
 
 import { parseObject } from "../../../io/commit/markers.js";
-import { type DataType, listOf, recordOf } from "../../../vector/types.js";
+import { type DataType, isTemporal, listOf, recordOf } from "../../../vector/types.js";
 import { type ArrowField, EXTENSION_METADATA, EXTENSION_NAME, TypeId } from "../../arrow/format.js";
 import { decodeSchema } from "../../arrow/messages.js";
 import { fieldNode } from "../../arrow/nodes.js";
@@ -100,6 +100,6 @@ function describedLeaf(leaf: LeafNode, field: ArrowField): LeafNode {
     return isWide ? { ...leaf, type, numbers, isUnordered: true } : leaf;
   }
   if (type.kind === "bool") return { ...leaf, type, numbers: { ...numbers, width: leaf.width }, isUnordered: true };
-  const isTime = isAmong(type, "date", "timestamp", "duration") && numbers.width === leaf.width;
+  const isTime = (isTemporal(type) || type.kind === "duration") && numbers.width === leaf.width;
   return isTime ? { ...leaf, type, numbers, isUnordered: type.kind === "duration" } : leaf;
 }

@@ -13,7 +13,9 @@ import {
   NULL,
   recordOf,
   STRING,
+  TIME,
   TIMESTAMP,
+  TIMESTAMP_NS,
 } from "../../../vector/types.js";
 import { distinctNames, mapEntryType, orUnsupported, Unsupported } from "../../binary/columns.js";
 import type { NumberLayout } from "../../binary/numbers.js";
@@ -26,7 +28,7 @@ import {
   Physical,
   Repetition,
   SchemaElement,
-  TimestampType,
+  TimeType,
   TimeUnit,
 } from "../format.js";
 import type { Struct } from "../thrift.js";
@@ -189,7 +191,7 @@ function numberLayout(element: Element, physical: number, width: number): Number
   const isInteger = physical === Physical.int32 || physical === Physical.int64;
   const isFloat = physical === Physical.float || physical === Physical.double;
   if (isFloat || (width === 2 && isMarked(element, Logical.float16))) return { storage: "float", width, type: FLOAT };
-  if (physical === Physical.int96) return { storage: "int96", width, type: TIMESTAMP };
+  if (physical === Physical.int96) return { storage: "int96", width, type: TIMESTAMP_NS };
   if (!isMarked(element, Logical.decimal, Converted.decimal))
     return isInteger ? integerLayout(element, width) : undefined;
   const decimal = element.struct.struct(SchemaElement.logical)?.struct(Logical.decimal);
@@ -200,19 +202,29 @@ function numberLayout(element: Element, physical: number, width: number): Number
   return { storage: isInteger ? "signed" : "big-endian", width: width || 16, type: decimalOf(precision, scale) };
 }
 
+const TO_MICROS = { millis: { multiplier: 1000 }, micros: {}, nanos: { divisor: 1000 } };
+
+/** Without a logical type, the converted one says whether a time or a timestamp `isInMillis`. */
+function unitOf(logical: Struct | undefined, isInMillis: boolean, name: string): keyof typeof TimeUnit {
+  const unit = logical?.struct(TimeType.unit);
+  if (!unit) return isInMillis ? "millis" : "micros";
+  const known = (["millis", "micros", "nanos"] as const).find((each) => unit.has(TimeUnit[each]));
+  if (!known) throw new Unsupported(`${name} in an unknown unit`);
+  return known;
+}
+
 function integerLayout(element: Element, width: number): NumberLayout {
   const logical = element.struct.struct(SchemaElement.logical);
   const converted = element.struct.number(SchemaElement.converted) ?? -1;
   const signed = { storage: "signed", width } as const;
-  if (isMarked(element, Logical.time, Converted.timeMillis, Converted.timeMicros)) throw new Unsupported("TIME");
+  if (isMarked(element, Logical.time, Converted.timeMillis, Converted.timeMicros)) {
+    const unit = unitOf(logical?.struct(Logical.time), converted === Converted.timeMillis, "TIME");
+    return { ...signed, type: TIME, ...TO_MICROS[unit] };
+  }
   if (isMarked(element, Logical.date, Converted.date)) return { ...signed, type: DATE };
   if (isMarked(element, Logical.timestamp, Converted.timestampMillis, Converted.timestampMicros)) {
-    const unit = logical?.struct(Logical.timestamp)?.struct(TimestampType.unit);
-    if (unit?.has(TimeUnit.nanos)) return { ...signed, type: TIMESTAMP, divisor: 1000 };
-    if (unit ? unit.has(TimeUnit.millis) : converted === Converted.timestampMillis)
-      return { ...signed, type: TIMESTAMP, multiplier: 1000 };
-    if (unit && !unit.has(TimeUnit.micros)) throw new Unsupported("TIMESTAMP in an unknown unit");
-    return { ...signed, type: TIMESTAMP };
+    const unit = unitOf(logical?.struct(Logical.timestamp), converted === Converted.timestampMillis, "TIMESTAMP");
+    return unit === "nanos" ? { ...signed, type: TIMESTAMP_NS } : { ...signed, type: TIMESTAMP, ...TO_MICROS[unit] };
   }
   const isSigned =
     logical?.struct(Logical.integer)?.flag(IntegerType.isSigned) ??

@@ -5,16 +5,7 @@ import { addressOf, withScratch } from "../../../kernels/scratch.js";
 import { type Column, fieldsOf, type ListColumn, layoutOf } from "../../../vector/column.js";
 import type { ColumnGatherer } from "../../../vector/gather.js";
 import type { DataType, Schema } from "../../../vector/types.js";
-import {
-  Converted,
-  DecimalType,
-  Logical,
-  Physical,
-  Repetition,
-  SchemaElement,
-  TimestampType,
-  TimeUnit,
-} from "../format.js";
+import { Converted, DecimalType, Logical, Physical, Repetition, SchemaElement, TimeType, TimeUnit } from "../format.js";
 import { type Fields, fieldsFrom } from "../thrift.js";
 
 /** A column of the file. Every level above it is optional, and lists have the standard three levels. */
@@ -36,6 +27,12 @@ interface Storage {
   readonly logical?: Fields;
 }
 
+/** A timestamp is an instant, but a time of day is in no zone. */
+function timeType(name: "timestamp" | "time", unit: keyof typeof TimeUnit): Fields {
+  const details = { isUtc: name === "timestamp", unit: fieldsFrom(TimeUnit, { [unit]: {} }) };
+  return fieldsFrom(Logical, { [name]: fieldsFrom(TimeType, details) });
+}
+
 function storageOf(type: DataType): Storage {
   const int32 = { physical: Physical.int32, width: 4 };
   const int64 = { physical: Physical.int64, width: 8 };
@@ -53,10 +50,12 @@ function storageOf(type: DataType): Storage {
       return { ...int32, logical: fieldsFrom(Logical, { null: {} }) };
     case "date":
       return { ...int32, converted: Converted.date, logical: fieldsFrom(Logical, { date: {} }) };
-    case "timestamp": {
-      const timestamp = fieldsFrom(TimestampType, { isUtc: true, unit: fieldsFrom(TimeUnit, { micros: {} }) });
-      return { ...int64, converted: Converted.timestampMicros, logical: fieldsFrom(Logical, { timestamp }) };
-    }
+    case "timestamp":
+      return { ...int64, converted: Converted.timestampMicros, logical: timeType("timestamp", "micros") };
+    case "timestamp(9)":
+      return { ...int64, logical: timeType("timestamp", "nanos") };
+    case "time":
+      return { ...int64, logical: timeType("time", "micros") };
     case "decimal": {
       const storage =
         type.precision <= 9 ? int32 : type.precision <= 18 ? int64 : { physical: Physical.fixed, width: 16 };

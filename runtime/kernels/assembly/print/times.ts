@@ -1,6 +1,6 @@
 // biome-ignore-all lint/correctness/noPrecisionLoss: these literals are 64-bit integers
-// AssemblyScript. Writes dates and timestamps as ISO 8601 does, for the years that have four digits.
-import { putMillionths, spreadDigits } from "./digits";
+// AssemblyScript. Writes dates and times as ISO 8601 does, for the years that have four digits.
+import { POINT, putMillionths, putPadded, spreadDigits } from "./digits";
 
 export const FIRST_DAY: i64 = -719_528;
 export const DAY_COUNT: i64 = 3_652_425;
@@ -31,17 +31,24 @@ export function putDate(to: usize, days: u32): usize {
   return to + 10;
 }
 
-/** `micros` counts from the start of `FIRST_DAY`. */
-export function putTimestamp(to: usize, micros: u64): usize {
-  const days = micros / u64(MICROS_PER_DAY);
-  const time = micros - days * u64(MICROS_PER_DAY);
+/** `time` is the microseconds since midnight, and `nanos` are those past them. */
+export function putTime(to: usize, time: u64, nanos: u32): usize {
   const seconds = u32(time / 1_000_000);
   const digits = inline.always(spreadDigits((seconds / 3600) * 10_000 + ((seconds / 60) % 60) * 100 + (seconds % 60)));
+  const hours = (digits >> 16) & 0xffff;
+  store<u64>(to, CLOCK | hours | ((digits >> 8) & 0xffff000000) | (digits & 0xffff000000000000));
+  const micros = u32(time - u64(seconds) * 1_000_000);
+  if (nanos === 0) return inline.always(putMillionths(to + 8, micros));
+  store<u8>(to, POINT, 8);
+  return putPadded(to + 9, micros * 1000 + nanos, 9) - usize(nanos % 10 === 0) - usize(nanos % 100 === 0);
+}
+
+/** `micros` counts from the start of `FIRST_DAY`. */
+export function putTimestamp(to: usize, micros: u64, nanos: u32): usize {
+  const days = micros / u64(MICROS_PER_DAY);
   to = inline.always(putDate(to, u32(days)));
   store<u8>(to, LETTER_T);
-  const hours = (digits >> 16) & 0xffff;
-  store<u64>(to, CLOCK | hours | ((digits >> 8) & 0xffff000000) | (digits & 0xffff000000000000), 1);
-  to = inline.always(putMillionths(to + 9, u32(time - u64(seconds) * 1_000_000)));
+  to = inline.always(putTime(to + 1, micros - days * u64(MICROS_PER_DAY), nanos));
   store<u8>(to, LETTER_Z);
   return to + 1;
 }

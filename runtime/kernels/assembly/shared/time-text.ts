@@ -10,6 +10,7 @@ export const ISO_ORDER = 0;
 export const DAY_FIRST_ORDER = 1;
 export const MONTH_FIRST_ORDER = 2;
 
+const DIGIT_ZERO = 0x30;
 const LETTER_T = 0x54;
 const LETTER_Z = 0x5a;
 const MICROS_PER_SECOND: i64 = 1_000_000;
@@ -18,6 +19,14 @@ const DAYS_BEFORE_EPOCH = 719_468 + 146_097;
 
 /** The end of the date that `daysAt` last read. */
 let dateEnd: usize = 0;
+/** The end of the clock that `clockAt` last read. */
+let clockEnd: usize = 0;
+/** The nanoseconds past the microsecond of the time that was last read. */
+let nanos: u32 = 0;
+
+export function nanosPast(): u32 {
+  return nanos;
+}
 
 function daysOf(year: u32, month: u32, day: u32): i64 {
   const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
@@ -91,30 +100,47 @@ function offsetOf(start: usize, end: usize): i64 {
   return (sign === PLUS ? 60 : -60) * i64(60 * hours + minutes);
 }
 
+/** The microseconds since midnight, or `NO_TIME`. */
+function clockAt(start: usize, end: usize): i64 {
+  // The pattern is 00:00:00. A clock without seconds gets the pattern's own.
+  const pattern: u64 = 0x30303a30303a3030;
+  const hasSeconds = start + 5 !== end;
+  const bytes = load<u64>(start);
+  const clock = hasSeconds ? bytes : (bytes & 0xffffffffff) | (pattern & ~u64(0xffffffffff));
+  const pairs = inline.always(pairsOf(clock, pattern, 0x76767f76767f7676));
+  if (pairAt(pairs, 0) > 23 || pairAt(pairs, 3) > 59 || pairAt(pairs, 6) > 59) return NO_TIME;
+  const micros = i64(3600 * pairAt(pairs, 0) + 60 * pairAt(pairs, 3) + pairAt(pairs, 6)) * MICROS_PER_SECOND;
+  const point = start + (hasSeconds ? 8 : 5);
+  clockEnd = point;
+  if (point >= end || byteAt(point) !== POINT) return micros;
+  clockEnd = inline.always(afterDigits(point + 1));
+  const digits = i32(clockEnd - point - 1);
+  if (digits === 0) return NO_TIME;
+  if (digits > 6) nanos = shortDigits(point + 7, min(digits, 9) - 6) * u32(wholePowerOfTen(9 - min(digits, 9)));
+  const places = min(digits, 6);
+  return micros + i64(inline.always(shortDigits(point + 1, places))) * i64(wholePowerOfTen(6 - places));
+}
+
+/** The same for a time of day alone, and only if it is spelt as it is printed. */
+export function timeOf(start: usize, end: usize): i64 {
+  const length = end - start;
+  const isPrinted = length === 8 || (length > 9 && length < 16 && byteAt(end - 1) !== DIGIT_ZERO);
+  const time = isPrinted ? clockAt(start, end) : NO_TIME;
+  return clockEnd === end ? time : NO_TIME;
+}
+
 /** The microseconds since 1970, or `NO_TIME`. A time without an offset is only read if it is `inUtc`. */
 export function timestampOf(start: usize, end: usize, order: i32, inUtc: bool): i64 {
   const days = inline.always(daysAt(start, order));
   let at = dateEnd;
+  nanos = 0;
   if (days === NO_TIME || at > end) return NO_TIME;
   if (at === end) return inUtc ? days * 86_400 * MICROS_PER_SECOND : NO_TIME;
   if (byteAt(at) !== LETTER_T && byteAt(at) !== SPACE) return NO_TIME;
-  // The pattern is 00:00:00. A clock without seconds gets the pattern's own.
-  const pattern: u64 = 0x30303a30303a3030;
-  const hasSeconds = at + 6 !== end;
-  const bytes = load<u64>(at + 1);
-  const clock = hasSeconds ? bytes : (bytes & 0xffffffffff) | (pattern & ~u64(0xffffffffff));
-  const pairs = inline.always(pairsOf(clock, pattern, 0x76767f76767f7676));
-  if (pairAt(pairs, 0) > 23 || pairAt(pairs, 3) > 59 || pairAt(pairs, 6) > 59) return NO_TIME;
-  const seconds = days * 86_400 + i64(3600 * pairAt(pairs, 0) + 60 * pairAt(pairs, 3) + pairAt(pairs, 6));
-  let micros = seconds * MICROS_PER_SECOND;
-  at += hasSeconds ? 9 : 6;
-  if (at < end && byteAt(at) === POINT) {
-    const fractionEnd = inline.always(afterDigits(at + 1));
-    const places = min(i32(fractionEnd - at - 1), 6);
-    if (places === 0) return NO_TIME;
-    micros += i64(inline.always(shortDigits(at + 1, places))) * i64(wholePowerOfTen(6 - places));
-    at = fractionEnd;
-  }
+  const time = inline.always(clockAt(at + 1, end));
+  if (time === NO_TIME) return NO_TIME;
+  const micros = days * 86_400 * MICROS_PER_SECOND + time;
+  at = clockEnd;
   if (at >= end) return at === end && inUtc ? micros : NO_TIME;
   const offset = offsetOf(at, end);
   return offset === NO_TIME ? NO_TIME : micros - offset * MICROS_PER_SECOND;

@@ -41,7 +41,11 @@ function readPlain(type: DataType, values: number, low: number): number {
     case "date":
       return textCells.readDates(values, textCells.ISO);
     case "timestamp":
-      return textCells.readTimestamps(values, low, textCells.ISO, true);
+      return textCells.readTimestamps(values, low, textCells.ISO, true, true);
+    case "timestamp(9)":
+      return textCells.readNanos(values, low, textCells.ISO, true);
+    case "time":
+      return textCells.readTimes(values);
     default:
       return textCells.readIntegers(values, low);
   }

@@ -1,4 +1,4 @@
-// Times as text. Rows that show the same text share an entry, which is written once.
+// Times as text, and with another precision. Rows that show the same text share an entry, which is written once.
 
 import type { Region } from "../../../kernels/heap.js";
 import { threshold } from "../../../thresholds.js";
@@ -6,6 +6,9 @@ import { grown } from "../../../vector/arrays.js";
 import { BATCH_BYTES } from "../../../vector/batch-bytes.js";
 import { type NumberColumn, type TextColumn, textColumn } from "../../../vector/column.js";
 import { charge } from "../../../vector/slicer.js";
+import { timestampRescaler } from "../../../vector/timestamp-columns.js";
+import type { DataType } from "../../../vector/types.js";
+import { nanosPastMicro, toMicros } from "../../../vector/values/nanos.js";
 import { TimeFormat } from "../../../vector/values/strftime.js";
 import { type TimeZone, timeZone } from "../../../vector/values/zone.js";
 import { exactAt } from "../../../vector/wide.js";
@@ -32,6 +35,7 @@ class TimeTexts {
     private readonly region: Region,
     private readonly format: TimeFormat,
     private readonly zone: TimeZone,
+    private readonly inNanos: boolean,
   ) {
     this.text = new TextBuffer(region);
   }
@@ -55,7 +59,7 @@ class TimeTexts {
     for (let row = 0; row < count; row++) {
       const time = values[row * step];
       // Doubles count units exactly only near enough to 1970. NaN is never found in the cache.
-      const isNear = Math.abs(time) < 2 ** 52;
+      const isNear = Math.abs(time) < 2 ** 52 && !this.inNanos;
       const offset = isNear ? zone.offsetAt(time) : Number.NaN;
       const units = Math.floor((time + offset) / unit);
       const slot = 3 * (units & (CACHE_SLOTS - 1));
@@ -71,7 +75,9 @@ class TimeTexts {
   }
 
   private addEntry(times: NumberColumn, row: number): number {
-    this.format.write(exactAt(times, row), this.text);
+    const instant = exactAt(times, row);
+    if (this.inNanos) this.format.write(toMicros(instant), this.text, nanosPastMicro(instant));
+    else this.format.write(instant, this.text);
     this.entries = undefined;
     this.bounds[this.entryCount + 1] = this.text.length;
     return this.entryCount++;
@@ -85,10 +91,22 @@ class TimeTexts {
   }
 }
 
-function formatTime(region: Region, { format, tz }: { readonly format: string; readonly tz: string }): VectorFunction {
+export interface FormatSettings {
+  readonly type: DataType;
+  readonly format: string;
+  readonly tz: string;
+}
+
+function formatTime(region: Region, { type, format, tz }: FormatSettings): VectorFunction {
   const zone = timeZone(tz) as TimeZone;
-  const texts = new TimeTexts(region, new TimeFormat(format, zone, tz), zone);
+  const texts = new TimeTexts(region, new TimeFormat(format, zone, tz), zone, type.kind === "timestamp(9)");
   return ([times], count) => texts.of(times as NumberColumn, count);
 }
 
-export const timeFunctions = { formatTime };
+/** Its argument isn't a constant, and has the other precision than `type`. */
+function rescaleTimestamps(region: Region, { type }: { readonly type: DataType }): VectorFunction {
+  const rescale = timestampRescaler(type, region);
+  return ([times], count) => rescale(times as NumberColumn, count);
+}
+
+export const timeFunctions = { formatTime, rescaleTimestamps };

@@ -80,16 +80,16 @@ test("rows that misfit a declared type go to rejects, whatever the query reads",
   }
 });
 
-test("nanoseconds give a warning, unless the column is declared", async () => {
+test("nanoseconds in a time of day give a warning, unless the column is declared", async () => {
   const warningsOf = async (source: string) =>
     (await queryOf(`from ${source}`).check()).warnings.map(({ message }) => message);
-  await sql("COPY (SELECT '2024-01-01 00:00:00.123456789'::TIMESTAMP_NS AS t, now() AS u) TO 'a.parquet'");
-  put("a.arrow", arrow.tableToIPC(new arrow.Table({ t: arrow.vectorFromArray([1], new arrow.TimestampNanosecond()) })));
+  await sql("COPY (SELECT '09:30:00.123456789'::TIME_NS AS t, now()::TIMESTAMP_NS AS u) TO 'a.parquet'");
+  put("a.arrow", arrow.tableToIPC(new arrow.Table({ t: arrow.vectorFromArray([1n], new arrow.TimeNanosecond()) })));
   for (const format of ["parquet", "arrow"]) {
     deepStrictEqual(await warningsOf(`${format}("a.${format}")`), [
       `a.${format} stores t in nanoseconds, which are rounded down to microseconds`,
     ]);
-    deepStrictEqual(await warningsOf(`${format}("a.${format}", schema: {t: timestamp})`), []);
+    deepStrictEqual(await warningsOf(`${format}("a.${format}", schema: {t: time})`), []);
   }
   await rowsOf('from rows([{d: duration("1d")}]) | write(arrow("own.arrow"))');
   deepStrictEqual(await warningsOf('arrow("own.arrow")'), []);
@@ -229,18 +229,20 @@ test("DuckDB's files are read exactly, and it reads tdq's", async () => {
   deepStrictEqual(await sql(`select count(*) from '${here}/back.parquet' where i > 4000 and s = 'é1'`), [[95n]]);
   await sql(`copy (select 1 n, time '10:00' t, 18446744073709551615::ubigint u, interval '1 month 2 days 3 seconds' v,
     uuid '00112233-4455-6677-8899-aabbccddeeff' id, map {'k': 1} m, timestamp_ns '1969-12-31 23:59:59.999999999' ns) to '${here}/odd.parquet'`);
-  deepStrictEqual(await rowsOf('from parquet("odd.parquet") | drop(t) | derive(ns = string(ns))'), [
+  deepStrictEqual(await rowsOf('from parquet("odd.parquet") | derive(ns = string(ns))'), [
     [
       1,
+      "10:00:00",
       "18446744073709551615",
       "P1M2DT3S",
       "00112233-4455-6677-8899-aabbccddeeff",
       [{ key: "k", value: 1 }],
-      "1969-12-31T23:59:59.999999Z",
+      "1969-12-31T23:59:59.999999999Z",
     ],
   ]);
+  await sql(`copy (select 1 n, 2::variant t) to '${here}/variant.parquet'`);
   for (const rest of ["", "| filter(t is null) | select(n)"]) {
-    assert.match((await failureOf(`from parquet("odd.parquet") ${rest}`)).message, /\bt\b.*TIME/);
+    assert.match((await failureOf(`from parquet("variant.parquet") ${rest}`)).message, /\bt\b.*VARIANT/);
   }
 });
 

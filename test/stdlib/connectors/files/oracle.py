@@ -29,8 +29,6 @@ def within(value, limit):
 
 def cell(scalar):
     kind, types = scalar.type, pa.types
-    if types.is_time(kind):
-        raise Lacking()
     if not scalar.is_valid:
         return None
     if types.is_dictionary(kind) or types.is_run_end_encoded(kind):
@@ -41,9 +39,13 @@ def cell(scalar):
         return [cell(scalar[i]) for i in range(kind.num_fields)]
     if types.is_nested(kind):
         return [cell(item) for item in scalar.values]
-    if types.is_timestamp(kind) or types.is_duration(kind):
+    if types.is_timestamp(kind) and kind.unit == "ns":
+        return str(scalar.value)
+    if types.is_timestamp(kind) or types.is_duration(kind) or types.is_time(kind):
         times, by = MICROS[kind.unit]
         micros = scalar.value * times // by
+        if types.is_time(kind):
+            return within(micros, DAY)
         return within(micros, MAX_DAYS * DAY) if types.is_timestamp(kind) else ["0", "0", within(micros, 2**63)]
     if types.is_date(kind):
         return within(scalar.value if types.is_date32(kind) else scalar.value // 86_400_000, MAX_DAYS)
@@ -61,19 +63,34 @@ def cell(scalar):
 
 def cells(column):
     try:
-        if pa.types.is_time(column.type) or pa.types.is_union(column.type):
+        if pa.types.is_union(column.type):
             raise Lacking()
         return [cell(scalar) for scalar in column]
     except Lacking:
         return None
 
 
+def unwrapped(nanos, micros):
+    """pyarrow's nanoseconds wrap around at 64 bits, where INT96 doesn't. Its microseconds tell how often."""
+    if isinstance(nanos, list):
+        return [unwrapped(*pair) for pair in zip(nanos, micros)]
+    return nanos if nanos == micros else str(1000 * int(micros) + (int(nanos) - 1000 * int(micros)) % 2**64)
+
+
+def parquet_cells(path, int96_unit):
+    return [cells(column) for column in pq.ParquetFile(path, coerce_int96_timestamp_unit=int96_unit).read().columns]
+
+
 def read(path):
     with open(path, "rb") as file:
         magic = file.read(4)
-    if magic == b"PAR1":
-        return pq.ParquetFile(path, coerce_int96_timestamp_unit="us").read()
-    return (pa.ipc.open_file if magic == b"ARRO" else pa.ipc.open_stream)(path).read_all()
+    if magic != b"PAR1":
+        table = (pa.ipc.open_file if magic == b"ARRO" else pa.ipc.open_stream)(path).read_all()
+        return [cells(column) for column in table.columns]
+    footer, micros = pq.read_metadata(path), parquet_cells(path, "us")
+    has_int96 = any(footer.schema.column(i).physical_type == "INT96" for i in range(footer.num_columns))
+    is_sparks = b"org.apache.spark.sql.parquet.row.metadata" in (footer.metadata or {})
+    return unwrapped(parquet_cells(path, "ns"), micros) if has_int96 and not is_sparks else micros
 
 
-json.dump([[cells(column) for column in read(path).columns] for path in sys.argv[1:]], sys.stdout)
+json.dump([read(path) for path in sys.argv[1:]], sys.stdout)

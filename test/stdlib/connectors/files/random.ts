@@ -17,7 +17,20 @@ export function pick<Item>(random: Random, items: readonly Item[]) {
   return items[random(items.length)];
 }
 
-const KINDS = ["bool", "int", "int64", "float", "string", "bytes", "date", "timestamp", "duration", "null"] as const;
+const KINDS = [
+  "bool",
+  "int",
+  "int64",
+  "float",
+  "string",
+  "bytes",
+  "date",
+  "timestamp",
+  "timestamp(9)",
+  "time",
+  "duration",
+  "null",
+] as const;
 const FLAT: DataType[] = [...KINDS.map((kind) => ({ kind })), decimalOf(9, 2), decimalOf(18, 0), decimalOf(38, 10)];
 
 /** Every flat type, then some nested ones. */
@@ -56,6 +69,10 @@ function randomValue(random: Random, type: DataType, nullOdds: number): Value {
       return whole(random, 10n ** 8n);
     case "timestamp":
       return whole(random, 864n * 10n ** 16n);
+    case "timestamp(9)":
+      return whole(random, 2n ** 63n - 1n);
+    case "time":
+      return random(86_400) * 1e6 + random(1e6);
     case "duration":
       return [whole(random, 1000n), whole(random, 1000n), whole(random, 9n * 10n ** 15n)];
     case "decimal":

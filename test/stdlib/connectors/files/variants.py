@@ -23,6 +23,8 @@ flat = pa.table(
         "real": column(lambda i: i / 7, pa.float64()),
         "nanos": column(lambda i: (i - 2500) * 1_234_567_890_123_457, pa.timestamp("ns")),
         "millis": column(lambda i: (i - 1500) * 86_399_999_999, pa.timestamp("ms")),
+        "clock": column(lambda i: i * 17_279, pa.time32("ms")),
+        "fine_clock": column(lambda i: i * 17_279_999_999, pa.time64("ns")),
         "wide": column(lambda i: decimal.Decimal((i - 2500) ** 7).scaleb(-3), pa.decimal128(28, 3)),
         "flag": column(lambda i: i % 3 == 0, pa.bool_()),
         "lists": column(

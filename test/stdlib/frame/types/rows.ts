@@ -176,3 +176,10 @@ orders.groupby("who").filter;
 csv("a", { schema: { a: "integer" } });
 // @ts-expect-error
 csv("a", { seperator: ";" });
+
+csv("a", { schema: { at: "timestamp(9)", start: "time" } })
+  .filter((c) => c.start.hour().lt(c.at.hour()))
+  .select((c) => ({ at: c.at.timestamp(9, { tz: "UTC" }), start: c.at.time() })) satisfies Frame<{
+  at: Date | null;
+  start: string | null;
+}>;
