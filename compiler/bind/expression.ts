@@ -1,5 +1,5 @@
 import { RunError, type Span } from "../../runtime/errors.js";
-import { BOOL, findColumn, formatType, NULL, STRING } from "../../runtime/vector/types.js";
+import { BOOL, findColumn, formatType, mapValueType, NULL, STRING } from "../../runtime/vector/types.js";
 import { tryConstant } from "../codegen/expression/index.js";
 import { type AggregateFunction, type CallSite, scalarFunction } from "../codegen/functions.js";
 import { commonType, convert, fieldExpr, listExpr, numberLiteral, recordExpr } from "../plan/coerce.js";
@@ -197,6 +197,7 @@ function bindField(binder: Binder, { record, name }: SyntaxOf<"field">, env: Env
   const qualified = record.kind === "name" ? scope.qualified?.(record.name, name, env) : undefined;
   if (qualified) return qualified;
   const value = bindExpr(binder, { syntax: record, env }, scope);
+  if (mapValueType(value.type)) return applyScalar(binder, "lookup", [value, literal(STRING, name.text)], name.span);
   if (value.type.kind !== "record") {
     const hint = "a name that has a dot in it goes in backticks";
     return binder.problems.fail(

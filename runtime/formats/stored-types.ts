@@ -5,9 +5,11 @@ import {
   type DataType,
   formatSchema,
   INT64,
+  listOf,
   MAX_DECIMAL_PRECISION,
   MAX_NESTING,
   mapScalars,
+  NULL,
   recordOf,
   type Schema,
   sameSchema,
@@ -49,6 +51,16 @@ export function cannotAppend(file: string, problem: string): RunError {
   });
 }
 
+/** A Parquet group must have a field, so a record without any is stored with this one. */
+export const PLACEHOLDER_FIELDS: Schema = [{ name: "_empty", type: NULL }];
+
+function withPlaceholders(type: DataType): DataType {
+  if (type.kind === "list") return listOf(withPlaceholders(type.item));
+  if (type.kind !== "record") return type;
+  const fields = type.fields.map(({ name, type }) => ({ name, type: withPlaceholders(type) }));
+  return recordOf(fields.length > 0 ? fields : PLACEHOLDER_FIELDS);
+}
+
 function withWideIntegers(type: DataType): DataType {
   return mapScalars(type, (scalar) => (scalar.kind === "int" ? INT64 : scalar));
 }
@@ -63,8 +75,10 @@ function withDurationsAsRecords(type: DataType): DataType {
  * Arrow's intervals.
  */
 export function writtenType(found: DataType, written: DataType | undefined, isOwn: boolean): DataType {
-  const forms = written ? [written, withDurationsAsRecords(written)] : [];
-  if (!written || !forms.some((form) => sameType(found, withWideIntegers(form)))) return found;
+  if (!written) return found;
+  const asRecords = withDurationsAsRecords(written);
+  const forms = [written, asRecords, withPlaceholders(asRecords)];
+  if (!forms.some((form) => sameType(found, withWideIntegers(form)))) return found;
   return isOwn ? written : withWideIntegers(written);
 }
 

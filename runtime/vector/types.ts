@@ -67,6 +67,18 @@ export function recordOf(fields: Schema): RecordType {
   return { kind: "record", fields };
 }
 
+/** A map is a list of entries, as it is in Parquet and Arrow. */
+export function mapOf(value: DataType): ListType {
+  const key = { name: "key", type: STRING };
+  return listOf(recordOf([key, { name: "value", type: value }]));
+}
+
+/** The type of the values, if this is a map whose keys are strings. */
+export function mapValueType(type: DataType): DataType | undefined {
+  const value = type.kind === "list" && type.item.kind === "record" ? type.item.fields[1]?.type : undefined;
+  return value && sameType(type, mapOf(value)) ? value : undefined;
+}
+
 export function isNumeric({ kind }: DataType): boolean {
   return kind === "int" || kind === "int64" || kind === "decimal" || kind === "float";
 }

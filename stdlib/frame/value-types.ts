@@ -40,11 +40,13 @@ type ValueOfType<Type> = Type extends keyof SimpleTypes
   ? SimpleTypes[Type]
   : Type extends `decimal(${string})`
     ? Decimal
-    : Type extends `list(${infer Item})` | readonly [infer Item]
+    : Type extends `list(${infer Item})`
       ? (ValueOfType<Item> | null)[]
-      : Type extends SchemaSpec
-        ? RowOf<Type>
-        : unknown;
+      : Type extends readonly [infer Item]
+        ? (ValueOfType<Item> | null)[]
+        : Type extends SchemaSpec
+          ? RowOf<Type>
+          : unknown;
 
 /** The rows that a schema describes. */
 export type RowOf<Schema> = string extends keyof Schema

@@ -2,13 +2,13 @@
 import type { Region } from "../../kernels/heap.js";
 import { kernels } from "../../kernels/module.js";
 import { type Column, listColumn, recordColumn } from "../../vector/column.js";
-import { type DataType, isTemporal, type Schema } from "../../vector/types.js";
+import { type DataType, isTemporal, mapValueType, type Schema } from "../../vector/types.js";
 import type { Value } from "../../vector/value.js";
 import { OPEN_BRACE, OPEN_BRACKET, POINT, QUOTE } from "../text/ascii.js";
 import { ScalarSlots, SLOT_ROWS, Slots } from "../text/slots.js";
 import type { JsonCursor } from "./cursor.js";
 import { KeyTable, type ObjectKeys } from "./key-table.js";
-import { readerFor, type ValueReader } from "./values.js";
+import { isObjectMap, readerFor, type ValueReader } from "./values.js";
 
 const { json } = kernels;
 
@@ -25,6 +25,11 @@ export interface ColumnReader {
 
 export function columnReaderFor(region: Region, type: DataType, isDeclared: boolean): ColumnReader {
   if (type.kind === "string") return new TextReader(region);
+  const value = mapValueType(type);
+  // A declared map takes objects and arrays alike, which only the reader of single values does.
+  if (value && isDeclared) return new ScalarReader(region, type, true);
+  if (value && isObjectMap(type))
+    return new ListReader(region, columnReaderFor(region, value, false), new TextReader(region));
   if (type.kind === "list") return new ListReader(region, columnReaderFor(region, type.item, isDeclared));
   if (type.kind === "record") return new RecordReader(region, type.fields, isDeclared);
   return new ScalarReader(region, type, isDeclared);
@@ -122,7 +127,10 @@ class RecordReader implements ColumnReader {
   }
 }
 
-/** The kernel walks a list again to find its items, and once more if they are records. */
+/**
+ * The kernel walks a list again to find its items, and once more if they are records. With `keys` it reads objects as maps,
+ * and the items are their values.
+ */
 class ListReader implements ColumnReader {
   readonly slots: Slots;
   /** Row `i` ends where row `i + 1` starts. */
@@ -133,6 +141,7 @@ class ListReader implements ColumnReader {
   constructor(
     private readonly region: Region,
     private readonly items: ColumnReader,
+    private readonly keys?: TextReader,
   ) {
     this.slots = new Slots(region);
     this.offsets = region.array(Int32Array, SLOT_ROWS + 1);
@@ -140,20 +149,22 @@ class ListReader implements ColumnReader {
   }
 
   read(cursor: JsonCursor, count: number): number {
-    const { items, itemKeys, offsets } = this;
+    const { items, keys, itemKeys, offsets } = this;
     const text = cursor.bytes.byteOffset;
-    let rows = findCells(this.slots, cursor, count, OPEN_BRACKET);
+    let rows = findCells(this.slots, cursor, count, keys ? OPEN_BRACE : OPEN_BRACKET);
     let found = this.findItems(text, rows);
     if (itemKeys)
       found = json.findFields(text, items.slots.starts.byteOffset, found, itemKeys.root, itemKeys.decodedCount);
-    const fitting = items.read(cursor, found);
+    const fitting = readAll(keys ? [keys, items] : [items], cursor, found);
     while (offsets[rows] > fitting) rows--;
     return rows;
   }
 
   take(length: number, text: Buffer): Column {
     const { offsets } = this;
-    const items = this.items.take(offsets[length], text);
+    const count = offsets[length];
+    const values = this.items.take(count, text);
+    const items = this.keys ? recordColumn(count, null, [this.keys.take(count, text), values]) : values;
     const [starts, ends] = [offsets.subarray(0, length), offsets.subarray(1, length + 1)];
     return listColumn(length, this.slots.validity(length), starts, ends, items);
   }
@@ -165,7 +176,7 @@ class ListReader implements ColumnReader {
 
   private findItems(text: number, rows: number): number {
     const { starts, states } = this.slots;
-    const { items, offsets, room } = this;
+    const { items, keys, offsets, room } = this;
     const [itemStarts, itemEnds] = [items.slots.starts.byteOffset, items.slots.ends.byteOffset];
     const found = json.findItems(
       text,
@@ -175,11 +186,14 @@ class ListReader implements ColumnReader {
       offsets.byteOffset,
       itemStarts,
       itemEnds,
+      keys?.slots.starts.byteOffset ?? 0,
+      keys?.slots.ends.byteOffset ?? 0,
       room,
     );
     if (found <= room) return found;
     this.room = Math.max(found, 2 * room);
     items.reserve(this.room);
+    keys?.reserve(this.room);
     this.itemKeys?.direct();
     return this.findItems(text, rows);
   }

@@ -137,8 +137,8 @@ export class JsonCursor {
     return byte === OPEN_BRACE || byte === OPEN_BRACKET ? this.members(at, depth) : this.word(at);
   }
 
-  /** Steps over an object or array. `visit` reads each value in place of `value`, and gets its key. */
-  members(from: number, depth: number, visit?: (at: number, key: string) => number): number {
+  /** Steps over an object or array. `visit` reads each value in place of `value`, and gets its key and where that is. */
+  members(from: number, depth: number, visit?: (at: number, key: string, keyAt: number) => number): number {
     const { bytes } = this;
     if (depth >= MAX_DEPTH) return this.fail(from, TOO_DEEP);
     const isObject = bytes[from] === OPEN_BRACE;
@@ -146,6 +146,7 @@ export class JsonCursor {
     let at = this.space(from + 1);
     if (bytes[at] === close) return at + 1;
     for (;;) {
+      const keyAt = at;
       let key = "";
       if (isObject) {
         const end = this.key(at);
@@ -154,7 +155,7 @@ export class JsonCursor {
         at = this.colon(end);
         if (at < 0) return at;
       }
-      at = visit ? visit(at, key) : this.value(at, depth + 1);
+      at = visit ? visit(at, key, keyAt) : this.value(at, depth + 1);
       if (at < 0) return at;
       at = this.space(at);
       if (bytes[at] === close) return at + 1;

@@ -1,6 +1,15 @@
 // Reads single JSON values: the slow way, which decides all that the kernels decline, and says what is wrong.
 
-import { type DataType, formatName, formatType, isNumeric, type Schema, TIMESTAMP } from "../../vector/types.js";
+import {
+  type DataType,
+  formatName,
+  formatType,
+  isNumeric,
+  type ListType,
+  mapValueType,
+  type Schema,
+  TIMESTAMP,
+} from "../../vector/types.js";
 import type { Value } from "../../vector/value.js";
 import { isPrintedTime, nanosShown } from "../../vector/values/iso-time.js";
 import { exactNumber, FITS_FLOAT, FITS_INT, FITS_INT64, parseValue, typesThatFit } from "../../vector/values/text.js";
@@ -14,6 +23,15 @@ export interface Place {
   readonly path: string;
   readonly depth: number;
   readonly isDeclared: boolean;
+}
+
+/** A map that was inferred from objects. The same type is also inferred from arrays of entries. */
+export interface ObjectMap extends ListType {
+  readonly isObject: true;
+}
+
+export function isObjectMap(type: DataType): type is ObjectMap {
+  return "isObject" in type;
 }
 
 /** Reads the value at `at` into the cursor's `result`, and gives its end or -1. */
@@ -33,7 +51,18 @@ function presentReader(type: DataType, place: Place): ValueReader {
     return (cursor, at) => (cursor.bytes[at] === opener ? read(cursor, at) : readMismatch(cursor, at, type, place));
   };
   if (type.kind === "string") return (cursor, at) => readText(cursor, at, place);
-  if (type.kind === "list") return opening(OPEN_BRACKET, listReader(readerFor(type.item, inner("[]")), place));
+  if (type.kind === "list") {
+    const value = isObjectMap(type) || place.isDeclared ? mapValueType(type) : undefined;
+    const asArray = () => opening(OPEN_BRACKET, listReader(readerFor(type.item, inner("[]")), place));
+    if (!value) return asArray();
+    const readObject = opening(OPEN_BRACE, mapReader(readerFor(value, inner("[].value")), place));
+    let readArray: ValueReader | undefined;
+    return (cursor, at) => {
+      if (!place.isDeclared || cursor.bytes[at] === OPEN_BRACE) return readObject(cursor, at);
+      readArray ??= asArray();
+      return readArray(cursor, at);
+    };
+  }
   if (type.kind !== "record") return (cursor, at) => readScalar(cursor, at, type, place);
   const readers = type.fields.map(({ name, type }) => readerFor(type, inner(`.${formatName(name)}`)));
   return opening(OPEN_BRACE, objectReader(type.fields, readers, place));
@@ -48,6 +77,19 @@ function listReader(readItem: ValueReader, { depth }: Place): ValueReader {
       return itemEnd;
     });
     cursor.result = items;
+    return end;
+  };
+}
+
+function mapReader(readValue: ValueReader, place: Place): ValueReader {
+  return (cursor, from) => {
+    const entries: Value[] = [];
+    const end = cursor.members(from, place.depth, (at, key, keyAt) => {
+      const valueEnd = readText(cursor, keyAt, place) < 0 ? -1 : readValue(cursor, at);
+      entries.push([key, cursor.result]);
+      return valueEnd;
+    });
+    cursor.result = entries;
     return end;
   };
 }

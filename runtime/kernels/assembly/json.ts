@@ -3,13 +3,22 @@
 
 import { addKey, ENDS, ENTRY_BYTES, makeRecord, STARTS } from "./json/keys";
 import { MAX_LINES, matchLines, unmatched } from "./json/match";
-import { afterSpace, copyUnescaped, escapeCount, hasLoneSurrogate, NULL_WORD, setSpansLines } from "./json/tokens";
+import {
+  afterSpace,
+  afterString,
+  copyUnescaped,
+  escapeCount,
+  hasLoneSurrogate,
+  NULL_WORD,
+  setSpansLines,
+} from "./json/tokens";
 import { afterRow, afterValue, MISSING, markMissing, startWalk } from "./json/walk";
 import { MAX_ROWS } from "./shared/batch";
 import {
   afterLineEnd,
   BACKSLASH,
   byteAt,
+  CLOSE_BRACE,
   CLOSE_BRACKET,
   COMMA,
   ESCAPED_CELL,
@@ -97,7 +106,15 @@ export function findFields(text: usize, starts: usize, count: i32, root: usize, 
   return count;
 }
 
-/** Finds the items of sound arrays, and gives their number. Only as many as there is `room` for are noted. */
+function noteItem(text: usize, starts: usize, ends: usize, item: i32, start: usize, end: usize): void {
+  store<u32>(starts + (item << 2), u32(start - text));
+  store<u32>(ends + (item << 2), u32(end - text));
+}
+
+/**
+ * Finds the items of sound arrays, and gives their number; or unless `keyStarts` is 0, the keys and values of objects.
+ * Only as many as there is `room` for are noted.
+ */
 export function findItems(
   text: usize,
   starts: usize,
@@ -106,18 +123,23 @@ export function findItems(
   offsets: usize,
   itemStarts: usize,
   itemEnds: usize,
+  keyStarts: usize,
+  keyEnds: usize,
   room: i32,
 ): i32 {
+  const close = keyStarts === 0 ? CLOSE_BRACKET : CLOSE_BRACE;
   let items = 0;
   store<i32>(offsets, 0);
   for (let row = 0; row < count; row++) {
     if (load<u8>(states + row) !== NULL_CELL) {
-      for (let at = afterSpace(text + load<u32>(starts + (row << 2)) + 1); byteAt(at) !== CLOSE_BRACKET; items++) {
-        const end = inline.always(afterValue(at, 0, 0, 0));
-        if (items < room) {
-          store<u32>(itemStarts + (items << 2), u32(at - text));
-          store<u32>(itemEnds + (items << 2), u32(end - text));
+      for (let at = afterSpace(text + load<u32>(starts + (row << 2)) + 1); byteAt(at) !== close; items++) {
+        if (keyStarts !== 0) {
+          const keyEnd = afterString(at);
+          if (items < room) noteItem(text, keyStarts, keyEnds, items, at, keyEnd);
+          at = afterSpace(afterSpace(keyEnd) + 1);
         }
+        const end = inline.always(afterValue(at, 0, 0, 0));
+        if (items < room) inline.always(noteItem(text, itemStarts, itemEnds, items, at, end));
         at = inline.always(afterSpace(end));
         if (byteAt(at) === COMMA) at = inline.always(afterSpace(at + 1));
       }

@@ -18,6 +18,7 @@ import { exactAt } from "../../vector/wide.js";
 import { Arithmetic } from "./arithmetic.js";
 import { ByEntry } from "./by-entry.js";
 import * as bytes from "./bytes.js";
+import * as maps from "./maps.js";
 import * as numbers from "./numbers.js";
 import * as outputs from "./outputs.js";
 import { numberSelector } from "./selection.js";
@@ -66,6 +67,7 @@ const expressionSupport = {
   ...exact,
   isInList,
   joinItems,
+  ...maps,
   ...nanos,
   ...numbers,
   ...outputs,

@@ -21,21 +21,17 @@ export function widerType(a: DataType, b: DataType): DataType | undefined {
   return commonType([a, b].map((type) => columnRef({ name: "", type })));
 }
 
-function problemWith(type: DataType, nesting: number): string | undefined {
-  if (nesting > MAX_NESTING) return `nests more than ${MAX_NESTING} deep`;
-  if (type.kind === "list") return problemWith(type.item, nesting + 1);
-  if (type.kind !== "record") return undefined;
-  if (type.fields.length === 0) return "holds a record without fields";
-  return type.fields.map((field) => problemWith(field.type, nesting + 1)).find(Boolean);
+function isTooDeep(type: DataType, nesting: number): boolean {
+  if (nesting > MAX_NESTING) return true;
+  if (type.kind === "list") return isTooDeep(type.item, nesting + 1);
+  return type.kind === "record" && type.fields.some((field) => isTooDeep(field.type, nesting + 1));
 }
 
 export function checkWritable(schema: Schema): void {
-  for (const { name, type } of schema) {
-    const problem = problemWith(type, 0);
-    if (!problem) continue;
-    const message = `can't write the column ${formatName(name)}, which ${problem}`;
-    throw compileError("bad-target", message, "drop it, or write it as a string");
-  }
+  const deep = schema.find(({ type }) => isTooDeep(type, 0));
+  if (!deep) return;
+  const message = `can't write the column ${formatName(deep.name)}, which nests more than ${MAX_NESTING} deep`;
+  throw compileError("bad-target", message, "drop it, or write it as a string");
 }
 
 export function typeMismatch(old: Schema, fresh: Schema): string | undefined {

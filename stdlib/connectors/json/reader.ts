@@ -6,7 +6,15 @@ import type { Framing } from "../../../runtime/formats/json/rows.js";
 import type { TextConflict } from "../../../runtime/formats/text/errors.js";
 import type { Block } from "../../../runtime/formats/text/lines.js";
 import type { TextFile } from "../../../runtime/formats/text/stream.js";
-import { type DataType, findColumn, formatName, isTemporal, NULL, STRING } from "../../../runtime/vector/types.js";
+import {
+  type DataType,
+  findColumn,
+  formatName,
+  isTemporal,
+  mapScalars,
+  NULL,
+  STRING,
+} from "../../../runtime/vector/types.js";
 import { parseValue } from "../../../runtime/vector/values/text.js";
 import { callOperator } from "../../../runtime/worker.js";
 import type { FileContents, FileSet, FormatReader } from "../files/format.js";
@@ -106,7 +114,8 @@ function schemaOf(
 function contentsOf(set: FileSet, found: JsonDetail, { rows, columns }: Pick<Contents, "rows" | "columns">): Contents {
   const { schema, warnings } = schemaOf(set, found);
   return {
-    schema,
+    // Only the scan needs to know which maps are objects.
+    schema: schema.map(({ name, type }) => ({ name, type: mapScalars(type, (scalar) => scalar) })),
     rows,
     columns,
     holds: () => undefined,
@@ -139,7 +148,8 @@ export const jsonReader: FormatReader<JsonDetail, readonly Block[]> = {
     return splitIntoBlocks(scan, files, wanted, context, (file) => framings[file] !== "lines");
   },
   read(scan) {
-    const { schema: keys, found } = scan.contents;
+    const { found } = scan.contents;
+    const keys = schemaOf(scan.set, found).schema;
     const spec = blockSpecOf(scan);
     const declared = keys.map(({ name }) => findColumn(scan.set.declared, name) >= 0);
     const isUsed = (key: number): boolean => findColumn(scan.columns, keys[key].name) >= 0;

@@ -1,7 +1,7 @@
 // Type inference for JSON. A shape is the union of all values met at one place, so their order doesn't matter.
 
 import type { JsonCursor } from "../../../runtime/formats/json/cursor.js";
-import { DATED_KINDS, kindOfString } from "../../../runtime/formats/json/values.js";
+import { DATED_KINDS, kindOfString, type ObjectMap } from "../../../runtime/formats/json/values.js";
 import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../../../runtime/formats/text/ascii.js";
 import {
   BOOL,
@@ -12,6 +12,7 @@ import {
   INT,
   INT64,
   listOf,
+  mapOf,
   recordOf,
   STRING,
   TIME,
@@ -28,6 +29,8 @@ export interface Shape {
   /** The types that hold all its numbers, as `typesThatFit` gives them. */
   fits: number;
   item?: Shape;
+  /** For objects with too many keys to be records: the values of all keys. There are then no `fields`. */
+  values?: Shape;
   fields: [name: string, shape: Shape][];
   /** How many of the fields the sample had. */
   sampled: number;
@@ -55,33 +58,60 @@ export function fieldShape(shape: Shape, name: string): Shape {
   return field;
 }
 
+/** Where the values of a key of a nested object go. */
+function memberShape(shape: Shape, key: string): Shape {
+  if (shape.values) return shape.values;
+  const field = fieldShape(shape, key);
+  return shape.fields.length > MAX_FIELDS ? valuesShape(shape) : field;
+}
+
+/** Makes the shape a map's. */
+function valuesShape(shape: Shape): Shape {
+  shape.values ??= emptyShape();
+  for (const [, field] of shape.fields.splice(0)) merge(shape.values, field);
+  indexes.delete(shape);
+  return shape.values;
+}
+
+function note({ kinds }: Shape, kind: Kind): void {
+  if (!kinds.includes(kind)) kinds.push(kind);
+}
+
+/** Adds all values behind another shape. */
+function merge(shape: Shape, { kinds, fits, item, values, fields }: Shape): void {
+  for (const kind of kinds) note(shape, kind);
+  shape.fits &= fits;
+  if (item) merge(itemShape(shape), item);
+  if (values) merge(valuesShape(shape), values);
+  for (const [key, field] of fields) merge(memberShape(shape, key), field);
+}
+
+function itemShape(shape: Shape): Shape {
+  shape.item ??= emptyShape();
+  return shape.item;
+}
+
 /** Adds the valid value at `at` to a shape, and gives its end. */
 export function observe(shape: Shape, cursor: JsonCursor, at: number): number {
-  const note = (kind: Kind): void => {
-    if (!shape.kinds.includes(kind)) shape.kinds.push(kind);
-  };
   const byte = cursor.bytes[at];
   if (byte === OPEN_BRACE) {
-    note("record");
-    return cursor.members(at, 0, (value, key) =>
-      shape.fields.length > MAX_FIELDS ? cursor.value(value, 0) : observe(fieldShape(shape, key), cursor, value),
-    );
+    note(shape, "record");
+    return cursor.members(at, 0, (value, key) => observe(memberShape(shape, key), cursor, value));
   }
   if (byte === OPEN_BRACKET) {
-    note("list");
-    const item = shape.item ?? emptyShape();
-    shape.item = item;
+    note(shape, "list");
+    const item = itemShape(shape);
     return cursor.members(at, 0, (value) => observe(item, cursor, value));
   }
   const end = cursor.value(at, 0);
   if (byte === QUOTE) {
-    if (!shape.kinds.includes("string")) note(kindOfString(cursor.text(at, end)));
+    if (!shape.kinds.includes("string")) note(shape, kindOfString(cursor.text(at, end)));
     return end;
   }
   const text = cursor.bytes.toString("latin1", at, end);
-  if (text === "true" || text === "false") note("bool");
+  if (text === "true" || text === "false") note(shape, "bool");
   else if (text !== "null") {
-    note("number");
+    note(shape, "number");
     shape.fits &= typesThatFit(text);
   }
   return end;
@@ -91,7 +121,7 @@ export function observe(shape: Shape, cursor: JsonCursor, at: number): number {
 export function endSample(shape: Shape): void {
   shape.sampled = shape.fields.length;
   for (const [, field] of shape.fields) endSample(field);
-  if (shape.item) endSample(shape.item);
+  for (const inner of [shape.item, shape.values]) if (inner) endSample(inner);
 }
 
 /** Tasks find late keys in no fixed order, so those are sorted by name. */
@@ -109,7 +139,7 @@ export interface Typing {
 const STRING_KINDS: readonly Kind[] = ["string", ...DATED_KINDS, "time", "not-finite"];
 
 export function typeOf(shape: Shape, path: string, typing: Typing): DataType {
-  const { kinds, fits, fields } = shape;
+  const { kinds, fits, values } = shape;
   const isOnly = (...allowed: readonly Kind[]): boolean => kinds.every((kind) => allowed.includes(kind));
   const asText = (reason: string): DataType => {
     typing.onText(path, reason);
@@ -128,7 +158,10 @@ export function typeOf(shape: Shape, path: string, typing: Typing): DataType {
     return fits & FITS_FLOAT ? FLOAT : asText("no one type holds all its numbers exactly");
   if (isOnly("list")) return listOf(typeOf(shape.item ?? emptyShape(), `${path}[]`, typing));
   if (!isOnly("record")) return asText("its values are of several types");
-  if (fields.length > MAX_FIELDS) return asText(`its objects have over ${MAX_FIELDS} different keys`);
+  if (values) {
+    const map: ObjectMap = { ...mapOf(typeOf(values, `${path}[].value`, typing)), isObject: true };
+    return map;
+  }
   return recordOf(
     orderedFields(shape).map(([name, field]) => ({ name, type: typeOf(field, `${path}.${formatName(name)}`, typing) })),
   );

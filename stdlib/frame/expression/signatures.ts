@@ -124,8 +124,13 @@ export interface Indexing {
   ) => Expr<ItemOf<KindOf<X>> | null>;
 }
 
-type FieldName<X> = unknown extends KindOf<X> ? string : keyof KindOf<X>;
-type FieldValue<X, Name> = Name extends keyof KindOf<X> ? KindOf<X>[Name] | NullOf<X> : unknown;
+type MapOf<Value> = readonly ({ key: string | null; value: Value } | null)[];
+
+/** A map can have any key, or lack it. */
+type Fields<Kind> = Kind extends MapOf<infer Value> ? Record<string, Value | null> : Kind;
+
+type FieldName<X> = unknown extends KindOf<X> ? string : keyof Fields<KindOf<X>>;
+type FieldValue<X, Name> = Name extends keyof Fields<KindOf<X>> ? Fields<KindOf<X>>[Name] | NullOf<X> : unknown;
 
 export interface FieldAccess {
   <X extends Input<object>, Name extends FieldName<X>>(record: X, name: Name): Expr<FieldValue<X, Name>>;

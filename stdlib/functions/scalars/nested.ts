@@ -3,6 +3,7 @@
 import {
   type Operand,
   type RowCode,
+  rangeArguments,
   type TextRange,
   unlessNull,
   valueOperand,
@@ -17,6 +18,7 @@ import {
   formatName,
   INT,
   listOf,
+  mapValueType,
   positionOf,
   type RecordType,
   STRING,
@@ -103,6 +105,23 @@ function emitItem(call: CallExpr, code: RowCode): Operand {
   const isOutside = code.define("is_outside", [...nulls, `${item} < ${start}`, `${item} >= ${end}`].join(" || "));
   const index = code.define("index", `${isOutside} ? 0 : ${item}`);
   return code.readCell(call.type, code.arrayOf(sequence.column, "items"), index, [isOutside]);
+}
+
+function bindLookup(site: CallSite): Expr {
+  const [map] = site.args;
+  const type = mapValueType(map.type) ?? refuseArgument(site, 0, "a map");
+  return callOf(site, type, [map, argumentOf(site, 1, STRING)], { name: "lookup" });
+}
+
+function emitLookup(call: CallExpr, code: RowCode): Operand {
+  const args = code.evaluateAll(call.args);
+  const [map, key] = args;
+  if (map.form !== "cell") return code.nullable(call, args, code.call("valueForKey", code.value(map), code.value(key)));
+  const search = code.call("findEntry", map.column, map.index, rangeArguments(code.range(key)));
+  const entry = code.define("entry", unlessNull({ nulls: code.nullsOf(args) }, "-1", search));
+  const isMissing = code.define("is_missing", `${entry} < 0`);
+  const index = code.define("index", `${isMissing} ? 0 : ${entry}`);
+  return code.readCell(call.type, code.arrayOf(map.column, "items.fields[1]"), index, [isMissing]);
 }
 
 function emitLength(call: CallExpr, code: RowCode): Operand {
@@ -201,6 +220,15 @@ export const nestedOperators = inCategory("Operators", [
     emit: emitField,
   },
   {
+    operator: "lookup",
+    signature: "map.key",
+    summary: "The value of a key in a map, or null. `map[key]` takes any string.",
+    example: ['[{key: "a", value: 1}].a', "1"],
+    types: null,
+    bind: bindLookup,
+    emit: emitLookup,
+  },
+  {
     operator: "at",
     signature: "x[i]",
     summary:
@@ -209,6 +237,7 @@ export const nestedOperators = inCategory("Operators", [
     types: "Indexing",
     bind(site) {
       if (site.args[0].type.kind === "record") return bindField(site);
+      if (mapValueType(site.args[0].type) && site.args[1].type.kind === "string") return bindLookup(site);
       const x = sequenceArgument(site);
       const type = x.type.kind === "list" ? x.type.item : x.type.kind === "bytes" ? INT : STRING;
       return callOf(site, type, [x, ...positionArguments(site)]);

@@ -43,6 +43,7 @@ const SAMPLES: [types.DataType, Value[]][] = [
     ],
   ],
   [listOf(INT), [[], [2, null]]],
+  [types.mapOf(INT), [[["1", 2], null]]],
   [recordOf([{ name: "day", type: INT }]), [[1]]],
 ];
 

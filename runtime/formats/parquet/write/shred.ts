@@ -1,10 +1,12 @@
 // Shredding: nested types and their values as flat leaves, with definition and repetition levels.
+
 import type { Region } from "../../../kernels/heap.js";
 import { kernels } from "../../../kernels/module.js";
 import { addressOf, withScratch } from "../../../kernels/scratch.js";
-import { type Column, fieldsOf, type ListColumn, layoutOf } from "../../../vector/column.js";
+import { type Column, fieldsOf, type ListColumn, layoutOf, numberColumn } from "../../../vector/column.js";
 import type { ColumnGatherer } from "../../../vector/gather.js";
-import type { DataType, Schema } from "../../../vector/types.js";
+import { type DataType, NULL, type Schema } from "../../../vector/types.js";
+import { PLACEHOLDER_FIELDS } from "../../stored-types.js";
 import { Converted, DecimalType, Logical, Physical, Repetition, SchemaElement, TimeType, TimeUnit } from "../format.js";
 import { type Fields, fieldsFrom } from "../thrift.js";
 
@@ -79,8 +81,9 @@ export function layOut(schema: Schema): { readonly elements: readonly Fields[]; 
       elements.push(fieldsFrom(SchemaElement, { name: "list", repetition: Repetition.repeated, children: 1 }));
       add([...path, "list", "element"], type.item, defined + 2, depth + 1);
     } else if (layoutOf(type) === "record") {
-      elements.push(fieldsFrom(SchemaElement, { ...named, children: fieldsOf(type).length }));
-      for (const field of fieldsOf(type)) add([...path, field.name], field.type, defined + 1, depth);
+      const fields = fieldsOf(type).length > 0 ? fieldsOf(type) : PLACEHOLDER_FIELDS;
+      elements.push(fieldsFrom(SchemaElement, { ...named, children: fields.length }));
+      for (const field of fields) add([...path, field.name], field.type, defined + 1, depth);
     } else {
       const storage = storageOf(type);
       const width = storage.physical === Physical.fixed ? storage.width : undefined;
@@ -151,6 +154,9 @@ function* descend(
   if (type.kind === "list" && column.layout === "list") {
     yield* descend(type.item, column.items, intoItems(slots, column, depth + 1), depth + 1, gatherer);
   } else if (column.layout === "record") {
+    if (fieldsOf(type).length === 0) {
+      yield* descend(NULL, numberColumn(column.length, null, new Float64Array(column.length)), slots, depth, gatherer);
+    }
     for (const [i, field] of fieldsOf(type).entries()) {
       const own = { ...slots, rows: slots.rows.slice(), definitions: slots.definitions.slice() };
       yield* descend(field.type, column.fields[i], own, depth, gatherer);

@@ -1,3 +1,4 @@
+import { deepStrictEqual } from "node:assert";
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { suite } from "uvu";
@@ -65,6 +66,22 @@ test("late keys and types, also across windows of an array", async () => {
     assert.equal(rows, [[0.5, { x: null, y: [true] }, null, "é", 1]]);
     assert.equal((await read(`from ${source} | agg(c = count(where: r.x == "é\\""))`)).rows, [[count]]);
   }
+});
+
+test("objects with very many keys are maps, wherever the keys are met", async () => {
+  const entries = (i: number) => [[`k${i}`, { n: i, tags: [`\n${i}`] }], ...(i % 3 ? [] : [[`"é${i}`, null]])];
+  const lines = Array.from({ length: 1100 }, (_, i) => `${JSON.stringify({ m: Object.fromEntries(entries(i)) })}\n`);
+  const listed = lines.map((_, i) => [entries(i).map(([key, value]) => ({ key, value }))]);
+  for (const text of [lines.join(""), buried('{"m":{}}\n', lines.join("")).text]) {
+    put("t.jsonl", text);
+    const { schema, rows } = await read('from jsonl("t.jsonl") | filter(length(m) > 0)');
+    deepStrictEqual([schema, rows], ["{m: list({key: string, value: {n: int, tags: list(string)}})}", listed]);
+    assert.equal((await read('from jsonl("t.jsonl") | agg(n = sum(m.k7.n), c = count(m.k7))')).rows, [[7, 1]]);
+  }
+  put("t.jsonl", `${lines.join("")}{"m":{"\\ud83d":null}}\n`);
+  await assertFails('from jsonl("t.jsonl")', ["t.jsonl:1101", "surrogate"], [undefined]);
+  put("t.jsonl", lines.join("") + buried('{"m":{}}\n', '{"m":[]}\n').text);
+  assert.is((await read('from jsonl("t.jsonl")')).schema, "{m: string}");
 });
 
 test("a list longer than a batch", async () => {

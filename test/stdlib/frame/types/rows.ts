@@ -183,3 +183,7 @@ csv("a", { schema: { at: "timestamp(9)", start: "time" } })
   at: Date | null;
   start: string | null;
 }>;
+
+csv("a", { schema: { m: [{ key: "string", value: "int" }] } }).select((c) => ({ v: c.m.field("k7") })) satisfies Frame<{
+  v: number | null;
+}>;
