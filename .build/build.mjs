@@ -100,7 +100,7 @@ function buildPage() {
 }
 
 async function writeEntryPoints(addresses) {
-  for (const name of ["bundler.js", "link.cjs", "tiering.cjs"]) {
+  for (const name of ["bundler.js", "link.cjs"]) {
     copyFileSync(`.build/${name}`, `dist/${name}`);
   }
   const { loadChunk } = await import("../dist/loader.cjs");
@@ -108,11 +108,7 @@ async function writeEntryPoints(addresses) {
   const required = (source) => `require("./loader.cjs").${loading(source)}`;
   const makeRequire = 'import { createRequire } from "node:module";\nconst require = createRequire(import.meta.url);\n';
   // CommonJS, as starting the module loader costs a twentieth of a short run.
-  writeFileSync("dist/tdq.cjs", `#!/usr/bin/env node\nrequire("./tiering.cjs");\n${required(COMMAND)}`, {
-    mode: 0o755,
-  });
-  // The command's flags give it a code cache of its own, which this makes.
-  execFileSync(process.execPath, ["dist/tdq.cjs", "--version"]);
+  writeFileSync("dist/tdq.cjs", `#!/usr/bin/env node\n${required(COMMAND)}`, { mode: 0o755 });
   writeFileSync("dist/worker.cjs", required(WORKER));
   for (const [name, source] of Object.entries(LIBRARIES)) {
     const names = `export const { ${Object.keys(loadChunk(...addresses.get(source))).join(", ")} }`;

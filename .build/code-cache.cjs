@@ -4,6 +4,7 @@
 const fs = require("node:fs");
 const { isAbsolute, join } = require("node:path");
 const { Script } = require("node:vm");
+const { getEnvironmentData, isMainThread, setEnvironmentData } = require("node:worker_threads");
 
 const UNUSED_AFTER_MS = 90 * 24 * 3600 * 1000;
 const HEADER_BYTES = 8192;
@@ -20,9 +21,24 @@ function identityOf({ size, ino, mtimeMs, ctimeMs }) {
   return [size, ino, mtimeMs, ctimeMs];
 }
 
-/** V8 refuses code that was compiled under other flags. Its caches start with a hash of them, and of its version. */
-function flagsTag() {
-  return new Script("").createCachedData().toString("hex", 0, 16);
+/** V8 refuses code that was compiled under other flags. Its caches have a hash of them here. */
+const FLAGS_HASH = [12, 16];
+const FIRST_FLAGS = "tdq: V8's flags";
+
+function presentFlags() {
+  return new Script("").createCachedData().toString("hex", ...FLAGS_HASH);
+}
+
+/** The flags under which tdq was first loaded. Threads inherit them. */
+function firstFlags() {
+  if (!getEnvironmentData(FIRST_FLAGS)) setEnvironmentData(FIRST_FLAGS, presentFlags());
+  return getEnvironmentData(FIRST_FLAGS);
+}
+
+/** tdq changes a flag while it runs tasks. Code from before a change stays valid, so a cache of it is marked as current. */
+function underPresentFlags(code) {
+  code.write(presentFlags(), FLAGS_HASH[0], "hex");
+  return code;
 }
 
 /** Loading `node:crypto` would cost more than the cache saves. The file's header has the whole key. */
@@ -109,24 +125,28 @@ exports.cachedScripts = (filename, places) => {
   function compile(index, codeOf) {
     const [offset, length, lineOffset] = places[index];
     const source = readAt(file, offset, length).toString("latin1");
-    return new Script(source, { filename, lineOffset, cachedData: codeOf && attempt(() => codeOf(index)) });
+    return new Script(source, {
+      filename,
+      lineOffset,
+      cachedData: codeOf && attempt(() => underPresentFlags(codeOf(index))),
+    });
   }
   const folder = cacheFolder();
   const binary = attempt(() => [process.execPath, process.versions, identityOf(fs.statSync(process.execPath))]);
   if (!folder || !binary) return (index) => compile(index);
-  const flags = flagsTag();
+  const flags = firstFlags();
   const key = JSON.stringify([binary, flags, filename, identityOf(fs.fstatSync(file))]);
   const path = join(folder, `${shortHash([process.execPath, flags, filename].join())}.v8`);
   const codeOf = attempt(() => open(path, key));
   function save() {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     fs.accessSync(folder, fs.constants.W_OK);
-    if (flagsTag() !== flags || !isWorthMaking(path)) return;
+    if (presentFlags() !== flags || !isWorthMaking(path)) return;
     const scripts = compileWhole(() => places.map((_, index) => compile(index)));
     write(path, key, scripts);
     removeOld(folder);
   }
-  // Flags belong to the whole process, so they are touched only as it ends.
-  if (!codeOf && require("node:worker_threads").isMainThread) process.once("exit", () => attempt(save));
+  // These flags change how the whole process is compiled, so they are touched only as it ends.
+  if (!codeOf && isMainThread) process.once("exit", () => attempt(save));
   return (index) => compile(index, codeOf);
 };

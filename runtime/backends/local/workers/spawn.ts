@@ -1,7 +1,8 @@
-// Starts worker threads. The command loads this before the rest of tdq, so it imports nothing of that.
+// Starts worker threads. The command loads this before the rest of tdq, so it imports next to nothing of that.
 import { createRequire } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { isMainThread, Worker } from "node:worker_threads";
+import { noteStart } from "./tiering.js";
 
 /** About what the calling thread gets through in the time that a thread takes to start. */
 export const INLINE_BYTES = 8e6;
@@ -38,7 +39,8 @@ function bootstrap(entry: URL): string {
 }
 
 function start(entry: URL, maxYoungGenerationSizeMb: number): Worker {
-  return new Worker(bootstrap(entry), { eval: true, name: "tdq", resourceLimits: { maxYoungGenerationSizeMb } });
+  const options = { eval: true, name: "tdq", resourceLimits: { maxYoungGenerationSizeMb } };
+  return noteStart(new Worker(bootstrap(entry), options));
 }
 
 /** A thread that waits for its `ThreadSetup`. */

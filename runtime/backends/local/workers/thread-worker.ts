@@ -6,6 +6,7 @@ import type { Store } from "../store/store.js";
 import { type FromThread, primitivesIn, type RunFields, type ThreadSetup, Tickets, type ToThread } from "./protocol.js";
 import type { LocalWorker, RunOrder, WorkerListener } from "./runner.js";
 import { MAX_YOUNG_MEGABYTES, spawnThread } from "./spawn.js";
+import { noteBusy } from "./tiering.js";
 
 /** How long a stopped run has to reach its next batch, before its thread is ended. */
 const GRACE_MILLISECONDS = 250;
@@ -59,7 +60,7 @@ export class ThreadWorker implements LocalWorker {
     } catch {
       // The first run tries again, and reports the failure.
     }
-    this.keepAliveIfBusy();
+    this.reportIfBusy();
   }
 
   start(order: RunOrder): void {
@@ -103,7 +104,7 @@ export class ThreadWorker implements LocalWorker {
       return;
     }
     this.send(this.thread, orders);
-    this.keepAliveIfBusy();
+    this.reportIfBusy();
     this.watchForStall();
   }
 
@@ -204,12 +205,16 @@ export class ThreadWorker implements LocalWorker {
     this.freeTickets.push(this.ticketOfRun.get(run) as number);
     this.ticketOfRun.delete(run);
     this.stopping.delete(run);
-    if (this.ticketOfRun.size === 0) this.keepAliveIfBusy();
+    if (this.ticketOfRun.size === 0) this.reportIfBusy();
   }
 
-  private keepAliveIfBusy(): void {
-    if (this.ticketOfRun.size > 0 || this.closed) this.thread?.worker.ref();
-    else this.thread?.worker.unref();
+  /** Only a busy thread keeps the process alive. */
+  private reportIfBusy(): void {
+    if (!this.thread) return;
+    const [{ worker }, isBusy] = [this.thread, this.ticketOfRun.size > 0];
+    noteBusy(worker, isBusy);
+    if (isBusy || this.closed) worker.ref();
+    else worker.unref();
   }
 
   private watchForStall(): void {
