@@ -167,7 +167,7 @@ export type AggregatePlan =
       readonly states: readonly NumericState[];
       /** `cells[i]` is `states[i]`. */
       finish(cells: readonly StateCode[], code: CodeWriter): ResultCode;
-      /** While its limbs are 0, the result is its first tally, divided by its second if it has one. A kernel then finishes it. */
+      /** The result is its first tally, and its second is a count: a sum is divided by that. A kernel can then finish it. */
       readonly isPlain?: boolean;
     }
   | { readonly collector: CollectorName; readonly request?: QuantileRequest; readonly user?: UserAggregate };
@@ -182,7 +182,7 @@ interface StateShape {
   readonly initial: readonly number[];
 }
 
-/** A count or a sum, which the runtime's kernels keep. */
+/** A count, a sum or an extreme, which the runtime's kernels keep. */
 export interface Tally extends StateShape {
   readonly kind: TallyKind;
   /** Reads this field of a duration, instead of the argument itself. */

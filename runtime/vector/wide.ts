@@ -29,21 +29,21 @@ export function compareTied(a: NumberColumn, i: number, b: NumberColumn, j: numb
 
 /**
  * Writes two doubles for each row, each the nearest to what `values` and the one before leave of the exact number. So the
- * three add up to it, and compare in order.
+ * three add up to it, and compare in order. The column must have `low`.
  */
 export function writeExcess(column: NumberColumn, length: number, excess: Float64Array): Float64Array {
   const { values, valid, low, high } = column;
-  excess.fill(0, 0, 2 * length);
-  if (low === null) return excess;
-  const words = wordsOf(low);
+  if (high === null) {
+    withScratch(() => {
+      const [integers, nearest] = [addressOf(low, length), addressOf(values, length)];
+      inPlace(excess, 2 * length, (pairs) => kernels.packing.toExcess(integers, nearest, length, pairs));
+    });
+    return excess;
+  }
   for (let row = 0; row < length; row++) {
-    if (valid !== null && valid[row] === 0) continue;
-    if (high === null) excess[2 * row] = words[2 * row + 1] * WORD - values[row] + (words[2 * row] >>> 0);
-    else {
-      const rest = BigInt(exactAt(column, row)) - BigInt(values[row]);
-      excess[2 * row] = Number(rest);
-      excess[2 * row + 1] = Number(rest - BigInt(excess[2 * row]));
-    }
+    const rest = valid?.[row] === 0 ? 0n : BigInt(exactAt(column, row)) - BigInt(values[row]);
+    excess[2 * row] = Number(rest);
+    excess[2 * row + 1] = Number(rest - BigInt(excess[2 * row]));
   }
   return excess;
 }

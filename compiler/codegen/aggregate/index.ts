@@ -5,7 +5,7 @@ import { isWide, type Schema } from "../../../runtime/vector/types.js";
 import type { ColumnCall } from "../../plan/plan.js";
 import { CodeWriter } from "../code.js";
 import type { ArgumentCode, FunctionCatalog, GeneratedState, StateCode, Tally } from "../functions.js";
-import { type PlacedResult, type PlacedState, StateLayout } from "./layout.js";
+import { type PlacedResult, type PlacedState, placeOf, StateLayout } from "./layout.js";
 
 type Generated = PlacedState<GeneratedState>;
 
@@ -34,8 +34,8 @@ export function compileLayout(layout: StateLayout, feed: number, oneGroup: boole
     if ("collector" in result) return { collector: result.index, request: result.request };
     const finishers = loops.finish(result).map((name) => finish.push(name) - 1);
     if (!result.isPlain) return { finishers };
-    const [{ offset, limbOffset, state }, divisor] = result.placed;
-    return { finishers, plain: { offset, limbOffset, limbs: (state as Tally).limbs ?? 0, divisor: divisor?.offset } };
+    const [tally, count] = result.placed as readonly PlacedState<Tally>[];
+    return { finishers, plain: { ...placeOf(tally), countOffset: count?.offset } };
   });
   code.line(
     `return { chunk: [${chunk.join(", ")}], combine: [${combine.join(", ")}], finish: [${finish.join(", ")}] };`,
@@ -64,8 +64,6 @@ const PARAMETERS = "state, groups, length, columns";
 /** A loop over a state of up to so many numbers takes several rows in each iteration. */
 const NARROW_STATE = 8;
 const UNROLLED_ROWS = 4;
-/** Those of an extreme, which are seldom written. */
-const NARROW_SLOTS = 3;
 
 /** Names the arrays that a function reads, each once, ahead of its loop. */
 class Arrays {
@@ -95,7 +93,7 @@ class Arrays {
 }
 
 /** Writes the functions over the states of a layout. With `oneGroup`, a loop keeps its state in variables. */
-export class LoopWriter {
+class LoopWriter {
   constructor(
     private readonly code: CodeWriter,
     private readonly layout: StateLayout,
@@ -222,7 +220,7 @@ export class LoopWriter {
   /** V8 can't tell that a state is no other array, so it would read a number again after each write. */
   private inVariables(cell: StateCode, body: (held: StateCode) => void): void {
     const { code } = this;
-    if (this.oneGroup || cell.slots.length <= NARROW_SLOTS) {
+    if (this.oneGroup) {
       body(cell);
       return;
     }

@@ -4,7 +4,7 @@ import type { UserAggregate } from "../../../runtime/operators/aggregate/collect
 import type { TallySpec } from "../../../runtime/operators/aggregate/tallies.js";
 import { type DataType, FLOAT, fieldOf, positionOf, type Schema } from "../../../runtime/vector/types.js";
 import type { ColumnCall } from "../../plan/plan.js";
-import type { AggregateFunction, AggregatePlan, FunctionCatalog, NumericState } from "../functions.js";
+import type { AggregateFunction, AggregatePlan, FunctionCatalog, NumericState, Tally } from "../functions.js";
 
 /** A call, and which of several streams of rows it reads. */
 export interface FedCall {
@@ -70,11 +70,11 @@ export class StateLayout {
     return { collectors, partialTypes };
   }
 
-  /** The counts and sums, of which only those of `feed` read rows. */
+  /** The tallies, of which only those of `feed` read rows. */
   talliesFor(feed: number): TallySpec[] {
     return [...this.states.values()].flatMap(({ state, offset, limbOffset, args, types, where, feed: own }) => {
       if (!("kind" in state)) return [];
-      const merging = { kind: state.kind, offset, limbOffset, limbs: state.limbs ?? 0 };
+      const merging = placeOf({ state, offset, limbOffset });
       const readsRows = own === feed && types.every(({ kind }) => kind !== "null");
       return readsRows ? { ...merging, args, field: state.field, where } : merging;
     });
@@ -99,6 +99,11 @@ export class StateLayout {
     this.collectors.set(key, placed);
     return placed.index;
   }
+}
+
+/** Where a tally lies, and its form. */
+export function placeOf({ state, offset, limbOffset }: Omit<PlacedState<Tally>, keyof Reading>): TallySpec {
+  return { kind: state.kind, offset, limbOffset, limbs: state.limbs ?? 0, isWide: state.initial.length > 1 };
 }
 
 function keyOf({ feed, args, where, user }: Reading): string {

@@ -5,6 +5,8 @@
 
 const OUTSIDE = i32.MIN_VALUE;
 const ID_BIAS = 2;
+/** So many rows are checked at once for a cell that has yet to be claimed. */
+const CLAIMED_ROWS: usize = 32;
 /** Adding this to a small whole double leaves that number in its lower 32 bits. */
 const INTEGER_SHIFTER: f64 = 6755399441055744;
 
@@ -89,6 +91,14 @@ function cellAt(cells: usize, last: u32, place: u32): i32 {
   return load<i32>(cells + (select<u32>(place, last, place < last) << 2));
 }
 
+function fourCells(cells: usize, places: v128): v128 {
+  const offsets = i32x4.shl(places, 2);
+  let found = v128.load32_zero(cells + i32x4.extract_lane(offsets, 0));
+  found = i32x4.replace_lane(found, 1, load<i32>(cells + i32x4.extract_lane(offsets, 1)));
+  found = i32x4.replace_lane(found, 2, load<i32>(cells + i32x4.extract_lane(offsets, 2)));
+  return i32x4.replace_lane(found, 3, load<i32>(cells + i32x4.extract_lane(offsets, 3)));
+}
+
 /** Writes each row's id, or -1 where there is none. Tells whether all have one. */
 export function read(cells: usize, last: u32, places: usize, count: usize, ids: usize): bool {
   const lasts = i32x4.splat(last);
@@ -97,12 +107,8 @@ export function read(cells: usize, last: u32, places: usize, count: usize, ids: 
   let signs = i32x4.splat(0);
   let at: usize = 0;
   for (; at + 16 <= count << 2; at += 16) {
-    const offsets = i32x4.shl(i32x4.min_u(v128.load(places + at), lasts), 2);
-    let found = v128.load32_zero(cells + i32x4.extract_lane(offsets, 0));
-    found = i32x4.replace_lane(found, 1, load<i32>(cells + i32x4.extract_lane(offsets, 1)));
-    found = i32x4.replace_lane(found, 2, load<i32>(cells + i32x4.extract_lane(offsets, 2)));
-    found = i32x4.replace_lane(found, 3, load<i32>(cells + i32x4.extract_lane(offsets, 3)));
-    found = i32x4.max_s(i32x4.sub(found, bias), absent);
+    const contents = inline.always(fourCells(cells, i32x4.min_u(v128.load(places + at), lasts)));
+    const found = i32x4.max_s(i32x4.sub(contents, bias), absent);
     v128.store(ids + at, found);
     signs = v128.or(signs, found);
   }
@@ -119,15 +125,27 @@ export function read(cells: usize, last: u32, places: usize, count: usize, ids: 
  * which `ids` then has for all rows. No place may be outside.
  */
 export function claim(cells: usize, places: usize, count: usize, firstId: i32, rows: usize, ids: usize): i32 {
+  const bias = i32x4.splat(ID_BIAS);
   let claimed = 0;
-  for (let row: usize = 0; row < count; row++) {
-    const cell = cells + (load<u32>(places + (row << 2)) << 2);
-    const isNew = i32(load<i32>(cell) === 0);
-    const content = load<i32>(cell) | (-isNew & (firstId + claimed + ID_BIAS));
-    store<i32>(cell, content);
-    store<i32>(ids + (row << 2), content - ID_BIAS);
-    store<u32>(rows + (claimed << 2), row);
-    claimed += isNew;
+  for (let first: usize = 0; first < count; first += CLAIMED_ROWS) {
+    const end = min(first + CLAIMED_ROWS, count);
+    // Writing cells is several times slower than reading them, which also fetches them into the cache.
+    let row = first;
+    let least = bias;
+    for (; row + 4 <= end; row += 4) {
+      const contents = inline.always(fourCells(cells, v128.load(places + (row << 2))));
+      v128.store(ids + (row << 2), i32x4.sub(contents, bias));
+      least = i32x4.min_u(least, contents);
+    }
+    for (row = i32x4.all_true(least) ? row : first; row < end; row++) {
+      const cell = cells + (load<u32>(places + (row << 2)) << 2);
+      const isNew = i32(load<i32>(cell) === 0);
+      const content = load<i32>(cell) | (-isNew & (firstId + claimed + ID_BIAS));
+      store<i32>(cell, content);
+      store<i32>(ids + (row << 2), content - ID_BIAS);
+      store<u32>(rows + (claimed << 2), row);
+      claimed += isNew;
+    }
   }
   return claimed;
 }

@@ -114,3 +114,13 @@ export function fromSafe(values: usize, count: usize, integers: usize): void {
 export function toNearest(integers: usize, count: usize, values: usize): void {
   for (let at: usize = 0; at < count << 3; at += 8) store<f64>(values + at, f64(load<i64>(integers + at)));
 }
+
+/** Writes what each 64-bit integer has beyond its nearest double, as the first of a pair of doubles. */
+export function toExcess(integers: usize, values: usize, count: usize, pairs: usize): void {
+  for (let at: usize = 0; at < count << 3; at += 8) {
+    const integer = load<i64>(integers + at);
+    // The nearest double can be 2^63, which is no 64-bit integer, so the halves are taken apart.
+    store<f64>(pairs + (at << 1), f64(integer >> 32) * 4294967296 - load<f64>(values + at) + f64(i64(u32(integer))));
+    store<f64>(pairs + (at << 1), 0, 8);
+  }
+}

@@ -1,28 +1,13 @@
-// AssemblyScript. Counts and sums by group.
-//
-// `slots` is the address of the first group's double, and `stride` the size of a group's state. `rows` lists the rows that
-// count, or is 0 for all. `groups` has each row's group, or is 0 if there is only one.
+// AssemblyScript. Counts and sums by group. `shared/slots.ts` describes the parameters.
+import { offer } from "./extremes";
+import { groupOf, rowAt, slotsOfFour } from "./shared/slots";
 
 const MAX_SAFE: f64 = 9007199254740991;
 const LIMB_BITS: i64 = 48;
 const LIMB = f64(i64(1) << LIMB_BITS);
 
-function rowAt(rows: usize, index: usize): usize {
-  return rows ? load<u32>(rows + (index << 2)) : index;
-}
-
-function groupOf(groups: usize, row: usize): usize {
-  return groups ? load<u32>(groups + (row << 2)) : 0;
-}
-
 function increase(slot: usize, amount: f64): void {
   store<f64>(slot, load<f64>(slot) + amount);
-}
-
-// Loops over all rows read four rows' groups before they write, as some processors won't read past a write of unknown address.
-
-function slotsOfFour(slots: usize, stride: usize, groups: usize, row: usize): v128 {
-  return i32x4.add(i32x4.splat(slots), i32x4.mul(v128.load(groups + (row << 2)), i32x4.splat(stride)));
 }
 
 function increaseFour(slots: v128, first: v128, second: v128): void {
@@ -111,26 +96,30 @@ function addWithCarry(slot: usize, limbs: usize, limbCount: usize, term: f64): v
   increaseLimb(limbs, limbCount, 0, heldCarry + termCarry);
 }
 
-/** Adds all the values at once if no order of adding them could lose a digit, and tells whether it did. */
-function trySumAll(slot: usize, length: usize, values: usize): bool {
-  let even = f64x2.splat(0);
-  let odd = even;
-  let evenSize = even;
-  let oddSize = even;
+/** The values' sum, in no set order, after their bits are masked. */
+function sumMasked(values: usize, length: usize, mask: v128): f64 {
+  let a = f64x2.splat(0);
+  let b = a;
+  let c = a;
+  let d = a;
   const end = values + (length << 3);
-  for (; values + 32 <= end; values += 32) {
-    even = f64x2.add(even, v128.load(values));
-    odd = f64x2.add(odd, v128.load(values, 16));
-    evenSize = f64x2.add(evenSize, f64x2.abs(v128.load(values)));
-    oddSize = f64x2.add(oddSize, f64x2.abs(v128.load(values, 16)));
+  for (; values + 64 <= end; values += 64) {
+    a = f64x2.add(a, v128.and(v128.load(values), mask));
+    b = f64x2.add(b, v128.and(v128.load(values, 16), mask));
+    c = f64x2.add(c, v128.and(v128.load(values, 32), mask));
+    d = f64x2.add(d, v128.and(v128.load(values, 48), mask));
   }
-  for (; values < end; values += 8) {
-    even = f64x2.add(even, v128.load64_zero(values));
-    evenSize = f64x2.add(evenSize, f64x2.abs(v128.load64_zero(values)));
-  }
-  if (sumOfLanes(f64x2.add(evenSize, oddSize)) + abs(load<f64>(slot)) > MAX_SAFE) return false;
-  increase(slot, sumOfLanes(f64x2.add(even, odd)));
-  return true;
+  for (; values < end; values += 8) a = f64x2.add(a, v128.and(v128.load64_zero(values), mask));
+  return sumOfLanes(f64x2.add(f64x2.add(a, b), f64x2.add(c, d)));
+}
+
+/** While all its terms' magnitudes add up to a safe integer, an exact sum needs no checks, and can go in any order. */
+export function sumMagnitudes(values: usize, length: usize): f64 {
+  return sumMasked(values, length, i64x2.splat(i64.MAX_VALUE));
+}
+
+export function sumInAnyOrder(slot: usize, values: usize, length: usize): void {
+  increase(slot, sumMasked(values, length, i64x2.splat(-1)));
 }
 
 function sumOfLanes(pair: v128): f64 {
@@ -142,19 +131,6 @@ function tryIncrease(slot: usize, term: f64): bool {
   if (!(abs(sum) <= MAX_SAFE)) return false;
   store<f64>(slot, sum);
   return true;
-}
-
-/** Adds rows in fours until a sum would outgrow its double, and gives how many it added. */
-function sumWhileSafe(slots: usize, stride: usize, groups: usize, length: usize, values: usize, zero: f64): usize {
-  let row: usize = 0;
-  for (; row + 4 <= length; row += 4, values += 32) {
-    const four = inline.always(slotsOfFour(slots, stride, groups, row));
-    if (!inline.always(tryIncrease(i32x4.extract_lane(four, 0), load<f64>(values) + zero))) return row;
-    if (!inline.always(tryIncrease(i32x4.extract_lane(four, 1), load<f64>(values, 8) + zero))) return row + 1;
-    if (!inline.always(tryIncrease(i32x4.extract_lane(four, 2), load<f64>(values, 16) + zero))) return row + 2;
-    if (!inline.always(tryIncrease(i32x4.extract_lane(four, 3), load<f64>(values, 24) + zero))) return row + 3;
-  }
-  return row;
 }
 
 /** For doubles that are safe integers. `zero` is as for `sumFloats`. */
@@ -170,11 +146,7 @@ export function sumSafeIntegers(
   values: usize,
   zero: f64,
 ): void {
-  const dropsSign = reinterpret<u64>(zero) === 0;
-  if (!groups && !rows && dropsSign && length > 0 && trySumAll(slots, length, values)) return;
-  let i: usize = 0;
-  if (groups && !rows) i = sumWhileSafe(slots, stride, groups, length, values, zero);
-  for (; i < length; i++) {
+  for (let i: usize = 0; i < length; i++) {
     const row = inline.always(rowAt(rows, i));
     const group = inline.always(groupOf(groups, row));
     const slot = slots + group * stride;
@@ -215,45 +187,80 @@ export function sumIntegers(
   }
 }
 
-// A job is six words: its kind, `slots`, `values`, `limbs`, `limbCount`, and whether `zero` is -0.
+// A job is four words: its kind, `slots`, `values`, and whether `zero` is -0.
 export const COUNT_JOB = 0;
-export const FLOAT_SUM_JOB = 1;
-export const SAFE_SUM_JOB = 2;
-export const JOB_WORDS = 6;
+export const SUM_JOB = 1;
+export const LEAST_JOB = 2;
+export const GREATEST_JOB = 3;
+export const JOB_WORDS = 4;
+const JOB_BYTES: usize = 4 * JOB_WORDS;
 /** The states of so many rows stay in the first cache. */
 const STRIP_ROWS: usize = 256;
+/** The terms of a count. */
+const ONES = memory.data(8 * i32(STRIP_ROWS), 16);
 
-/** Does several counts and sums of all rows, a strip of rows at a time, so that a state misses the cache only once. */
-export function doJobs(
-  jobs: usize,
-  jobCount: i32,
-  stride: usize,
-  limbStride: usize,
-  groups: usize,
-  length: usize,
-): void {
-  for (let row: usize = 0; row < length; row += STRIP_ROWS, groups += 4 * STRIP_ROWS) {
-    const rows = min(length - row, STRIP_ROWS);
-    for (let job = jobs; job < jobs + 4 * JOB_WORDS * jobCount; job += 4 * JOB_WORDS) {
-      const kind = load<i32>(job);
-      const slots = load<usize>(job, 4);
-      const values = load<usize>(job, 8) + (row << 3);
-      const zero = reinterpret<f64>(u64(load<u32>(job, 20)) << 63);
-      if (kind === COUNT_JOB) count(slots, stride, groups, 0, rows);
-      else if (kind === FLOAT_SUM_JOB) sumFloats(slots, stride, groups, 0, rows, values, zero);
-      else
-        sumSafeIntegers(
-          slots,
-          stride,
-          groups,
-          0,
-          rows,
-          load<usize>(job, 12),
-          limbStride,
-          load<usize>(job, 16),
-          values,
-          zero,
-        );
+function termsOf(job: usize, row: usize): usize {
+  return load<i32>(job) === COUNT_JOB ? ONES : load<usize>(job, 8) + (row << 3);
+}
+
+function zeroOf(job: usize): f64 {
+  return reinterpret<f64>(u64(load<u32>(job, 12)) << 63);
+}
+
+function increasePair(slot: usize, terms: v128, zeros: v128): void {
+  v128.store(slot, f64x2.add(v128.load(slot), f64x2.add(terms, zeros)));
+}
+
+/** Does two sums whose slots lie side by side, at the cost of one. Gives the rows done, which leaves up to three. */
+function sumPairs(slots: usize, stride: usize, groups: usize, length: usize, a: usize, b: usize, zeros: v128): usize {
+  let row: usize = 0;
+  for (; row + 4 <= length; row += 4, a += 32, b += 32) {
+    const four = inline.always(slotsOfFour(slots, stride, groups, row));
+    const a01 = v128.load(a);
+    const b01 = v128.load(b);
+    const a23 = v128.load(a, 16);
+    const b23 = v128.load(b, 16);
+    inline.always(increasePair(i32x4.extract_lane(four, 0), v128.shuffle<f64>(a01, b01, 0, 2), zeros));
+    inline.always(increasePair(i32x4.extract_lane(four, 1), v128.shuffle<f64>(a01, b01, 1, 3), zeros));
+    inline.always(increasePair(i32x4.extract_lane(four, 2), v128.shuffle<f64>(a23, b23, 0, 2), zeros));
+    inline.always(increasePair(i32x4.extract_lane(four, 3), v128.shuffle<f64>(a23, b23, 1, 3), zeros));
+  }
+  return row;
+}
+
+function pairsWithNext(job: usize, end: usize): bool {
+  const next = job + JOB_BYTES;
+  if (next >= end || max(load<i32>(job), load<i32>(next)) > SUM_JOB) return false;
+  return load<usize>(job, 4) + 8 === load<usize>(next, 4);
+}
+
+function doJob(job: usize, stride: usize, allGroups: usize, first: usize, end: usize): void {
+  if (first === end) return;
+  const kind = load<i32>(job);
+  const slots = load<usize>(job, 4);
+  const groups = allGroups + (first << 2);
+  if (kind === COUNT_JOB) count(slots, stride, groups, 0, end - first);
+  else if (kind === SUM_JOB) sumFloats(slots, stride, groups, 0, end - first, termsOf(job, first), zeroOf(job));
+  else offer(slots, stride, groups, 0, end - first, termsOf(job, first), kind === LEAST_JOB);
+}
+
+/** Does several jobs on all rows, a strip of rows at a time, so that a state misses the cache only once. */
+export function doJobs(jobs: usize, jobCount: i32, stride: usize, groups: usize, length: usize): void {
+  for (let at: usize = 0; at < 8 * STRIP_ROWS; at += 8) store<f64>(ONES + at, 1);
+  const jobsEnd = jobs + JOB_BYTES * jobCount;
+  for (let first: usize = 0; first < length; first += STRIP_ROWS) {
+    const end = min(first + STRIP_ROWS, length);
+    for (let job = jobs; job < jobsEnd; job += JOB_BYTES) {
+      let row = first;
+      if (pairsWithNext(job, jobsEnd)) {
+        const next = job + JOB_BYTES;
+        const zeros = f64x2.replace_lane(f64x2.splat(zeroOf(job)), 1, zeroOf(next));
+        const slots = load<usize>(job, 4);
+        row += sumPairs(slots, stride, groups + (row << 2), end - row, termsOf(job, row), termsOf(next, row), zeros);
+        doJob(job, stride, groups, row, end);
+        job = next;
+      }
+      doJob(job, stride, groups, row, end);
     }
   }
 }

@@ -10,15 +10,9 @@ import { NumberOutput } from "../expression/outputs.js";
 import { type Collector, grownWithZeros, type QuantileRequest, selectRows } from "./collectors/collector.js";
 import { type CollectorName, collectorKinds } from "./collectors/index.js";
 import type { UserAggregate } from "./collectors/user-states.js";
+import { type PlainResult, PlainResults } from "./plain-results.js";
 import { aggregateSupport } from "./support.js";
-import {
-  type GroupNumbers,
-  mergeTallies,
-  type PlainResult,
-  PlainResults,
-  type TallySpec,
-  updateTallies,
-} from "./tallies.js";
+import { type GroupNumbers, mergeTallies, type TallySpec, updateTallies } from "./tallies.js";
 
 export interface CollectorSpec {
   readonly name: CollectorName;
@@ -75,6 +69,7 @@ export class Accumulators {
   private size = 0;
   private state: Float64Array = new Float64Array(0);
   private limbs: Float64Array = new Float64Array(0);
+  private readonly magnitudes: Float64Array;
   private collectors: readonly Collector[];
   private readonly collectorsRegion: Region;
   private readonly loops: Loops;
@@ -87,6 +82,7 @@ export class Accumulators {
     private readonly region: Region,
   ) {
     this.loops = link<Loops>(spec.code, aggregateSupport);
+    this.magnitudes = new Float64Array(spec.initial.length);
     this.collectorsRegion = region.child();
     this.collectors = this.makeCollectors();
   }
@@ -119,6 +115,7 @@ export class Accumulators {
   /** Forgets all groups, but keeps the room for their numbers. */
   clear(): void {
     this.size = 0;
+    this.magnitudes.fill(0);
     this.collectorsRegion.clear();
     this.collectors = this.makeCollectors();
   }
@@ -200,8 +197,8 @@ export class Accumulators {
   }
 
   private numbers(): GroupNumbers {
-    const { size, state, limbs, spec } = this;
-    return { size, state, width: spec.initial.length, limbs, limbWidth: spec.limbs };
+    const { size, state, limbs, magnitudes, spec } = this;
+    return { size, state, width: spec.initial.length, limbs, limbWidth: spec.limbs, magnitudes };
   }
 
   private prefetch(groups: Int32Array, length: number): void {

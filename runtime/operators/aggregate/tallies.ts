@@ -1,24 +1,17 @@
-// Counts and sums. They are the commonest states, so kernels keep them, and no loop has to be compiled for a query.
-import type { Region } from "../../kernels/heap.js";
+// Counts, sums and extremes. They are the commonest states, so kernels keep them, and no loop has to be compiled for a query.
 import { kernels, viewAt } from "../../kernels/module.js";
 import { addressOf, scratch, withScratch } from "../../kernels/scratch.js";
 import { threshold } from "../../thresholds.js";
-import {
-  type Batch,
-  type Column,
-  columnsAt,
-  type NumberColumn,
-  numberColumn,
-  type RecordColumn,
-} from "../../vector/column.js";
+import { type Batch, columnsAt, type NumberColumn, type RecordColumn } from "../../vector/column.js";
+import { writeExcess } from "../../vector/wide.js";
 import { selectRows } from "./collectors/collector.js";
 
-const { tallies } = kernels;
+const { extremes, tallies } = kernels;
 
 /** Up to so many groups, states stay in the cache, and counts share a histogram. */
 const FEW_GROUPS = threshold(512, 16);
 
-export type TallyKind = "count" | "floatSum" | "exactSum";
+export type TallyKind = "count" | "floatSum" | "exactSum" | "least" | "greatest";
 
 export interface TallySpec {
   readonly kind: TallyKind;
@@ -26,7 +19,9 @@ export interface TallySpec {
   readonly offset: number;
   readonly limbOffset: number;
   readonly limbs: number;
-  /** The columns that must not be null, of which a sum reads the first. Absent when it only merges. */
+  /** An extreme of a wide type has three numbers. */
+  readonly isWide: boolean;
+  /** The columns that must not be null, of which a sum or an extreme reads the first. Absent when it only merges. */
   readonly args?: readonly number[];
   /** A sum reads this field of a duration. */
   readonly field?: number;
@@ -40,6 +35,12 @@ export interface GroupNumbers {
   readonly width: number;
   readonly limbs: Float64Array;
   readonly limbWidth: number;
+  /** For each exact sum, by its offset: the magnitudes of all the terms that it has had, which bound every group's sum. */
+  readonly magnitudes: Float64Array;
+}
+
+export function isExtreme({ kind }: Pick<TallySpec, "kind">): boolean {
+  return kind === "least" || kind === "greatest";
 }
 
 export function updateTallies(specs: readonly TallySpec[], numbers: GroupNumbers, batch: Batch, ids: Int32Array): void {
@@ -53,6 +54,7 @@ export function updateTallies(specs: readonly TallySpec[], numbers: GroupNumbers
       const selection = selectRows(length, ids, condition, columnsAt(batch, args));
       const rows = selection.count === length ? 0 : addressOf(selection.rows, selection.count);
       if (spec.kind === "count") tallier.count(spec, rows, selection.count);
+      else if (isExtreme(spec)) tallier.offer(spec, rows, selection.count, columns[args[0]] as NumberColumn);
       else {
         const column = field === undefined ? columns[args[0]] : (columns[args[0]] as RecordColumn).fields[field];
         tallier.sum(spec, rows, selection.count, column as NumberColumn, 0);
@@ -74,7 +76,10 @@ export function mergeTallies(
   withScratch(() => {
     const tallier = new Tallier(numbers, ids, length);
     for (const spec of specs) {
-      tallier.sum(spec, 0, length, columns[spec.offset] as NumberColumn, -0);
+      const own = columns[spec.offset] as NumberColumn;
+      if (spec.isWide) tallier.mergeWide(spec, columns.slice(spec.offset, spec.offset + 3) as NumberColumn[]);
+      else if (isExtreme(spec)) tallier.offer(spec, 0, length, own);
+      else tallier.sum(spec, 0, length, own, -0);
       const first = limbs.byteOffset + 8 * spec.limbOffset;
       for (let limb = 0; limb < spec.limbs; limb++) {
         const values = addressOf((columns[width + spec.limbOffset + limb] as NumberColumn).values, length);
@@ -86,7 +91,7 @@ export function mergeTallies(
 }
 
 /**
- * Adds one batch to tallies. `rows` is the address of the `count` rows that count, or 0 for all. Where there are many groups,
+ * Adds one batch to tallies. `rows` is the address of the `count` rows that count, or 0 for all. Where there are groups,
  * the tallies of all rows wait for `finish`, which does them together. Use it inside `withScratch`.
  */
 class Tallier {
@@ -107,8 +112,10 @@ class Tallier {
     const { groups, numbers } = this;
     const { size, state, width } = numbers;
     const slots = state.byteOffset + 8 * offset;
+    // A count that follows a sum is added with it, at no further cost.
+    const followsJob = this.jobs.at(1 - tallies.JOB_WORDS) === slots - 8;
     if (groups === 0 || rows !== 0) tallies.count(slots, 8 * width, groups, rows, count);
-    else if (size > FEW_GROUPS) this.jobs.push(tallies.COUNT_JOB, slots, 0, 0, 0, 0);
+    else if (size > FEW_GROUPS || followsJob) this.jobs.push(tallies.COUNT_JOB, slots, 0, 0);
     else {
       this.histogram ||= histogramOf(groups, count, size);
       tallies.addHistogram(slots, 8 * width, this.histogram, size);
@@ -119,22 +126,44 @@ class Tallier {
   sum(spec: TallySpec, rows: number, count: number, { values, low, high }: NumberColumn, zero: number): void {
     const { groups, numbers, length } = this;
     const slots = numbers.state.byteOffset + 8 * spec.offset;
-    const limbs = numbers.limbs.byteOffset + 8 * spec.limbOffset;
-    const [stride, limbStride, isExact] = [8 * numbers.width, 8 * numbers.limbWidth, spec.kind === "exactSum"];
-    if (rows === 0 && low === null && numbers.size > FEW_GROUPS) {
-      const kind = isExact ? tallies.SAFE_SUM_JOB : tallies.FLOAT_SUM_JOB;
-      this.jobs.push(kind, slots, addressOf(values, length), limbs, spec.limbs, Number(Object.is(zero, -0)));
+    const stride = 8 * numbers.width;
+    const isExact = spec.kind === "exactSum";
+    const source = addressOf(isExact && low ? low : values, length);
+    const isMerging = Object.is(zero, -0);
+    if (isExact) numbers.magnitudes[spec.offset] += low ? Infinity : tallies.sumMagnitudes(source, length);
+    if (isExact && !(numbers.magnitudes[spec.offset] <= Number.MAX_SAFE_INTEGER)) {
+      const limbs = numbers.limbs.byteOffset + 8 * spec.limbOffset;
+      const common = [slots, stride, groups, rows, count, limbs, 8 * numbers.limbWidth, spec.limbs, source] as const;
+      if (low) tallies.sumIntegers(...common, spec.limbs > 1 ? addressOf(high, length) : 0);
+      else tallies.sumSafeIntegers(...common, zero);
+    } else if (rows === 0 && groups !== 0) this.jobs.push(tallies.SUM_JOB, slots, source, Number(isMerging));
+    else if (rows === 0 && isExact && !isMerging) tallies.sumInAnyOrder(slots, source, length);
+    else tallies.sumFloats(slots, stride, groups, rows, count, source, zero);
+  }
+
+  offer(spec: TallySpec, rows: number, count: number, column: NumberColumn): void {
+    const { groups, numbers, length } = this;
+    const slots = numbers.state.byteOffset + 8 * spec.offset;
+    const [isLeast, isWide] = [spec.kind === "least", spec.isWide && column.low !== null];
+    if (rows === 0 && !isWide && groups !== 0) {
+      this.jobs.push(isLeast ? tallies.LEAST_JOB : tallies.GREATEST_JOB, slots, addressOf(column.values, length), 0);
       return;
     }
     withScratch(() => {
-      const source = addressOf(isExact && low ? low : values, length);
-      if (!isExact) tallies.sumFloats(slots, stride, groups, rows, count, source, zero);
-      else if (!low)
-        tallies.sumSafeIntegers(slots, stride, groups, rows, count, limbs, limbStride, spec.limbs, source, zero);
-      else {
-        const upper = spec.limbs > 1 ? addressOf(high, length) : 0;
-        tallies.sumIntegers(slots, stride, groups, rows, count, limbs, limbStride, spec.limbs, source, upper);
-      }
+      const common = [slots, 8 * numbers.width, groups, rows, count, addressOf(column.values, length)] as const;
+      if (!isWide) return extremes.offer(...common, isLeast);
+      const excess = writeExcess(column, length, viewAt(Float64Array, scratch(16 * length), 2 * length)).byteOffset;
+      extremes.offerWide(...common, excess, excess + 8, 16, isLeast);
+    });
+  }
+
+  /** Offers the three numbers of other extremes. */
+  mergeWide({ kind, offset }: TallySpec, parts: readonly NumberColumn[]): void {
+    const { groups, numbers, length } = this;
+    const [slots, stride] = [numbers.state.byteOffset + 8 * offset, 8 * numbers.width];
+    withScratch(() => {
+      const [values, middles, lasts] = parts.map(({ values }) => addressOf(values, length));
+      extremes.offerWide(slots, stride, groups, 0, length, values, middles, lasts, 8, kind === "least");
     });
   }
 
@@ -144,44 +173,7 @@ class Tallier {
     const words = viewAt(Uint32Array, scratch(4 * jobs.length), jobs.length);
     words.set(jobs);
     const count = jobs.length / tallies.JOB_WORDS;
-    tallies.doJobs(words.byteOffset, count, 8 * numbers.width, 8 * numbers.limbWidth, this.groups, this.length);
-  }
-}
-
-/** A result that is one tally while its limbs are 0, or that divided by the count at `divisor`. */
-export interface PlainResult extends Pick<TallySpec, "offset" | "limbOffset" | "limbs"> {
-  readonly divisor?: number;
-}
-
-/** Reads such a result into memory that it reuses. */
-export class PlainResults {
-  private values: Float64Array = new Float64Array(0);
-  private valid: Uint8Array = new Uint8Array(0);
-
-  constructor(
-    private readonly spec: PlainResult,
-    private readonly region: Region,
-  ) {}
-
-  /** Undefined if one of these groups has outgrown its double. */
-  read({ state, width, limbs, limbWidth }: GroupNumbers, start: number, count: number): Column | undefined {
-    const { spec, region } = this;
-    const firstLimb = limbs.byteOffset + 8 * (start * limbWidth + spec.limbOffset);
-    if (tallies.usesLimbs(firstLimb, 8 * limbWidth, spec.limbs, count)) return undefined;
-    this.values = region.grown(this.values, count);
-    this.valid = region.grown(this.valid, count);
-    const { values, valid } = this;
-    const first = state.byteOffset + 8 * start * width;
-    const divisors = spec.divisor === undefined ? 0 : first + 8 * spec.divisor;
-    const hasNulls = tallies.finish(
-      first + 8 * spec.offset,
-      divisors,
-      8 * width,
-      count,
-      values.byteOffset,
-      valid.byteOffset,
-    );
-    return numberColumn(count, hasNulls ? valid : null, values);
+    tallies.doJobs(words.byteOffset, count, 8 * numbers.width, this.groups, this.length);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { AggregateFunction, CallSite } from "../../../compiler/codegen/functions.js";
+import type { AggregateFunction, CallSite, Tally } from "../../../compiler/codegen/functions.js";
 import { convert } from "../../../compiler/plan/coerce.js";
 import type { Expr } from "../../../compiler/plan/expr.js";
 import { type DataType, formatType, INT, isNumeric } from "../../../runtime/vector/types.js";
@@ -8,6 +8,8 @@ type Definition = Required<Pick<Description, "example">> &
   Description &
   Pick<AggregateFunction, "plan"> &
   Partial<Pick<AggregateFunction, "bind" | "readsOrder" | "fold">>;
+
+export const COUNT: Tally = { name: "count", kind: "count", initial: [0] };
 
 const EXAMPLE_ROWS = "rows([{x: 1, y: 6}, {x: 4, y: 0}, {x: 4, y: 0}, {x: 3, y: 2}])";
 

@@ -1,68 +1,32 @@
-import type { CodeWriter } from "../../../compiler/codegen/code.js";
-import type { AggregatePlan, CallSite, GeneratedState, StateCode } from "../../../compiler/codegen/functions.js";
+import type { AggregatePlan, CallSite, Tally } from "../../../compiler/codegen/functions.js";
 import { convert } from "../../../compiler/plan/coerce.js";
 import type { Expr } from "../../../compiler/plan/expr.js";
 import { layoutOf } from "../../../runtime/vector/column.js";
 import { BOOL, type DataType, formatType, isWide } from "../../../runtime/vector/types.js";
-import { aggregates } from "./define.js";
+import { aggregates, COUNT } from "./define.js";
 
-/** Which end of the order is wanted. */
-interface End {
-  readonly name: "least" | "greatest";
-  readonly beats: "<" | ">";
-  /** What every finite number beats. */
-  readonly empty: number;
-}
+type End = "least" | "greatest";
 
-const LEAST: End = { name: "least", beats: "<", empty: Number.POSITIVE_INFINITY };
-const GREATEST: End = { name: "greatest", beats: ">", empty: Number.NEGATIVE_INFINITY };
-
-/** For whole numbers, as one double or as three that compare in order. */
-function wholeExtreme({ name, beats, empty }: End, wide: boolean): GeneratedState {
-  const offer = ({ slots }: StateCode, parts: readonly string[], code: CodeWriter): void => {
-    const wins = (i: number): string => {
-      const here = `${parts[i]} ${beats} ${slots[i]}`;
-      return i === parts.length - 1 ? here : `${here} || (${parts[i]} === ${slots[i]} && (${wins(i + 1)}))`;
-    };
-    code.block(`if (${wins(0)})`, () => code.line(...slots.map((slot, i) => `${slot} = ${parts[i] ?? 0};`)));
-  };
-  return {
-    name,
-    initial: wide ? [empty, 0, 0] : [empty],
-    chunk: (state, [{ value, excess = [] }], code) => offer(state, [value, ...excess], code),
-    combine: offer,
-  };
-}
-
-/** The state of `min` or `max` for ints. */
-export function intExtreme(name: End["name"]): GeneratedState {
-  return wholeExtreme(name === "least" ? LEAST : GREATEST, false);
-}
-
-/** Any float can be a value, so a second number says whether there was one. NaN is above all others. */
-function floatExtreme({ name }: End): GeneratedState {
-  const offer = (best: string, value: string): string =>
-    name === "least"
-      ? `if (${value} < ${best} || ${best} !== ${best}) ${best} = ${value};`
-      : `if (${value} > ${best} || ${value} !== ${value}) ${best} = ${value};`;
-  return {
-    name,
-    initial: [name === "least" ? Number.NaN : Number.NEGATIVE_INFINITY, 0],
-    chunk: ({ slots: [best, seen] }, [{ value }], code) => code.line(offer(best, value), `${seen} = 1;`),
-    combine: ({ slots: [best, seen] }, [value, other], code) => code.line(offer(best, value), `${seen} |= ${other};`),
-  };
+/** The state of `min` or `max`. An empty group holds what any value of the type beats or equals. */
+export function extremeOf(end: End, type: DataType): Tally {
+  const greatest = type.kind === "float" ? Number.NaN : Number.POSITIVE_INFINITY;
+  const empty = end === "least" ? greatest : Number.NEGATIVE_INFINITY;
+  return { name: end, kind: end, initial: isWide(type) ? [empty, 0, 0] : [empty] };
 }
 
 function planExtreme(end: End, type: DataType): AggregatePlan {
-  if (layoutOf(type) !== "number") return { collector: end.name };
+  if (layoutOf(type) !== "number") return { collector: end };
   if (type.kind === "float") {
+    // Any float can be a value, so only a count can say that there was none.
     return {
-      states: [floatExtreme(end)],
-      finish: ([{ slots }]) => ({ present: `${slots[1]} > 0`, values: [slots[0]] }),
+      states: [extremeOf(end, type), COUNT],
+      isPlain: true,
+      finish: ([best, count]) => ({ present: `${count.slots[0]} > 0`, values: best.slots }),
     };
   }
   return {
-    states: [wholeExtreme(end, isWide(type))],
+    states: [extremeOf(end, type)],
+    isPlain: true,
     finish: ([{ slots }], code) => ({
       present: `Number.isFinite(${slots[0]})`,
       values: [isWide(type) ? `${code.support("joinWide")}(${slots.join(", ")})` : slots[0]],
@@ -84,7 +48,7 @@ export const extremes = aggregates([
     summary: "The least value, of any type.",
     example: ["min(x)", "1"],
     types: "Picking<AnyInput, Where>",
-    plan: ({ type }) => planExtreme(LEAST, type),
+    plan: ({ type }) => planExtreme("least", type),
   },
   {
     signature: "max(x)",
@@ -92,7 +56,7 @@ export const extremes = aggregates([
     summary: "The greatest value, of any type. NaN is above every number.",
     example: ["max(x)", "4"],
     types: "Picking<AnyInput, Where>",
-    plan: ({ type }) => planExtreme(GREATEST, type),
+    plan: ({ type }) => planExtreme("greatest", type),
   },
   {
     signature: "any(condition)",
@@ -100,7 +64,7 @@ export const extremes = aggregates([
     example: ["any(x > 3)", "true"],
     types: "Quantifier",
     bind: (call) => ({ type: BOOL, args: [boolArgument(call)] }),
-    plan: () => planExtreme(GREATEST, BOOL),
+    plan: () => planExtreme("greatest", BOOL),
   },
   {
     signature: "all(condition)",
@@ -108,6 +72,6 @@ export const extremes = aggregates([
     example: ["all(x > 3)", "false"],
     types: "Quantifier",
     bind: (call) => ({ type: BOOL, args: [boolArgument(call)] }),
-    plan: () => planExtreme(LEAST, BOOL),
+    plan: () => planExtreme("least", BOOL),
   },
 ]);

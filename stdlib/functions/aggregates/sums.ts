@@ -19,10 +19,8 @@ import {
 } from "../../../runtime/vector/types.js";
 import { scaleOf } from "../../../runtime/vector/values/cast.js";
 import { overflow as overflowOf } from "../scalars/exact.js";
-import { aggregates, numberArgument } from "./define.js";
-import { intExtreme } from "./extremes.js";
-
-const COUNT: Tally = { name: "count", kind: "count", initial: [0] };
+import { aggregates, COUNT, numberArgument } from "./define.js";
+import { extremeOf } from "./extremes.js";
 
 // A sum starts at -0, and adding 0 to each value keeps it from ever being -0 again. So -0 marks a sum of nothing.
 const hasTerms = ({ slots: [sum] }: StateCode): string => `!Object.is(${sum}, -0)`;
@@ -83,7 +81,7 @@ function planShiftedSum({ operator, constant }: Shift, overflow: Diagnostic): Ag
   const message = ` ${operator} ${constant} overflows int`;
   const termOverflow = { ...overflow, message, hint: overflowOf(INT, "").hint };
   return {
-    states: [exactSum(INT), COUNT, intExtreme(addend < 0 ? "least" : "greatest")],
+    states: [exactSum(INT), COUNT, extremeOf(addend < 0 ? "least" : "greatest", INT)],
     finish([sum, count, extreme], code) {
       const shift = code.constant("shift", { addend, overflow, termOverflow });
       const total = `${code.support("shiftedTotal")}(${totalOf(sum, code)}, ${count.slots[0]}, ${extreme.slots[0]}, ${shift})`;
