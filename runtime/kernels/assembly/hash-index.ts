@@ -8,6 +8,7 @@ const SLOT_BYTES: usize = 8;
 const HASH_AT: usize = 4;
 /** What so many keys read stays in the first cache from one pass over them to the next. */
 const STEP_KEYS: usize = 256;
+const UNSETTLED = memory.data(4 * i32(STEP_KEYS), 16);
 /** Loads whose results went nowhere would be optimized away. */
 const SINK = memory.data(4, 4);
 
@@ -88,13 +89,16 @@ function prefetchLongText(fields: usize, stride: usize, count: usize, ids: usize
   store<u32>(SINK, sum);
 }
 
-/** Keeps the ids whose stored keys have the very same bytes, and makes the others -1. */
-function checkIds(stored: usize, stride: usize, keys: usize, count: usize, ids: usize): void {
+/** Lists in `UNSETTLED` four times each row that has no id whose stored key has the very same bytes. Gives the list's end. */
+function checkIds(stored: usize, stride: usize, keys: usize, count: usize, ids: usize): usize {
+  let end = UNSETTLED;
   for (let row: usize = 0, key = keys; row < count << 2; row += 4, key += stride) {
     const id = load<i32>(ids + row);
     const other = inline.always(keyOf(stored, stride, id));
-    store<i32>(ids + row, id | (i32(inline.always(sameBytes(key, other, stride))) - 1));
+    store<u32>(end, row);
+    end += 4 & ((i32(inline.always(sameBytes(key, other, stride))) - 1) | (id >> 31));
   }
+  return end;
 }
 
 /** Checks the guessed ids, and resolves the keys that are left without one. */
@@ -111,11 +115,12 @@ function probeRest(
   ids: usize,
   inserting: bool,
 ): i32 {
-  inline.always(checkIds(stored, stride, keys, count, ids));
+  const end = inline.always(checkIds(stored, stride, keys, count, ids));
   const mask = maskOf(shift);
   let nextId = size;
-  for (let row: usize = 0, key = keys; row < count << 2; row += 4, key += stride) {
-    if (load<i32>(ids + row) >= 0) continue;
+  for (let next = UNSETTLED; next < end; next += 4) {
+    const row = usize(load<u32>(next));
+    const key = keys + (row >> 2) * stride;
     const hash = load<u32>(hashes + row);
     let at = inline.always(homeOf(hash, shift));
     let id = load<i32>(slots + at) - 1;

@@ -13,7 +13,7 @@ const MAX_SAFE: i64 = (i64(1) << 53) - 1;
 export const HAS_NULLS = 1;
 export const HAS_UNSAFE_INTEGERS = 2;
 
-// The primes and the round are those of xxHash64.
+// The primes are those of xxHash64.
 const PRIME_1: u64 = (u64(0x9e3779b1) << 32) | 0x85ebca87;
 const PRIME_2: u64 = (u64(0xc2b2ae3d) << 32) | 0x27d4eb4f;
 const PRIME_3: u64 = (u64(0x165667b1) << 32) | 0x9e3779f9;
@@ -21,18 +21,20 @@ const PRIME_3: u64 = (u64(0x165667b1) << 32) | 0x9e3779f9;
 /** Sixteen bytes from `16 - n` on keep the first `n` of a vector. */
 const PREFIX_MASKS = memory.data<i64>([-1, -1, 0, 0]);
 
+/** A product's upper half is its well mixed one, so it is folded into the lower for the next product to spread. */
 function round(hash: u64, word: u64): u64 {
-  return rotl<u64>(hash + word * PRIME_2, 31) * PRIME_1;
+  const product = (hash ^ word) * PRIME_1;
+  return product ^ (product >> 32);
 }
 
 /** The upper bits of the result depend on all of the input. */
 function avalanche(hash: u64): u64 {
-  return (hash ^ (hash >> 32)) * PRIME_3;
+  return hash * PRIME_3;
 }
 
 function hashLongText(start: usize, length: usize): u64 {
   const last = start + length - 16;
-  let even = u64(length);
+  let even = u64(length) * PRIME_2;
   let odd = PRIME_3;
   for (let at = start; at < last; at += 16) {
     even = inline.always(round(even, load<u64>(at)));
@@ -126,7 +128,7 @@ export function hash(
   seed: u32,
   hashes: usize,
 ): void {
-  const start = u64(seed) * PRIME_1;
+  const start = u64(seed) * PRIME_2;
   const end = hashes + (count << 2);
   if (stride === 8) {
     for (let to = hashes; to < end; to += 4, keys += 8) {
