@@ -8,8 +8,6 @@ const { getEnvironmentData, isMainThread, setEnvironmentData } = require("node:w
 
 const UNUSED_AFTER_MS = 90 * 24 * 3600 * 1000;
 const HEADER_BYTES = 8192;
-/** Enough for any script's code. Only the part that is written to takes memory. */
-const BUFFER_BYTES = 4 << 20;
 
 function cacheFolder() {
   const { XDG_CACHE_HOME, LOCALAPPDATA, HOME } = process.env;
@@ -48,9 +46,12 @@ function shortHash(text) {
 
 let buffer = Buffer.alloc(0);
 
-/** The bytes are good until the next call. One buffer serves all, as fresh memory costs more than the reading does. */
+/**
+ * The bytes are good until the next call. One buffer serves all, as fresh memory costs more than the reading does. It is no
+ * larger than it must be, since a few megabytes of buffers are enough to make V8 collect a young thread's whole heap.
+ */
 function readAt(file, position, length) {
-  if (buffer.length < length) buffer = Buffer.allocUnsafeSlow(Math.max(length, BUFFER_BYTES));
+  if (buffer.length < length) buffer = Buffer.allocUnsafeSlow(length);
   const bytes = buffer.subarray(0, length);
   if (fs.readSync(file, bytes, 0, length, position) < length) throw new Error("a file of tdq's is cut short");
   return bytes;
