@@ -89,6 +89,14 @@ export interface ScalarFunction extends FunctionDefinition {
   selection?(call: CallExpr): SelectionForm | undefined;
   /** What `emit` gives while no whole number passes 2^53, as operations on doubles. Only `safe` can stand for a failure. */
   simd?(call: CallExpr): SimdForm | undefined;
+  /** Present if a call gives one of its arguments as it is. */
+  branches?(call: CallExpr): BranchesForm;
+}
+
+/** The first of the values whose condition is true, or else the last, which has none. */
+export interface BranchesForm {
+  readonly conditions: readonly Expr[];
+  readonly values: readonly Expr[];
 }
 
 /** Truth values are 0 and 1. `safe` gives its operand, or else leaves the batch to `emit`. */

@@ -32,20 +32,10 @@ export function* inBoundedBatches(rows: Batch, mostBytes = BATCH_BYTES): Generat
 
 /** The batch itself, or its parts if a copy of its text and lists would be too large. */
 export function withinBytes(batch: Batch, mostBytes = BATCH_BYTES): Batch[] {
-  if (cellBytes(batch, mostBytes / batch.columns.length) <= mostBytes) return [batch];
-  const columns = batch.columns.filter(({ layout }) => layout !== "number");
-  const parts: Batch[] = [];
-  let [start, bytes] = [0, 0];
-  for (let row = 0; row < batch.length; row++) {
-    let rowBytes = 0;
-    for (const column of columns) rowBytes += bytesOfRows(column, row, row + 1);
-    if (row > start && bytes + rowBytes > mostBytes) {
-      parts.push(sliceBatch(batch, start, row));
-      [start, bytes] = [row, 0];
-    }
-    bytes += rowBytes;
-  }
-  return [...parts, sliceBatch(batch, start, batch.length)];
+  const { length, columns } = batch;
+  if (length === 1 || cellBytes(batch, mostBytes / columns.length) <= mostBytes) return [batch];
+  const halves = [sliceBatch(batch, 0, length >> 1), sliceBatch(batch, length >> 1, length)];
+  return halves.flatMap((half) => withinBytes(half, mostBytes));
 }
 
 /** What a copy of the text and lists takes. For text that surely takes at most `fairBytes`, a quick bound will do. */

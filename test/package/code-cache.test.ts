@@ -61,6 +61,21 @@ test("is kept apart for each set of V8's flags, once that has been seen twice", 
   assert.is(load(), "old cached");
 });
 
+test("still serves once a flag has changed, in the calling thread and in a thread that starts then", () => {
+  load();
+  const code = `const [, library, file] = process.argv;
+    const open = \`require(\${JSON.stringify(library)}).cachedScripts(\${JSON.stringify(file)}, [[0, 5, 0]])\`;
+    const scriptAt = eval(open);
+    require("node:v8").setFlagsFromString("--max-inlined-bytecode-size=100");
+    console.log(scriptAt(0).cachedDataRejected);
+    new (require("node:worker_threads").Worker)(\`console.log(\${open}(0).cachedDataRejected)\`, { eval: true });`;
+  const args = ["-e", code, resolve(".build/code-cache.cjs"), join(scratch, "script.js")];
+  assert.is(
+    execFileSync(process.execPath, args, { env: { XDG_CACHE_HOME: scratch }, encoding: "utf8" }),
+    "false\nfalse\n",
+  );
+});
+
 test("is done without where it can't be written", () => {
   for (const home of [join(scratch, "script.js"), ""]) assert.is(load("script.js", home), "old");
 });

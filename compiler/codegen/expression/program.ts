@@ -1,3 +1,4 @@
+import type { BranchesSpec } from "../../../runtime/operators/expression/branches.js";
 import type { Workspace } from "../../../runtime/operators/expression/evaluate.js";
 import type { VectorSpec } from "../../../runtime/operators/expression/vector/call.js";
 import { layoutOf } from "../../../runtime/vector/column.js";
@@ -5,6 +6,7 @@ import { positionOf, type Schema } from "../../../runtime/vector/types.js";
 import type { CallExpr, ColumnExpr, Expr } from "../../plan/expr.js";
 import { CodeWriter } from "../code.js";
 import {
+  type BranchesForm,
   type FunctionCatalog,
   type ScalarFunction,
   type SelectionForm,
@@ -233,6 +235,8 @@ export class ExpressionProgram implements Program {
     if (text) return this.makeByEntry(call, text);
     const form = this.vectorForm(call);
     if (form && !form.isPartial) return this.runVectorCall(...this.vectorCall(call, form));
+    const branches = this.branchesForm(call);
+    if (branches) return this.makeByBranches(call, branches);
     const simd = this.simdPlan(call);
     const code = new FunctionCode(this);
     const output = storeResult(code, code.evaluateOwn(call));
@@ -244,6 +248,25 @@ export class ExpressionProgram implements Program {
     const partial = this.scope.partials.get(call);
     const isStrict = this.definitionOf(call)?.strict !== false;
     return partial ? `${partial.name}.gaveAll(${isStrict}) ? columns[${partial.position}] : ${loop}` : loop;
+  }
+
+  /** Only where working out every branch for every row can't be noticed. Numbers have a SIMD form instead. */
+  private branchesForm(call: CallExpr): BranchesForm | undefined {
+    const isSafe = layoutOf(call.type) !== "number" && call.args.every((arg) => this.sharing.suitsEveryRow(arg));
+    return isSafe ? this.definitionOf(call)?.branches?.(call) : undefined;
+  }
+
+  private makeByBranches({ name, type }: CallExpr, { conditions, values }: BranchesForm): string {
+    const { writer } = this;
+    const spec: BranchesSpec = {
+      type,
+      branches: values.map((arg) => (arg.kind === "literal" ? { value: arg.value } : {})),
+    };
+    const made = `new ${writer.support("Branches")}(${writer.support("region")}, ${writer.constant("spec", spec)})`;
+    // The values come first, so that a condition which reads one finds its column.
+    const columns = this.columnList(values.filter((arg) => arg.kind !== "literal"));
+    const tests = this.columnList(conditions.map((condition) => this.sharing.merge(condition)));
+    return `${writer.define(`branches_${name}`, made)}.run(${tests}, ${columns}, length)`;
   }
 
   private makeByEntry(call: CallExpr, text: ColumnExpr): string {

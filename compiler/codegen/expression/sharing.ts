@@ -111,8 +111,8 @@ export class Sharing {
     return this.facts.get(expr) as Facts;
   }
 
-  /** Doesn't recurse, since merged projections can nest deeper than any one expression may. */
-  private merge(root: Expr): Expr {
+  /** The graph's node for an expression. It doesn't recurse, as merged projections can nest deeper than one expression may. */
+  merge(root: Expr): Expr {
     const unmerged = (expr: Expr): Expr[] => argsOf(this.withFewArguments(expr)).filter((arg) => !this.merged.has(arg));
     for (const expr of postOrder([root], unmerged)) {
       if (!this.merged.has(expr)) this.merged.set(expr, this.intern(this.withFewArguments(expr)));

@@ -87,7 +87,9 @@ export class LocalBackend implements Backend {
     const threadOptions = { entry: options.workerEntry, taskBytes, garbageBytes: plan.taskBytes / 2 };
     const heldBytes = MAX_CALLER_HELD_BYTES[this.callerShares ? "free" : "busy"];
     this.coordinator = new Coordinator(this.scheduler, this.store, ({ inline }, listener) =>
-      inline ? new InlineWorker(runner, listener, heldBytes) : new ThreadWorker(threadOptions, this.store, listener),
+      inline
+        ? new InlineWorker(runner, listener, heldBytes, options.isCallerFree)
+        : new ThreadWorker(threadOptions, this.store, listener),
     );
   }
 

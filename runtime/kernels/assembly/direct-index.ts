@@ -2,6 +2,7 @@
 //
 // Each column adds a digit to a row's place in that array. A cell holds an id plus 2, 1 for a key that is known to be
 // absent, or 0. The place of a key that is out of range has its sign bit set, and stands for a last cell that stays 0.
+import { nullsAt } from "./shared/batch";
 
 const OUTSIDE = i32.MIN_VALUE;
 const ID_BIAS = 2;
@@ -24,12 +25,6 @@ export function measure(values: usize, valid: usize, count: usize): void {
   }
   store<f64>(EXTENT, f64x2.extract_lane(least, 0));
   store<f64>(EXTENT, f64x2.extract_lane(greatest, 0), 8);
-}
-
-/** All ones in the lanes of those of four rows that are null. */
-function nullsAt(valid: usize, row: usize): v128 {
-  const bytes = v128.load32_zero(valid + row);
-  return i32x4.eq(i32x4.extend_low_i16x8_u(i16x8.extend_low_i8x16_u(bytes)), i32x4.splat(0));
 }
 
 function lowerHalves(a: v128, b: v128): v128 {

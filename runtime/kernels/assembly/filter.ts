@@ -1,5 +1,6 @@
 // AssemblyScript. Narrows selections: ascending row numbers, of which `rows` has `count`. With `isWhole` the selection
 // is the first `count` rows, and `rows` is only written. Each kernel gives the count that is left.
+import { nullsAt } from "./shared/batch";
 
 /** A comparison is the sum of the outcomes that it accepts. NaN is greater than any number. */
 export const LESS = 1;
@@ -211,4 +212,27 @@ export function flagFound(ids: usize, count: i32, flags: usize, values: usize): 
 export function placeRows(rows: usize, count: i32, length: i32, places: usize): void {
   memory.fill(places, 0xff, length << 2);
   for (let i = 0; i < count; i++) store<i32>(places + (load<i32>(rows + (i << 2)) << 2), i);
+}
+
+/** Gives the place `first + step * row` to each row whose condition is true, or to all if `values` is 0. */
+export function takeBranch(values: usize, valid: usize, length: u32, first: u32, step: u32, places: usize): void {
+  const zeros = i32x4.splat(0);
+  const steps = i32x4.splat(4 * step);
+  let own = i32x4.add(i32x4.splat(first), i32x4.mul(i32x4(0, 1, 2, 3), i32x4.splat(step)));
+  for (let row: u32 = 0; row < length; row += 4, own = i32x4.add(own, steps)) {
+    let passed = zeros;
+    if (values) {
+      const source = values + (row << 3);
+      passed = v128.shuffle<u32>(
+        f64x2.eq(v128.load(source), zeros),
+        f64x2.eq(v128.load(source, 16), zeros),
+        0,
+        2,
+        4,
+        6,
+      );
+    }
+    if (valid) passed = v128.or(passed, inline.always(nullsAt(valid, row)));
+    v128.store(places + (row << 2), v128.bitselect(v128.load(places + (row << 2)), own, passed));
+  }
 }

@@ -16,6 +16,7 @@ import { describeValue } from "../../vector/values/text.js";
 import { timeZone } from "../../vector/values/zone.js";
 import { exactAt } from "../../vector/wide.js";
 import { Arithmetic } from "./arithmetic.js";
+import { Branches } from "./branches.js";
 import { ByEntry } from "./by-entry.js";
 import * as bytes from "./bytes.js";
 import * as maps from "./maps.js";
@@ -62,6 +63,7 @@ function joinItems(items: readonly Value[], separator: string): string {
 const expressionSupport = {
   ...bytes,
   Arithmetic,
+  Branches,
   ByEntry,
   ...calendar,
   ...exact,

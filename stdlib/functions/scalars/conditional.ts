@@ -5,7 +5,7 @@ import {
   type RowCode,
   valueOperand,
 } from "../../../compiler/codegen/expression/row-code.js";
-import type { CallSite, SimdForm, Term } from "../../../compiler/codegen/functions.js";
+import type { BranchesForm, CallSite, SimdForm, Term } from "../../../compiler/codegen/functions.js";
 import { type CallExpr, type Expr, literal, safeCall } from "../../../compiler/plan/expr.js";
 import { BOOL, type DataType, NULL } from "../../../runtime/vector/types.js";
 import { type Example, UNLIMITED } from "../define.js";
@@ -55,12 +55,16 @@ function firstWhere(conditions: readonly Term[], values: readonly Expr[]): SimdF
   return { value: chosen((value) => value), present: chosen((value) => ["present", value]) };
 }
 
-function branchesForm({ args }: CallExpr): SimdForm {
+function branchesOf({ args }: CallExpr): BranchesForm {
   const isCondition = (i: number): boolean => i % 2 === 0 && i < args.length - 1;
-  const conditions = args.filter((_, i) => isCondition(i)).map((test): Term => ["and", ["present", test], test]);
+  return { conditions: args.filter((_, i) => isCondition(i)), values: args.filter((_, i) => !isCondition(i)) };
+}
+
+function branchesInSimd(call: CallExpr): SimdForm {
+  const { conditions, values } = branchesOf(call);
   return firstWhere(
-    conditions,
-    args.filter((_, i) => !isCondition(i)),
+    conditions.map((test): Term => ["and", ["present", test], test]),
+    values,
   );
 }
 
@@ -118,7 +122,8 @@ export const conditionalFunctions = inCategory("Conditional", [
     strict: false,
     bind: (site) => bindBranches(site, 1, site.args[2]),
     emit: emitBranches,
-    simd: branchesForm,
+    simd: branchesInSimd,
+    branches: branchesOf,
   },
   {
     lazy: conditionsToReach,
@@ -139,7 +144,8 @@ export const conditionalFunctions = inCategory("Conditional", [
     },
     split: splitBranches,
     emit: emitBranches,
-    simd: branchesForm,
+    simd: branchesInSimd,
+    branches: branchesOf,
   },
   {
     lazy: (earlier) => earlier.map((value) => safeCall("is_null", [value])),
@@ -153,6 +159,10 @@ export const conditionalFunctions = inCategory("Conditional", [
         args.slice(0, -1).map((arg): Term => ["present", arg]),
         args,
       ),
+    branches: ({ args }) => ({
+      conditions: args.slice(0, -1).map((arg) => safeCall("not", [safeCall("is_null", [arg])])),
+      values: args,
+    }),
     bind: bindAlike,
     split: regroup,
     emit: (call, code) =>

@@ -21,7 +21,10 @@ export type CallFacts = Partial<Pick<CallExpr, "canFail" | "magnitude" | "estima
 
 export type Definition = Description &
   CallFacts &
-  Pick<ScalarFunction, "strict" | "onlyIfReached" | "lazy" | "split" | "vectorized" | "emit" | "selection" | "simd"> & {
+  Pick<
+    ScalarFunction,
+    "strict" | "onlyIfReached" | "lazy" | "split" | "vectorized" | "emit" | "branches" | "selection" | "simd"
+  > & {
     /** An operator's name, which its signature doesn't show. It has two operands, unless `arity` says otherwise. */
     readonly operator?: string;
   } & (Pick<ScalarFunction, "bind"> | { readonly bind?: undefined; readonly types: Types });

@@ -15,7 +15,7 @@ const PICKS = Int32Array.from({ length: 100 }, (_, row) => Number(row >= 10 && r
 const lengthsOf = (column) => withinBytes({ length: column.length, columns: [column] }).map(({ length }) => length);
 const picked = (column) => new ColumnGatherer().gather(column, PICKS, PICKS.length);
 
-test("a batch that repeats a large cell is cut, whatever holds the cell", () => {
+test("a batch that repeats a large cell is halved until its parts fit, whatever holds the cell", () => {
   const text = columnFromValues(STRING, ["", LARGE]) as TextColumn;
   for (const column of [
     text,
@@ -24,7 +24,7 @@ test("a batch that repeats a large cell is cut, whatever holds the cell", () => 
     columnFromValues(listOf(INT), [[], Array(BATCH_BYTES / 32).fill(1)]),
     columnFromValues(recordOf([{ name: "s", type: STRING }]), [[""], [LARGE]]),
   ]) {
-    assert.equal(lengthsOf(picked(column)), [14, 4, 82]);
+    assert.equal(lengthsOf(picked(column)), [12, 3, 3, 7, 25, 50]);
   }
 });
 

@@ -6,6 +6,7 @@ import type { Kernel } from "../../../exec/task.js";
 import { DiskSpillFile, filePrefix } from "../store/disk.js";
 import type { PageTable } from "../store/page-table.js";
 import { OutputWriter, type PageSpace, TableReader } from "../store/page-table.js";
+import { noteBusy } from "./tiering.js";
 
 export interface RunOrder {
   readonly run: number;
@@ -108,6 +109,8 @@ export class InlineWorker implements LocalWorker {
     private readonly runner: Runner,
     private readonly listener: WorkerListener,
     private readonly mostHeldBytes: number,
+    /** The thread has nothing else to do, so V8 may be tuned for its tasks. */
+    private readonly isFree = false,
   ) {}
 
   start(order: RunOrder): void {
@@ -118,7 +121,11 @@ export class InlineWorker implements LocalWorker {
     Promise.resolve(pauseIfDue())
       .then(() => {
         if (this.longKernels.has(kernel.id)) throw longWorkRefusal();
+        noteBusy(order, this.isFree);
         return this.runner.run(order, () => this.current !== run, this.mostHeldBytes);
+      })
+      .finally(() => {
+        noteBusy(order, false);
       })
       .then(
         (result) => this.listener.finished(run, result),

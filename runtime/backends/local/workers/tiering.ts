@@ -11,8 +11,8 @@ import { isMainThread, type Worker } from "node:worker_threads";
 /** The bytecode that a function runs between two looks at it. */
 const INTERRUPT_BUDGET = { usual: 67_584, raised: 500_000 };
 
-const busy = new Set<Worker>();
-const starting = new Set<Worker>();
+const busy = new Set<object>();
+const starting = new Set<object>();
 let isRaised = false;
 
 /** Only one thread may keep the flag, and a user's own value stays. */
@@ -28,7 +28,7 @@ function update(): void {
   setFlagsFromString(`--interrupt-budget=${INTERRUPT_BUDGET[wanted ? "raised" : "usual"]}`);
 }
 
-function mark(set: Set<Worker>, worker: Worker, isIn: boolean): void {
+function mark(set: Set<object>, worker: object, isIn: boolean): void {
   if (isIn) set.add(worker);
   else set.delete(worker);
   update();
@@ -44,6 +44,7 @@ export function noteStart(worker: Worker): Worker {
   });
 }
 
-export function noteBusy(worker: Worker, isBusy: boolean): void {
+/** For a thread, or for whatever stands for the calling one. */
+export function noteBusy(worker: object, isBusy: boolean): void {
   mark(busy, worker, isBusy);
 }
