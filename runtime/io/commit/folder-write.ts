@@ -12,8 +12,8 @@ import { writeMarker } from "./markers.js";
 import { type InputFile, isData, isMarker, KEY_TYPES_FILE, partNames, type Table } from "./parts.js";
 import { foldersOf, setPermissions, TargetPermissions } from "./permissions.js";
 import { StagedWrite } from "./staged-write.js";
-import { finishCommit, isStagingName, NEW_FOLDER, sweepStaging } from "./staging.js";
-import type { Participant, WriteMode } from "./transaction.js";
+import { finishCommit, isStagingName, NEW_FOLDER } from "./staging.js";
+import type { WriteMode } from "./transaction.js";
 
 export interface FolderContents extends Table {
   readonly extension: string;
@@ -49,20 +49,20 @@ export class FolderWrite extends StagedWrite {
   }
 
   protected async inspectTarget(): Promise<string> {
-    await sweepStaging(this.path);
+    await this.sweep(this.path);
     this.atStart = await this.existingFiles();
     if (this.mode === "append") await this.checkColumns([...this.atStart.keys()]);
     this.swaps = this.isLocal && !this.adds && isReplaceable(this.path);
     return this.swaps ? parentOf(this.path) : this.path;
   }
 
-  protected override async takeLock(together: readonly Participant[]): Promise<void> {
-    await super.takeLock(together);
+  protected override async takeLock(): Promise<void> {
+    await super.takeLock();
     // A swap would take away the staging folder of a run that is adding to the target.
     if (!this.swaps || !ifPresent(`list ${this.path}`, () => fs.readdirSync(this.path))?.some(isStagingName)) return;
     await this.stageInside();
     this.swaps = false;
-    await super.takeLock(together);
+    await super.takeLock();
   }
 
   protected async arrange(): Promise<void> {

@@ -87,9 +87,8 @@ export class CommitLock {
     return this.timer !== undefined;
   }
 
-  /** Waits for the lock, then finishes what earlier holders recorded. The staging folders `shared` are this run's. */
-  async acquire(shared: readonly string[]): Promise<void> {
-    const ours = new Set([this.staging, ...shared].map(baseName));
+  /** Waits for the lock, then finishes what earlier holders recorded. `ours` names this run's staging folders. */
+  async acquire(ours: ReadonlySet<string>): Promise<void> {
     for (let waits = false; ; waits = true) {
       const started = Date.now();
       if (!(waits && (await this.isContended(ours)))) {
@@ -104,7 +103,7 @@ export class CommitLock {
     this.timer = setInterval(() => {
       this.writing = this.writing.then(() => this.beat()).catch(() => undefined);
     }, HEARTBEAT_MS).unref();
-    for (const { folder } of this.places) await finishCommitsIn(folder);
+    for (const { folder } of this.places) await finishCommitsIn(folder, ours);
   }
 
   async release(): Promise<void> {
@@ -125,8 +124,8 @@ export class CommitLock {
 
   private async isContended(ours: ReadonlySet<string>): Promise<boolean> {
     for (const place of this.places) {
-      for (const [staging, files] of await holdersIn(place)) {
-        if (!ours.has(baseName(staging)) && !(await this.tryBreak(staging, files))) return true;
+      for (const [staging, files] of await holdersIn(place, ours)) {
+        if (!(await this.tryBreak(staging, files))) return true;
       }
     }
     return false;
@@ -153,12 +152,12 @@ export class CommitLock {
 }
 
 /** The staging folders of rivals, each with its lock files, the newest last. */
-async function holdersIn({ folder, conflicts }: Place): Promise<Map<string, string[]>> {
+async function holdersIn({ folder, conflicts }: Place, ours: ReadonlySet<string>): Promise<Map<string, string[]>> {
   const isRival = (name: string): boolean => {
     const scope = LOCK_FILE.exec(name)?.[1];
     return scope !== undefined && conflicts(scope);
   };
-  const files = (await unlessDenied(stagedFiles(folder, isRival))) ?? [];
+  const files = (await unlessDenied(stagedFiles(folder, isRival, ours))) ?? [];
   const holders = new Map<string, string[]>();
   for (const path of files.map(({ relative }) => joinPath(folder, relative)).sort()) {
     const staging = parentOf(path);

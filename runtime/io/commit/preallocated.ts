@@ -7,7 +7,7 @@ import { type Destination, realPath } from "./manifest.js";
 import { TargetPermissions } from "./permissions.js";
 import { FileWrite, StagedWrite } from "./staged-write.js";
 import { NEW_FOLDER } from "./staging.js";
-import type { WriteMode } from "./transaction.js";
+import type { Participant, WriteMode } from "./transaction.js";
 
 const EXISTS_HINT = 'pass `mode: "overwrite"`, or choose another path';
 
@@ -25,8 +25,8 @@ export class PreallocatedFile extends FileWrite {
     super(destination, mode);
   }
 
-  override async begin(): Promise<void> {
-    await super.begin();
+  override async begin(together: readonly Participant[]): Promise<void> {
+    await super.begin(together);
     attempt(`write ${this.name}`, () => fs.writeFileSync(joinPath(this.staging, NEW_FOLDER), this.header));
   }
 
@@ -56,8 +56,8 @@ export class PreallocatedFolder extends StagedWrite {
     super(destination, mode);
   }
 
-  override async begin(): Promise<void> {
-    await super.begin();
+  override async begin(together: readonly Participant[]): Promise<void> {
+    await super.begin(together);
     await this.layout.create(joinPath(this.staging, NEW_FOLDER));
   }
 

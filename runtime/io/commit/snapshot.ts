@@ -37,7 +37,7 @@ export async function listSnapshot(folder: string, options: ListOptions): Promis
       .map(({ relative }) => joinPath(folder, parentOf(relative)));
     const parts = fingerprint(entries);
     if (parts === previous && recorded.every((staging) => finished.has(staging))) return entries;
-    const around = await Promise.all([folder, ...partitionParents(folder)].map(commitsIn));
+    const around = await Promise.all([folder, ...partitionParents(folder)].map((path) => commitsIn(path)));
     finished = new Set([...around.flat(), ...recorded]);
     for (const staging of finished) await awaitCommit(storage, staging);
     if (entries.length === 0) await recoverFolder(folder);

@@ -26,6 +26,14 @@ import type { Participant, WriteMode } from "./transaction.js";
 
 const OLD_FOLDER = "old";
 
+/** What the writes of one run share, so that each needn't look into the staging folders of the others. */
+interface Run {
+  readonly stagingNames: Set<string>;
+  readonly sweptFolders: Set<string>;
+}
+
+const runs = new WeakMap<readonly Participant[], Run>();
+
 /** What writes of a file and of a folder share: the life of the staging folder, and the lock. */
 export abstract class StagedWrite implements Participant {
   readonly name: string;
@@ -40,6 +48,7 @@ export abstract class StagedWrite implements Participant {
   protected permissions: TargetPermissions | undefined;
   /** The deepest folder above staging that was there before. */
   private existing = "";
+  private run: Run = { stagingNames: new Set(), sweptFolders: new Set() };
   private lock: CommitLock | undefined;
   private stopUsing: (() => void) | undefined;
 
@@ -57,7 +66,10 @@ export abstract class StagedWrite implements Participant {
     return `${realPath(this.destination.path)}/`;
   }
 
-  async begin(): Promise<void> {
+  async begin(together: readonly Participant[]): Promise<void> {
+    this.run = runs.get(together) ?? this.run;
+    runs.set(together, this.run);
+    this.run.stagingNames.add(this.destination.staging);
     this.storage = await folderStorageFor(this.path);
     await recoverFolder(this.path);
     this.refuseTable(await tableAround(this.path));
@@ -67,8 +79,7 @@ export abstract class StagedWrite implements Participant {
     while (this.isLocal && (await unlessDenied(this.storage.stat(this.existing).then(Boolean))) === false) {
       this.existing = parentOf(this.existing);
     }
-    // A folder has been swept before it was inspected.
-    if (home !== this.path) await sweepStaging(home);
+    await this.sweep(home);
     this.staging = joinPath(home, this.destination.staging);
     await this.storage.makeFolder(this.staging);
     this.permissions?.protect(this.staging);
@@ -76,9 +87,9 @@ export abstract class StagedWrite implements Participant {
   }
 
   /** From here to the clean-up, no other run commits to the target, so what is seen of it stays true. */
-  prepare(together: readonly Participant[]): Promise<void> {
+  prepare(): Promise<void> {
     return this.whileStaged(async () => {
-      await this.takeLock(together);
+      await this.takeLock();
       await this.arrange();
     });
   }
@@ -112,9 +123,15 @@ export abstract class StagedWrite implements Participant {
 
   protected abstract publish(): Promise<void>;
 
-  protected async takeLock(together: readonly Participant[]): Promise<void> {
+  protected async sweep(folder: string): Promise<void> {
+    if (this.run.sweptFolders.has(folder)) return;
+    this.run.sweptFolders.add(folder);
+    await sweepStaging(folder);
+  }
+
+  protected async takeLock(): Promise<void> {
     this.lock = new CommitLock(this.storage, this.staging, this.path, this.destination.isFolder);
-    await this.lock.acquire(together.flatMap((write) => (write instanceof StagedWrite ? write.staging : [])));
+    await this.lock.acquire(this.run.stagingNames);
   }
 
   /** Gives up the lock, and moves the staging folder from beside a local target into it. */
@@ -254,15 +271,15 @@ export class FileWrite extends StagedWrite {
 export class FragmentedFileWrite extends FileWrite {
   private host: SharedFileHost | undefined;
 
-  override async begin(): Promise<void> {
-    await super.begin();
+  override async begin(together: readonly Participant[]): Promise<void> {
+    await super.begin(together);
     if (this.isLocal) this.host = new SharedFileHost(this.staging, `write ${this.name}`);
   }
 
-  override async prepare(together: readonly Participant[]): Promise<void> {
+  override async prepare(): Promise<void> {
     await this.host?.close();
     this.host?.throwIfFailed();
-    return super.prepare(together);
+    return super.prepare();
   }
 
   override async cleanUp(): Promise<void> {

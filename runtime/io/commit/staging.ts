@@ -131,22 +131,25 @@ export async function finishCommit(staging: string): Promise<void> {
   }
 }
 
-/** Some files of the staging folders that lie directly in a folder. */
-export async function stagedFiles(folder: string, isWanted: (name: string) => boolean): Promise<Entry[]> {
+const NONE: ReadonlySet<string> = new Set();
+
+/** Some files of the staging folders that lie directly in a folder, but for those whose names are `ours`. */
+export async function stagedFiles(folder: string, isWanted: (name: string) => boolean, ours = NONE): Promise<Entry[]> {
+  const isTheirs = (name: string): boolean => !ours.has(name) && isStagingName(name);
   const wanted = (relative: string, isFolder: boolean): boolean =>
-    isFolder ? isStagingName(relative) : isStagingName(parentOf(relative)) && isWanted(baseName(relative));
+    isFolder ? isTheirs(relative) : isTheirs(parentOf(relative)) && isWanted(baseName(relative));
   const entries = await (await folderStorageFor(folder)).list(folder, { prefix: STAGING_PREFIX, wanted });
   return entries.filter(({ relative }) => wanted(relative, false));
 }
 
 /** The staging folders directly in a folder that record a commit. None if the folder may not be listed. */
-export async function commitsIn(folder: string): Promise<string[]> {
-  const records = (await unlessDenied(stagedFiles(folder, (name) => name === RECORD))) ?? [];
+export async function commitsIn(folder: string, ours = NONE): Promise<string[]> {
+  const records = (await unlessDenied(stagedFiles(folder, (name) => name === RECORD, ours))) ?? [];
   return records.filter(({ size }) => size > 0).map(({ relative }) => joinPath(folder, parentOf(relative)));
 }
 
-export async function finishCommitsIn(folder: string): Promise<void> {
-  for (const staging of await commitsIn(folder)) await finishCommit(staging);
+export async function finishCommitsIn(folder: string, ours = NONE): Promise<void> {
+  for (const staging of await commitsIn(folder, ours)) await finishCommit(staging);
 }
 
 /** Brings back a local folder on the way to `path` that an interrupted swap left missing. */

@@ -1,5 +1,6 @@
 /** Two-phase commit: no target of a run changes until all of its tasks have succeeded, and all targets are prepared. */
 import { RunError } from "../../errors.js";
+import { pauseIfDue } from "../../exec/execute.js";
 import { compareStrings } from "../../vector/value.js";
 
 export type WriteMode = "create" | "overwrite" | "overwrite_partitions" | "append";
@@ -15,9 +16,9 @@ export interface Participant {
   /** The same for all spellings of a target. That of a target within another starts with the other's. */
   place(): string;
   /** Before any task runs: refuses a target that can't be written, and makes room for staging. */
-  begin(): Promise<void>;
+  begin(together: readonly Participant[]): Promise<void>;
   /** After all tasks of the run: locks the target, and does all that can be done without touching it. */
-  prepare(together: readonly Participant[]): Promise<void>;
+  prepare(): Promise<void>;
   commit(): Promise<void>;
   /** At the end, however the run went: removes what is left in staging. It never fails. */
   cleanUp(): Promise<void>;
@@ -25,13 +26,15 @@ export interface Participant {
 
 /** `work` runs the tasks of the writes. */
 export async function transact<Result>(writes: readonly Participant[], work: () => Promise<Result>): Promise<Result> {
-  checkApart(writes);
+  const inOrder = checkApart(writes);
   try {
-    for (const write of writes) await write.begin();
+    for (const write of writes) {
+      await write.begin(writes);
+      await pauseIfDue();
+    }
     const result = await work();
     // Preparing waits for the target's lock. In one order, no two runs wait for each other.
-    const inOrder = writes.toSorted((a, b) => compareStrings(a.place(), b.place()));
-    for (const write of inOrder) await write.prepare(writes);
+    for (const write of inOrder) await write.prepare();
     for (const write of writes) await write.commit();
     return result;
   } finally {
@@ -39,14 +42,20 @@ export async function transact<Result>(writes: readonly Participant[], work: () 
   }
 }
 
-function checkApart(writes: readonly Participant[]): void {
-  const places = writes.map((write) => write.place());
-  for (const [i, outer] of writes.entries()) {
-    for (const [j, inner] of writes.entries()) {
-      if (i === j || (outer.onlyAdds && inner.onlyAdds) || !places[j].startsWith(places[i])) continue;
+/** Gives the writes in the order of their places. */
+function checkApart(writes: readonly Participant[]): Participant[] {
+  const sorted = writes
+    .map((write) => ({ write, place: write.place() }))
+    .sort((a, b) => compareStrings(a.place, b.place));
+  for (const [i, { write: outer, place }] of sorted.entries()) {
+    // The places within one follow it.
+    for (let j = i + 1; sorted[j]?.place.startsWith(place); j++) {
+      const inner = sorted[j].write;
+      if (outer.onlyAdds && inner.onlyAdds) continue;
       throw new RunError("target-refused", `two writes overlap: ${outer.name} and ${inner.name}`, {
         hint: "give each its own target, or `concat` their rows",
       });
     }
   }
+  return sorted.map(({ write }) => write);
 }

@@ -258,6 +258,16 @@ test("an append outlasts an overwrite, and one program may append twice", async 
   assert.is(await read('csv("t/")'), "2,3,4,4");
 });
 
+test("the writes of a run don't look into each other's staging folders", async () => {
+  const { readdirSync } = fs;
+  let listings = 0;
+  fs.readdirSync = ((...args: Parameters<typeof readdirSync>) => ++listings && readdirSync(...args)) as never;
+  const program = Array.from({ length: 16 }, (_, i) => `from range(${i}) | write(csv("out/${i}.csv"))`).join("\n");
+  await rowsOf(program).finally(() => Object.assign(fs, { readdirSync }));
+  assert.is(filesIn("out").length, 16);
+  assert.ok(listings < 16 * 16, `${listings} listings`);
+});
+
 test("a listing that a whole commit falls into is made again", async () => {
   const target = 'csv("t/", partition_by: [k])';
   await write("rows([{v: 1, k: 1}, {v: 2, k: 2}])", target);
