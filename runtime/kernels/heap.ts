@@ -21,6 +21,8 @@ export function poisonWith(byte: number): void {
 
 /** The free ranges below `top`, in order of address. None touch. */
 const holes: { start: number; end: number }[] = [];
+/** For each power of two, an address below which no hole is that large. A wide task leaves thousands of small ones. */
+const searchStarts = new Float64Array(33);
 let top = HEAP_START;
 /** Memory from here on has never been given out, so it holds zeros and takes no room. */
 let untouched = HEAP_START;
@@ -37,10 +39,19 @@ function sizeFor(bytes: number): number {
 
 /** Takes the lowest range that fits, as it is the likeliest to have been used before. */
 function take(size: number): number {
-  const index = holes.findIndex(({ start, end }) => end - start >= size);
-  const start = index < 0 ? top : holes[index].start;
-  takeAt(start, size, index);
+  const power = Math.min(32, Math.floor(Math.log2(size)));
+  const likely = firstHole(2 ** power, holeFrom(searchStarts[power]));
+  searchStarts[power] = likely < holes.length ? holes[likely].start : top;
+  const index = firstHole(size, likely);
+  const start = index < holes.length ? holes[index].start : top;
+  takeAt(start, size, index < holes.length ? index : -1);
   return start;
+}
+
+function firstHole(size: number, from: number): number {
+  let index = from;
+  while (index < holes.length && holes[index].end - holes[index].start < size) index++;
+  return index;
 }
 
 /** Takes the start of a hole, or of the space from `top` on if `index` is -1. */
@@ -97,6 +108,8 @@ function giveBack(start: number, size: number): void {
   if (holes[index - 1]?.end === start) hole.start = holes.splice(--index, 1)[0].start;
   if (hole.end === top) top = hole.start;
   else holes.splice(index, 0, hole);
+  for (let power = 0, least = 1; least <= hole.end - hole.start; power++, least *= 2)
+    searchStarts[power] = Math.min(searchStarts[power], hole.start);
 }
 
 /**
@@ -155,7 +168,8 @@ export class Region {
 
   /** Frees all its arrays, and those of regions that only it keeps. It can be used again. */
   clear(): void {
-    for (const [address, size] of this.sizes) giveBack(address, size);
+    // From the top down, holes join and leave at the end of their list.
+    for (const [address, size] of [...this.sizes].sort(([a], [b]) => b - a)) giveBack(address, size);
     this.sizes.clear();
     for (const region of this.kept) region.release();
     this.kept.clear();
