@@ -28,11 +28,13 @@ export const RULE_NAMES: readonly string[] = [...new Set(RULES.map((rule) => rul
 export interface CompileSettings extends LowerSettings {
   readonly optimize: boolean;
   readonly disabledRules: readonly string[];
+  /** Finding the rules that changed a plan takes a hash of each version of it. */
+  readonly listsRules?: boolean;
 }
 
 export type Bound = BindResult<Plan>;
 
-export function bind(queries: readonly Syntax[], options: BindOptions): Bound {
+export function bind(queries: readonly Syntax[], options: BindOptions): Steps<Bound> {
   const extras = (binder: Binder<Plan>): ExtraColumns => new ExtraColumnsBuilder(binder, new NameSupply(), undefined);
   return bindQueries(queries, options, { verbs: VERBS, extras, exprsIn });
 }
@@ -63,7 +65,7 @@ export class Compiler {
   }
 
   optimize(plan: Outputs): Steps<Optimized> {
-    return optimize(plan, this.catalog, (rule) => this.isEnabled(rule));
+    return optimize(plan, this.catalog, (rule) => this.isEnabled(rule), this.settings.listsRules);
   }
 
   /** Chooses the stages for a plan. */
@@ -84,7 +86,8 @@ export class Compiler {
     const absorbed = new Set(nodes.filter((node) => definitionOf(node).absorbsInput?.(node)).flatMap(inputsOf));
     for (const node of nodes) {
       if (absorbed.has(node) && !context.isShared(node)) continue;
-      const flow = definitionOf(node).lower(node, inputsOf(node).map(flowOf), context);
+      const lowered = definitionOf(node).lower(node, inputsOf(node).map(flowOf), context);
+      const flow = "stage" in lowered ? lowered : yield* lowered;
       flows.set(node, node.kind === "write" ? flow : withEstimate(flow, estimate(node)));
       yield;
     }

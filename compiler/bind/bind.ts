@@ -5,6 +5,7 @@ import type { Documented } from "../codegen/functions.js";
 import { argsOf, type Expr } from "../plan/expr.js";
 import type { PlanNode, Scan } from "../plan/plan.js";
 import { postOrder } from "../post-order.js";
+import { finish, type Steps } from "../steps.js";
 import type { CallSyntax, PipelineSyntax, Syntax } from "../syntax/ast.js";
 import { type Call, type CallShape, expand, readCall } from "./arguments.js";
 import {
@@ -19,7 +20,7 @@ import {
   scanOf,
 } from "./binder.js";
 import type { ExtraColumns } from "./expression.js";
-import { bindProgram } from "./program.js";
+import { type BindTable, bindProgram } from "./program.js";
 import { bindSource } from "./sources.js";
 
 /** What the binder is handed of the verbs and their nodes. */
@@ -38,34 +39,47 @@ export interface BindResult<Node> {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-/** Resolves the names in queries and checks their types. */
-export function bindQueries<Node extends PlanNode>(
+/** Resolves the names in queries and checks their types. A table in a verb's arguments is bound in one step. */
+export function* bindQueries<Node extends PlanNode>(
   queries: readonly Syntax[],
   options: BindOptions,
   language: Language<Node>,
-): BindResult<Node> {
+): Steps<BindResult<Node>> {
   const problems = new Problems();
   const programs = new Map<Syntax, Relation<Node>>();
   const known = new Map<Closure, Relation<Node>>();
-  const binder: Binder<Node> = { ...options, problems, effects: [], nested: limitNesting(problems), table };
-  const pipelines = new Pipelines(binder, language.verbs);
+  const nesting = new Nesting(problems);
+  const binder: Binder<Node> = {
+    ...options,
+    problems,
+    effects: [],
+    nested: (span, work) => nesting.within(span, work),
+    table: (closure) => finish(table(closure)),
+  };
+  const pipelines = new Pipelines(binder, language.verbs, table);
 
-  function table(closure: Closure): Relation<Node> {
-    const bound = binder.nested(closure.syntax.span, () => bindTable(expand(binder, closure)));
+  function* table(closure: Closure): Steps<Relation<Node>> {
+    let bound: Relation<Node>;
+    nesting.enter(closure.syntax.span);
+    try {
+      bound = yield* bindTable(expand(binder, closure));
+    } finally {
+      nesting.leave();
+    }
     options.observer?.onTable?.(closure.syntax, bound.plan.schema);
     known.set(closure, bound);
     return bound;
   }
 
-  function bindTable({ syntax, env }: Closure): Relation<Node> {
-    if (syntax.kind === "pipeline") return pipelines.bind(syntax, env);
+  function* bindTable({ syntax, env }: Closure): Steps<Relation<Node>> {
+    if (syntax.kind === "pipeline") return yield* pipelines.bind(syntax, env);
     if (syntax.kind === "call") return { plan: scanOf(bindSource(binder, syntax, env), syntax.span) };
     if (syntax.kind === "name") return findTable(syntax.name, syntax.span, env);
     if (syntax.kind === "host" && syntax.host instanceof HostTable) {
       return { plan: scanOf(options.inspected.host(syntax.host) ?? problems.abandon()), index: syntax.host.index };
     }
     if (syntax.kind === "program") {
-      const result = programs.get(syntax) ?? bindProgram(binder, syntax, () => language.extras(binder));
+      const result = programs.get(syntax) ?? (yield* bindProgram(binder, syntax, table, () => language.extras(binder)));
       programs.set(syntax, result);
       return result;
     }
@@ -88,7 +102,9 @@ export function bindQueries<Node extends PlanNode>(
     return problems.fail("after-write", message, span, "remove the `let`, so that it runs");
   }
 
-  const tables = problems.attempt(() => problems.each(queries, (syntax) => table({ syntax, env: Environment.EMPTY })));
+  const results: (Relation<Node> | undefined)[] = [];
+  for (const syntax of queries) results.push(yield* problems.attemptSteps(table({ syntax, env: Environment.EMPTY })));
+  const tables = results.every((result) => result !== undefined) ? results : undefined;
   if (tables) warnOfFailingConstants(binder, language.exprsIn([...tables.map(({ plan }) => plan), ...binder.effects]));
   return {
     tables: problems.hasErrors ? undefined : tables,
@@ -97,30 +113,39 @@ export function bindQueries<Node extends PlanNode>(
   };
 }
 
-function limitNesting(problems: Problems): Binder["nested"] {
-  let depth = 0;
-  let size = 0;
-  return (span, work) => {
-    if (++size > LIMITS.size) {
-      if (size > LIMITS.size + 1) problems.abandon();
+/** Keeps a program within the limits of its size and its depth. */
+class Nesting {
+  private depth = 0;
+  private size = 0;
+
+  constructor(private readonly problems: Problems) {}
+
+  enter(span: Span | undefined): void {
+    const { problems } = this;
+    if (++this.size > LIMITS.size) {
+      if (this.size > LIMITS.size + 1) problems.abandon();
       const message = `a program can have at most ${LIMITS.size} parts, with its functions expanded`;
       problems.fail("too-large", message, span, "read large tables from files, and compute shared parts in a `derive`");
     }
-    if (depth >= LIMITS.depth) {
-      problems.fail(
-        "too-deep",
-        `expressions and tables can nest at most ${LIMITS.depth} deep`,
-        span,
-        "compute a part in a `derive` first",
-      );
+    if (this.depth >= LIMITS.depth) {
+      const message = `expressions and tables can nest at most ${LIMITS.depth} deep`;
+      problems.fail("too-deep", message, span, "compute a part in a `derive` first");
     }
-    depth++;
+    this.depth++;
+  }
+
+  leave(): void {
+    this.depth--;
+  }
+
+  within<Result>(span: Span | undefined, work: () => Result): Result {
+    this.enter(span);
     try {
       return work();
     } finally {
-      depth--;
+      this.leave();
     }
-  };
+  }
 }
 
 /** Finds the likes of `date("soon")`. They get a warning, not an error, as no row may ever reach them. */
@@ -189,9 +214,10 @@ class Pipelines<Node extends PlanNode> {
   constructor(
     private readonly binder: Binder<Node>,
     private readonly verbs: ReadonlyMap<string, VerbDefinition<Node>>,
+    private readonly table: BindTable<Node>,
   ) {}
 
-  bind(pipeline: PipelineSyntax, env: Environment): Relation<Node> {
+  *bind(pipeline: PipelineSyntax, env: Environment): Steps<Relation<Node>> {
     const bound = this.bound.get(env) ?? new Map<PipelineSyntax, Relation<Node>>();
     this.bound.set(env, bound);
     // The builder nests a pipeline for each verb: a loop unwinds that, where recursion would overflow.
@@ -200,25 +226,28 @@ class Pipelines<Node extends PlanNode> {
     for (; start.kind === "pipeline" && !bound.has(start); start = start.source) links.push(start);
     const verbs = links.toReversed().flatMap((link) => link.verbs.map((call) => ({ call, link })));
     const { problems } = this.binder;
+    let table =
+      (start.kind === "pipeline" && bound.get(start)) ||
+      (yield* problems.attemptSteps(this.table({ syntax: start, env })));
+    let groups: Call<Node> | undefined;
     let reached = 0;
-    const result = problems.attempt(() => {
-      let table = (start.kind === "pipeline" && bound.get(start)) || this.binder.table({ syntax: start, env });
-      let groups: Call<Node> | undefined;
-      for (const [i, { call, link }] of verbs.entries()) {
-        reached = i + 1;
-        this.admit(call, table);
+    while (table && reached < verbs.length) {
+      const [input, { call, link }]: [Relation<Node>, (typeof verbs)[number]] = [table, verbs[reached++]];
+      table = problems.attempt(() => {
+        this.admit(call, input);
         const groupby = call.name.text === "groupby" && this.verbs.get(call.name.text);
-        if (groupby && this.verbs.get(verbs[i + 1]?.call.name.text)?.takesGroups) {
+        if (groupby && this.verbs.get(verbs[reached]?.call.name.text)?.takesGroups) {
           groups = readCall(this.binder, call, env, groupby);
-          continue;
+          return input;
         }
-        table = this.applyVerb(call, env, table, groups);
+        const output = this.applyVerb(call, env, input, groups);
         groups = undefined;
-        if (call === link.verbs.at(-1)) bound.set(link, table);
-      }
-      return table;
-    });
-    if (result) return result;
+        if (call === link.verbs.at(-1)) bound.set(link, output);
+        return output;
+      });
+      yield;
+    }
+    if (table) return table;
     if (!problems.hasErrors) for (const { call } of verbs.slice(reached)) this.askForTables(call, env);
     return problems.abandon();
   }

@@ -6,6 +6,7 @@ import type { Expr } from "../plan/expr.js";
 import type { PlanNode, Scan } from "../plan/plan.js";
 import type { Source } from "../plan/source.js";
 import type { Imported, ImportRequest, UserDefinition } from "../plan/user-function.js";
+import type { Steps } from "../steps.js";
 import type { CallSyntax, Name, Syntax } from "../syntax/ast.js";
 
 /** What binding needs from the outside world. Each gives undefined for what hasn't been looked at yet. */
@@ -211,6 +212,16 @@ export class Problems {
   attempt<Result>(work: () => Result): Result | undefined {
     try {
       return work();
+    } catch (error) {
+      if (error === ABANDONED) return undefined;
+      throw error;
+    }
+  }
+
+  /** As `attempt`, for work that can pause. */
+  *attemptSteps<Result>(steps: Steps<Result>): Steps<Result | undefined> {
+    try {
+      return yield* steps;
     } catch (error) {
       if (error === ABANDONED) return undefined;
       throw error;

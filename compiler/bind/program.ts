@@ -4,6 +4,7 @@ import { allDefined, propertyOf } from "../../runtime/vector/values/js.js";
 import { parseValue } from "../../runtime/vector/values/text.js";
 import { type Expr, literal } from "../plan/expr.js";
 import type { PlanNode } from "../plan/plan.js";
+import type { Steps } from "../steps.js";
 import type { LetStatement, Name, ParamStatement, PipelineSyntax, Syntax } from "../syntax/ast.js";
 import { expand, refuseRepeats } from "./arguments.js";
 import { type Binder, type Closure, Environment, type Namespaces, type Relation } from "./binder.js";
@@ -14,17 +15,21 @@ import { bindImport } from "./user-functions.js";
 
 type ProgramSyntax = Extract<Syntax, { kind: "program" }>;
 
+/** As a binder's `table`, in steps. */
+export type BindTable<Node> = (closure: Closure) => Steps<Relation<Node>>;
+
 /** Binds each statement in turn, and gives the last pipeline. Earlier writes become effects. */
-export function bindProgram<Node extends PlanNode>(
+export function* bindProgram<Node extends PlanNode>(
   binder: Binder<Node>,
   { program, params, tables }: ProgramSyntax,
+  bindTable: BindTable<Node>,
   extras: () => ExtraColumns,
-): Relation<Node> {
+): Steps<Relation<Node>> {
   const { problems } = binder;
   let env = Environment.EMPTY;
   for (const [name, syntax] of tables) {
     const closure = { syntax, env: Environment.EMPTY };
-    env = env.define("table", name, problems.attempt(() => binder.table(closure)) ? closure : null);
+    env = env.define("table", name, (yield* problems.attemptSteps(bindTable(closure))) ? closure : null);
   }
   const results: { readonly syntax: PipelineSyntax; readonly table: Relation<Node> | undefined }[] = [];
   for (const statement of program.statements) {
@@ -32,10 +37,10 @@ export function bindProgram<Node extends PlanNode>(
     if (statement.kind === "pipeline") {
       results.push({
         syntax: statement,
-        table: problems.attempt(() => binder.table({ syntax: statement, env: outer })),
+        table: yield* problems.attemptSteps(bindTable({ syntax: statement, env: outer })),
       });
     } else if (statement.kind === "let") {
-      env = bindLet(binder, statement, outer, extras());
+      env = yield* bindLet(binder, statement, outer, bindTable, extras());
     } else if (statement.kind === "param") {
       const constant = problems.attempt(() => bindParam(binder, statement, outer, params.get(statement.name.text)));
       env = declare(binder, outer, "variable", statement.name, constant ? { constant } : null);
@@ -93,12 +98,13 @@ function declare<Space extends keyof Namespaces>(
   return env.define(space, text, meaning);
 }
 
-function bindLet(
+function* bindLet(
   binder: Binder,
   { name, parameters, value }: LetStatement,
   env: Environment,
+  bindTable: BindTable<PlanNode>,
   extras: ExtraColumns,
-): Environment {
+): Steps<Environment> {
   const { problems } = binder;
   const body = { syntax: value, env };
   if (parameters) {
@@ -106,7 +112,7 @@ function bindLet(
     return declare(binder, env, "function", name, { parameters, body });
   }
   if (problems.attempt(() => isTable(binder, body))) {
-    const table = problems.attempt(() => binder.table(body));
+    const table = yield* problems.attemptSteps(bindTable(body));
     return declare(binder, env, "table", name, table ? body : null);
   }
   const checked = problems.attempt(() => bindExpr(binder, body, valueScope(binder, { extras })));

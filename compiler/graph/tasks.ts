@@ -5,7 +5,7 @@ import type { Kernel, Task, TaskGraph, TaskInput } from "../../runtime/exec/task
 import { compileError } from "../diagnostics.js";
 import { type Stage, type StageInput, stagesOf } from "../lower/stage.js";
 import { walkPostOrder } from "../post-order.js";
-import type { Steps } from "../steps.js";
+import { isTimeToYield, type Steps } from "../steps.js";
 
 /** A partition of a stage. */
 export interface Part {
@@ -53,7 +53,7 @@ export function* expand(wanted: readonly Part[], isHeld: (key: string) => boolea
   const outputs: string[] = [];
   for (const part of wanted) {
     outputs.push(need(part));
-    yield;
+    if (isTimeToYield()) yield;
   }
   // `pending` grows while it is walked.
   for (const [key, { stage, partition }] of pending) {
@@ -66,7 +66,7 @@ export function* expand(wanted: readonly Part[], isHeld: (key: string) => boolea
         const source = need(part);
         tasks.push(source);
         if (!held.has(source) && sources.size < sources.add(source).size) dag.addEdge(source, key);
-        if (tasks.length > 1) yield;
+        if (tasks.length > 1 && isTimeToYield()) yield;
       }
       inputs.push({ tasks, shard: shardRead(input, partition) });
     }
@@ -83,7 +83,7 @@ export function* expand(wanted: readonly Part[], isHeld: (key: string) => boolea
       annotations,
     };
     dag.replaceNodeAttributes(key, { task });
-    yield;
+    if (isTimeToYield()) yield;
   }
   return { dag, outputs, stages, held };
 }
@@ -147,7 +147,7 @@ export function* orderTasks({ dag, outputs, held }: Expansion): Steps<Task[]> {
     rank.set(key, position);
     missing[position] = dag.inDegree(key);
     if (missing[position] === 0) roots.push(position);
-    yield;
+    if (isTimeToYield()) yield;
   }
 
   const order: Task[] = [];
@@ -160,7 +160,7 @@ export function* orderTasks({ dag, outputs, held }: Expansion): Steps<Task[]> {
       if (--missing[position] === 0) freed.push(position);
     });
     for (const position of freed.sort((a, b) => b - a)) ready.push(position);
-    yield;
+    if (isTimeToYield()) yield;
   }
   return order;
 }

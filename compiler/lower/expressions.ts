@@ -10,6 +10,7 @@ import { contentHash } from "../content-hash.js";
 import { type CallExpr, columnRef, conjunction, type Expr, findCall, literal, safeCall } from "../plan/expr.js";
 import { NameSupply } from "../plan/plan.js";
 import type { UserCall } from "../plan/user-function.js";
+import { finish, type Steps } from "../steps.js";
 import type { LowerContext } from "./context.js";
 import { type Flow, mapFlow, propertiesAfter, propertiesWithin } from "./flow.js";
 
@@ -27,20 +28,25 @@ export function filterFlow(
 }
 
 /** `exprs[i]` gives the column `schema[i]`. */
-export function projectFlow(
+export function projectFlow(...args: Parameters<typeof projectInSteps>): Flow {
+  return finish(projectInSteps(...args));
+}
+
+export function* projectInSteps(
   input: Flow,
   exprs: readonly Expr[],
   schema: Schema,
   span: Span | undefined,
   { catalog }: LowerContext,
-): Flow {
+): Steps<Flow> {
   const newNames = new Map<string, string>();
   for (const [i, expr] of exprs.entries()) {
     if (expr.kind !== "column") continue;
     const { name } = schema[i];
     if (name === expr.name || !newNames.has(expr.name)) newNames.set(expr.name, name);
   }
-  const operator = callOperator("project", compileProjection(input.schema, exprs, catalog));
+  const operator = callOperator("project", yield* compileProjection(input.schema, exprs, catalog));
+  yield;
   const kept = propertiesAfter(input, (name) => newNames.get(name));
   return mapFlow(input, { name: "project", operator, schema, ...kept, rowCounts: input.rowCounts, span });
 }

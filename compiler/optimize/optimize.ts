@@ -58,12 +58,17 @@ export const RULES: readonly Rule[] = [
 
 export interface Optimized {
   readonly plan: Outputs;
-  /** The names of the rules that changed the plan, in order. */
+  /** The names of the rules that changed the plan, in order, if they were to be listed. */
   readonly fired: readonly string[];
 }
 
 /** Applies the enabled rules to an `outputs` node, and checks the plan after each. */
-export function* optimize(root: Outputs, catalog: Catalog, isEnabled: (rule: string) => boolean): Steps<Optimized> {
+export function* optimize(
+  root: Outputs,
+  catalog: Catalog,
+  isEnabled: (rule: string) => boolean,
+  listsRules = false,
+): Steps<Optimized> {
   const fired = new Set<string>();
   let plan = root;
   for (const rule of RULES.filter(({ name }) => isEnabled(name))) {
@@ -77,10 +82,18 @@ export function* optimize(root: Outputs, catalog: Catalog, isEnabled: (rule: str
         `a bug in tdq: after the rule ${rule.name}, ${fault}. Run with --disable-rule ${rule.name}, and please report this.`,
       );
     }
-    if (next !== plan && (rule === shareSubplans || planHash(next) !== planHash(plan))) fired.add(rule.name);
+    if (listsRules && next !== plan && (rule === shareSubplans || (yield* differ(next, plan)))) fired.add(rule.name);
     plan = next;
   }
   return { plan, fired: [...fired] };
+}
+
+function* differ(a: Plan, b: Plan): Steps<boolean> {
+  for (const node of [...nodesOf(a), ...nodesOf(b)]) {
+    planHash(node);
+    yield;
+  }
+  return planHash(a) !== planHash(b);
 }
 
 const verified = new WeakSet<Plan>();

@@ -11,7 +11,7 @@ import type { Span } from "../../runtime/errors.js";
 import { contentHash } from "../content-hash.js";
 import { conjunction, type Expr } from "../plan/expr.js";
 import type { Pushdown } from "../verbs/common/node.js";
-import { countParents, filterOf, inputsOf, nodesOf, rewritePlan, withInputs } from "../verbs/common/plans.js";
+import { countParents, filterOf, inputsOf, nodesOf, rewriteInSteps, withInputs } from "../verbs/common/plans.js";
 import { FACTS } from "../verbs/facts.js";
 import { definitionOf, type Plan } from "../verbs/index.js";
 import type { Rule } from "./optimize.js";
@@ -39,7 +39,7 @@ export const pushFilters: Rule = {
       }
     }
 
-    return rewritePlan(plan, (rebuilt, original) => {
+    return rewriteInSteps(plan, (rebuilt, original) => {
       const { node, below, above = [] } = steps.get(original) as Pushdown;
       const filtered = (input: Plan, terms: readonly Expr[]): Plan =>
         filterOf(input, conjunction(terms), spans.get(original));

@@ -8,7 +8,7 @@
 
 import type { Catalog } from "../lower/connector.js";
 import { namesOf, type Scan } from "../plan/plan.js";
-import { inputsOf, keepColumns, nodesOf, planHash, rewritePlan } from "../verbs/common/plans.js";
+import { inputsOf, keepColumns, nodesOf, planHash, rewriteInSteps } from "../verbs/common/plans.js";
 import type { Plan } from "../verbs/index.js";
 import type { Rule } from "./optimize.js";
 
@@ -17,7 +17,7 @@ export const shareSubplans: Rule = {
   apply(plan, catalog) {
     const common = commonScans(plan, catalog);
     const known = new Map<string, Plan>();
-    return rewritePlan(plan, (node) => {
+    return rewriteInSteps(plan, (node) => {
       const scan = node.kind === "scan" && common.get(node.source.id);
       const result = scan ? keepColumns(scan, namesOf(node.schema)) : node;
       if (result.kind === "write") return result;

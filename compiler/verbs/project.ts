@@ -1,7 +1,7 @@
 import { fieldOf, findColumn, formatName, formatType, positionOf, sameType } from "../../runtime/vector/types.js";
 import { ANY, outputName, refuseRepeats } from "../bind/arguments.js";
 import { bindExpr, type RowScope } from "../bind/expression.js";
-import { AwaitedCalls, awaits, projectFlow } from "../lower/expressions.js";
+import { AwaitedCalls, awaits, projectInSteps } from "../lower/expressions.js";
 import { fieldExpr } from "../plan/coerce.js";
 import { computed } from "../plan/estimates.js";
 import { canFail, columnRef, columnsOf, type Expr, sizeOf, substitute } from "../plan/expr.js";
@@ -220,7 +220,7 @@ export const projectNode: NodeDefinition<Project> = {
     if (below.kind === "filter" && picksFromFilter(node) && !context.isShared(below)) {
       return lowerFilter(below, schema, context);
     }
-    if (!exprs.some(awaits)) return projectFlow(input, exprs, schema, span, context);
+    if (!exprs.some(awaits)) return projectInSteps(input, exprs, schema, span, context);
     const calls = new AwaitedCalls(input, span, context);
     const rest = exprs.map((expr) => calls.extract(expr));
     return calls.project(rest, schema);

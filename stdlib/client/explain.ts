@@ -43,7 +43,7 @@ export async function taskGraph(
   collection: Collection<unknown>,
   options: ComputeOptions,
 ): Promise<ReturnType<typeof reportTasks>> {
-  return reportTasks((await dryRun(collection, startJob(options, collection.home()))).tasks);
+  return reportTasks((await dryRun(collection, startJob(options, collection.home()), true)).tasks);
 }
 
 export async function explain(collection: Collection<unknown>, options: Options): Promise<string | Uint8Array> {
@@ -60,15 +60,19 @@ export async function explain(collection: Collection<unknown>, options: Options)
   }
   // What a picture needs must not turn out to be missing after a long run, or after its writes.
   if (format === "png") await loadPngTools();
-  const job = startJob(options, collection.home(), EXPLAIN_OPTIONS);
-  const explained = await (options.analyze ? measuredRun : dryRun)(collection, job);
+  const job = { ...startJob(options, collection.home(), EXPLAIN_OPTIONS), isExplained: true };
+  const isPage = format === "html";
+  const showsTasks = isPage || stage === "tasks" || Boolean(options.tasks);
+  const explained = await (options.analyze ? measuredRun(collection, job) : dryRun(collection, job, showsTasks));
   if (format === "trace" && explained.recording) return renderTrace(explained.recording);
 
   const isPicture = format === "dot" || format === "svg" || format === "png";
-  const isPage = format === "html";
   const isPhysical = isPage || (stage !== "logical" && stage !== "optimized");
   const needsPlain = isPhysical && !options.analyze && (options.compare || !isPicture);
-  const plain = needsPlain ? await dryRun(collection, { ...job, options: { ...options, optimize: false } }) : undefined;
+  const plainJob = { ...job, options: { ...options, optimize: false } };
+  const plain = needsPlain
+    ? await dryRun(collection, plainJob, showsTasks && (isPage || Boolean(options.compare)))
+    : undefined;
   const programs = collection.queries().flatMap(textsIn);
   const whole = isPage ? { stage: undefined, compare: true, code: true, tasks: true } : {};
   const report = reportOn(explained, plain, programs, { ...options, ...whole, format });
@@ -152,18 +156,18 @@ function drawingsOf(report: Report, { stage, compare }: Options): Drawing[] {
 interface ExplainedRun {
   readonly planner: Planner;
   readonly stages: readonly StageFacts[];
-  /** In the order in which they are submitted. */
+  /** In the order in which they are submitted, if they are to be shown. */
   readonly tasks: readonly Task[];
   readonly run?: RunSummary;
   readonly recording?: Recording;
 }
 
-async function dryRun(collection: Collection<unknown>, job: Job): Promise<ExplainedRun> {
+async function dryRun(collection: Collection<unknown>, job: Job, listsTasks: boolean): Promise<ExplainedRun> {
   const planner = await Planner.start(job);
   await planner.planAll(collection.queries());
   const outputs = await planner.outputs([(await collection.plan(planner)).stage]);
   const expansion = await paced(expand(outputs.flatMap((stage) => partsOf(stage))), job.options.signal);
-  const tasks = await paced(orderTasks(expansion), job.options.signal);
+  const tasks = listsTasks ? await paced(orderTasks(expansion), job.options.signal) : [];
   return { planner, stages: plannedFacts(outputs, expansion), tasks };
 }
 

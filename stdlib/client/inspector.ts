@@ -9,6 +9,7 @@ import type { Syntax } from "../../compiler/syntax/ast.js";
 import { type Diagnostic, RunError } from "../../runtime/errors.js";
 import { catalog } from "../catalog.js";
 import type { Recipe } from "../udf/recipe.js";
+import { paced } from "./pace.js";
 
 interface InspectOptions extends Pick<InspectContext, "onListed"> {
   /** Looks at a table of the host program. */
@@ -59,7 +60,7 @@ export class Inspector {
         callee: (recipe) => this.functions.callee(recipe, ask),
         module: (request) => this.functions.module(request, ask),
       };
-      const bound = bind(queries, { catalog, inspected, observer });
+      const bound = await paced(bind(queries, { catalog, inspected, observer }), this.context.signal);
       const result = { ...bound, diagnostics: [...warnings, ...bound.diagnostics] };
       if (missing.size === 0) return result;
       const outcomes = await Promise.allSettled([...missing.values()].map((inspect) => inspect()));

@@ -51,6 +51,8 @@ export interface Job {
   readonly client: Client;
   readonly options: ComputeOptions;
   readonly inspector: Inspector;
+  /** Its plans will be reported. */
+  readonly isExplained?: boolean;
   warn(warning: Diagnostic): void;
 }
 
@@ -84,6 +86,7 @@ export class Planner {
       partitionBytes: sizeOption("partitionSize", options.partitionSize),
       optimize: options.optimize ?? true,
       disabledRules: options.disableRules ?? [],
+      listsRules: job.isExplained,
     });
     return new Planner(job, compiler, execution);
   }

@@ -1,5 +1,6 @@
 import { bind } from "../../compiler/compile.js";
 import { CompileError } from "../../compiler/diagnostics.js";
+import { finish } from "../../compiler/steps.js";
 import type { Argument, Name, Syntax } from "../../compiler/syntax/ast.js";
 import type { Schema } from "../../runtime/vector/types.js";
 import { catalog } from "../catalog.js";
@@ -21,7 +22,7 @@ export function readTypes(fields: readonly { readonly name: Name; readonly value
 
 function schemaOf(options: readonly Argument[]): Schema {
   const empty = callOf("rows", [positional({ kind: "list", items: [] }), ...options]);
-  const { tables, diagnostics } = bind([empty], { catalog, inspected: NOTHING_TO_INSPECT });
+  const { tables, diagnostics } = finish(bind([empty], { catalog, inspected: NOTHING_TO_INSPECT }));
   if (!tables) throw new CompileError(diagnostics);
   return tables[0].plan.schema;
 }

@@ -4,7 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { compileProjection } from "../../compiler/codegen/expression/index.js";
 import { bind } from "../../compiler/compile.js";
+import { finish } from "../../compiler/steps.js";
 import { nodesOf } from "../../compiler/verbs/common/plans.js";
 import { catalog } from "../../stdlib/catalog.js";
 import { failureOf, optionsOf, queryOf, rowsOf } from "../support/queries.js";
@@ -12,10 +14,12 @@ import { failureOf, optionsOf, queryOf, rowsOf } from "../support/queries.js";
 const lines = (count: number, line: (i: number) => string): string =>
   Array.from({ length: count }, (_, i) => line(i)).join("\n");
 
-function bound(program: string, onFile?: () => void) {
+function binding(program: string, onFile?: () => void) {
   const inspected = { file: () => void onFile?.(), host: () => undefined };
   return bind([queryOf(program).syntax], { catalog, inspected });
 }
+
+const bound = (program: string, onFile?: () => void) => finish(binding(program, onFile));
 
 async function graphSize(program: string): Promise<number> {
   const graph = await queryOf(program).graph(optionsOf());
@@ -94,6 +98,14 @@ test("steps that read from all other partitions get fewer of them", async () => 
   const numbered =
     "derive(r = over(row_number()), l = over(lag(i, 70))) | agg(n = count(where: r == i + 1 and l == i - 70))";
   assert.equal(await rowsOf(`from range(900, partitions: 300) | ${numbered}`), [[830]]);
+});
+
+test("binding can pause at each verb, and generating code among expressions", () => {
+  const verbs = lines(50, (i) => `| filter(i != ${i})`);
+  assert.ok([...binding(`let t = from range(9) ${verbs} from t ${verbs}`)].length >= 100);
+  const plan = bound(`from range(9) | select(${lines(320, (i) => `c${i} = i + ${i},`)})`).tables?.[0].plan;
+  if (plan?.kind !== "project") throw new Error("expected a projection");
+  assert.ok([...compileProjection(plan.input.schema, plan.exprs, catalog)].length >= 20);
 });
 
 test("what would never end is refused at once", async () => {

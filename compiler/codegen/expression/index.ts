@@ -7,15 +7,27 @@ import { type Column, layoutOf } from "../../../runtime/vector/column.js";
 import type { Schema } from "../../../runtime/vector/types.js";
 import type { Value } from "../../../runtime/vector/value.js";
 import { conjunctsOf, type Expr, findCall, type LiteralExpr, literal } from "../../plan/expr.js";
+import { isTimeToYield, type Steps } from "../../steps.js";
 import type { FunctionCatalog } from "../functions.js";
 import { ExpressionProgram } from "./program.js";
 
 /** Code that computes the expressions over batches of `schema`. Plain columns pass through untouched. */
-export function compileProjection(schema: Schema, exprs: readonly Expr[], catalog: FunctionCatalog): ProjectionSpec {
+export function* compileProjection(
+  schema: Schema,
+  exprs: readonly Expr[],
+  catalog: FunctionCatalog,
+): Steps<ProjectionSpec> {
   const program = new ExpressionProgram(schema, exprs, catalog);
   const { sharing, writer, steps } = program;
-  program.plan(sharing.roots);
-  const outputs = sharing.roots.map((root) => program.column(root));
+  for (const piece of sharing.plan(sharing.roots)) {
+    program.column(piece);
+    if (isTimeToYield()) yield;
+  }
+  const outputs: number[] = [];
+  for (const root of sharing.roots) {
+    outputs.push(program.column(root));
+    if (root.kind === "call" && isTimeToYield()) yield;
+  }
   const cells = outputs.filter((_, i) => layoutOf(exprs[i].type) !== "number");
   const addsCells = new Set(cells.filter((position) => position < schema.length)).size < cells.length;
   if (steps.length === 0) return { outputs, addsCells };

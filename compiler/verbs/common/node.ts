@@ -16,6 +16,7 @@ import type { Flow } from "../../lower/flow.js";
 import type { Estimate, RowsEstimate } from "../../plan/estimates.js";
 import { canFail, columnsOf, type Expr, walkExpr } from "../../plan/expr.js";
 import { type ColumnCall, equalMeansIdentical, namesOf, type PlanNode } from "../../plan/plan.js";
+import type { Steps } from "../../steps.js";
 import type { Plan } from "../index.js";
 import { inputsOf } from "./plans.js";
 import type { Verb } from "./verb.js";
@@ -47,7 +48,7 @@ export interface NodeDefinition<Node extends PlanNode> {
   /** Whether it must see every row, even those that no result needs. */
   checksRows(node: Node): boolean;
   estimate(node: Node, inputs: readonly Estimate[]): RowsEstimate;
-  lower(node: Node, inputs: readonly Flow[], context: Lowering): Flow;
+  lower(node: Node, inputs: readonly Flow[], context: Lowering): Flow | Steps<Flow>;
   /** Whether `lower` makes the stages of its only input too, if no other node reads that. It is then given no flow. */
   absorbsInput?(node: Node): boolean;
   /** Phrases for `explain`, in the language's own words. Empty ones are left out. */

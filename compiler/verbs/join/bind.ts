@@ -102,7 +102,10 @@ export class JoinSides {
   /** The left columns, then the right ones. Each of `merged` stands for a key of both sides. */
   outputs(merged: ReadonlyMap<string, Expr>, extra: readonly Item[] = []): Item[] {
     const suffix = stringOption(this.call, "suffix") ?? "";
-    const left = passThrough(this.left.plan.schema).map(({ name, expr }) => ({ name, expr: merged.get(name) ?? expr }));
+    const left = passThrough(this.left.plan.schema).map((item) => {
+      const expr = merged.get(item.name);
+      return expr ? { ...item, expr } : item;
+    });
     const right = [...this.rightColumns]
       .filter(([name]) => !merged.has(name))
       .map(([name, expr]) => ({ name: this.isOnLeft(name) ? name + suffix : name, expr }));

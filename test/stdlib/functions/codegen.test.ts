@@ -4,6 +4,7 @@ import * as assert from "uvu/assert";
 import { compilePredicate, compileProjection } from "../../../compiler/codegen/expression/index.js";
 import type { ScalarFunction } from "../../../compiler/codegen/functions.js";
 import { type CallExpr, canFail, columnRef, type Expr, literal, rewriteExpr } from "../../../compiler/plan/expr.js";
+import { finish } from "../../../compiler/steps.js";
 import { isInMemory } from "../../../runtime/kernels/module.js";
 import { makeProjector, makeSelector } from "../../../runtime/operators/expression/evaluate.js";
 import { columnFromValues } from "../../../runtime/vector/builder/index.js";
@@ -113,7 +114,7 @@ test("a condition on a dictionary runs once for each entry that a row uses", () 
 test("a choice among written texts is a dictionary, and numbers need no loop until they outgrow doubles", () => {
   const codes = ['case(x < 0, "ice", x < 25 or y > 1, "mild")', "coalesce(x * y, 0) + 1"];
   const { schema, exprs } = bindExprs("{x: int64, y: int64}", ...codes);
-  const project = makeProjector(compileProjection(schema, exprs, catalog), region);
+  const project = makeProjector(finish(compileProjection(schema, exprs, catalog)), region);
   const [labels, numbers] = project(batchOf(schema, [-1, 3, null, 30], [2, null, 2, 0]));
   assert.ok(labels.layout === "text" && labels.dictionary && numbers.layout === "number" && isInMemory(numbers.values));
   const run = projectorOf(schema, exprs);
@@ -141,7 +142,7 @@ test("outputs keep nothing of an earlier batch", () => {
 
 test("plain columns pass through untouched, and users' text stays out of the source", () => {
   const { schema, exprs } = bindExprs("{secret: string}", "secret", 'concat({secret: secret}, "secret", 12345)');
-  const spec = compileProjection(schema, exprs, catalog);
+  const spec = finish(compileProjection(schema, exprs, catalog));
   const batch = batchOf(schema, ["a"]);
   assert.is(makeProjector(spec, region)(batch)[0], batch.columns[0]);
   assert.not.match(spec.code?.source ?? "secret", /secret|12345/);
@@ -156,7 +157,7 @@ test("code stays in proportion to a graph of shared branches", () => {
   }
   const guard = bindExprs("{x: int}", "if(x < 100, x, 0)").exprs[0] as CallExpr;
   const guarded = { ...guard, args: guard.args.with(1, expr) };
-  assert.ok((compileProjection(schema, [guarded], catalog).code?.source.length ?? Infinity) < 500_000);
+  assert.ok((finish(compileProjection(schema, [guarded], catalog)).code?.source.length ?? Infinity) < 500_000);
   assert.equal(projectorOf(schema, [guarded])(batchOf(schema, [0, Number.MAX_SAFE_INTEGER])), [[400, 0]]);
 });
 

@@ -1,4 +1,5 @@
 // The optimizer trusts what functions declare. This holds every function of the catalog to its word.
+
 import { deepStrictEqual } from "node:assert";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -7,6 +8,7 @@ import type { ScalarFunction } from "../../../compiler/codegen/functions.js";
 import { castExpr } from "../../../compiler/plan/coerce.js";
 import { canFail, columnRef, conjunction, type Expr, literal, rewriteExpr } from "../../../compiler/plan/expr.js";
 import { formatExpr } from "../../../compiler/plan/print.js";
+import { finish } from "../../../compiler/steps.js";
 import { RunError } from "../../../runtime/errors.js";
 import { makeProjector } from "../../../runtime/operators/expression/evaluate.js";
 import { columnFromValues } from "../../../runtime/vector/builder/index.js";
@@ -86,7 +88,7 @@ class Inputs {
   }
 
   evaluator(expr: Expr, functions = catalog): (rows?: Value[][]) => Value[] {
-    const project = makeProjector(compileProjection(this.schema, [expr], functions), region);
+    const project = makeProjector(finish(compileProjection(this.schema, [expr], functions)), region);
     return (rows = this.rows) => {
       const cells = (at: number) => rows.map((row) => row[at]);
       const columns = this.schema.map(({ type }, at) => columnFromValues(type, cells(at)));
