@@ -46,7 +46,10 @@ export function cellBytes({ length, columns }: Batch, fairBytes = 0): number {
     else if (column.layout === "list" && column.items.layout === "number")
       bytes += NUMBER_BYTES * itemsIn(column, length);
     else if (column.layout === "record") bytes += cellBytes({ length, columns: column.fields }, fairBytes);
-    else if (column.layout === "list") bytes += bytesOfRows(column, 0, length);
+    else if (column.layout === "list") {
+      if (itemsIn(column, length) > MUCH_OVERLAP * column.items.length) sumUp(column.items);
+      bytes += bytesOfRows(column, 0, length);
+    }
   }
   return bytes;
 }
@@ -75,6 +78,18 @@ function longestEntry({ starts, ends }: TextColumn): number {
   return longest;
 }
 
+/** Lists that share their items this often, as a sliding window's do, are measured by running totals. */
+const MUCH_OVERLAP = 4;
+/** For each item, the bytes of those before it. */
+const runningTotals = new WeakMap<Column, Float64Array>();
+
+function sumUp(items: Column): void {
+  if (runningTotals.has(items)) return;
+  const totals = new Float64Array(items.length + 1);
+  for (let item = 0; item < items.length; item++) totals[item + 1] = totals[item] + bytesOfRows(items, item, item + 1);
+  runningTotals.set(items, totals);
+}
+
 /** It stops counting past `BATCH_BYTES`. */
 function bytesOfRows(column: Column, start: number, end: number): number {
   if (column.layout === "number") return NUMBER_BYTES * (end - start);
@@ -82,9 +97,11 @@ function bytesOfRows(column: Column, start: number, end: number): number {
   if (column.layout === "record") for (const field of column.fields) bytes += bytesOfRows(field, start, end);
   else {
     const { starts, ends } = column;
+    const totals = column.layout === "list" ? runningTotals.get(column.items) : undefined;
     for (let row = start; row < end && bytes <= BATCH_BYTES; row++) {
       if (isNull(column, row)) continue;
-      if (column.layout === "list") bytes += bytesOfRows(column.items, starts[row], ends[row]);
+      if (totals) bytes += totals[ends[row]] - totals[starts[row]];
+      else if (column.layout === "list") bytes += bytesOfRows(column.items, starts[row], ends[row]);
       else bytes += column.codes ? ends[column.codes[row]] - starts[column.codes[row]] : ends[row] - starts[row];
     }
   }

@@ -4,7 +4,7 @@ import {
   beginText,
   bindAllowance,
   bindProgram,
-  bindRequired,
+  bindShortcuts,
   bindWorkspace,
   search,
   searchOn,
@@ -26,7 +26,7 @@ import {
   startOf,
 } from "./strings/operands";
 
-/** `required` is the offset in the data of a text that every match holds. */
+/** `required` and `openingSet` are offsets in the data: see `regex/machine.ts`. */
 export function setProgram(
   code: usize,
   data: usize,
@@ -35,9 +35,10 @@ export function setProgram(
   isLinear: bool,
   required: i32,
   length: i32,
+  openingSet: i32,
 ): void {
   bindProgram(code, data, groupSlots, notes, isLinear);
-  bindRequired(required, length);
+  bindShortcuts(required, length, openingSet);
 }
 
 /** Follows each `setProgram`. */

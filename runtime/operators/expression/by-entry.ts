@@ -11,10 +11,13 @@ import { pick } from "../../vector/pick.js";
 import type { DataType } from "../../vector/types.js";
 import { narrow } from "./selection.js";
 
-/** The rows of a larger dictionary seldom meet an entry again, and its slots would crowd the cache. */
-const MAX_ENTRIES = threshold(1 << 20, 64);
-/** Results are forgotten once they take this many bytes. */
+/** Results are forgotten once they take this many bytes. The rows of a dictionary whose slots would take more seldom meet an entry again. */
 const MAX_KEPT_BYTES = threshold(4 << 20, 1024);
+const SLOT_BYTES = 4;
+/** Beyond so many expressions in a task, they share the room of these. */
+const FULL_SHARES = 4;
+/** By a task's region. */
+const expressionCounts = new WeakMap<Region, number>();
 
 /**
  * Says when entries that are still being added to should go on as a dictionary. Each addition makes a new dictionary,
@@ -53,6 +56,7 @@ export class ByEntry {
     private readonly position: number,
     private readonly evaluate: Evaluate,
   ) {
+    expressionCounts.set(region, (expressionCounts.get(region) ?? 0) + 1);
     this.builder = builderFor(type, region);
     this.gatherer = new ColumnGatherer(region);
     this.results = this.builder.view();
@@ -60,9 +64,10 @@ export class ByEntry {
 
   run(columns: Column[], length: number, rows: Int32Array, count: number): Column {
     const text = columns[this.position] as TextColumn;
-    if (!text.dictionary || text.codes === null || text.starts.length > MAX_ENTRIES)
+    const room = MAX_KEPT_BYTES * Math.min(1, FULL_SHARES / (expressionCounts.get(this.region) ?? 1));
+    if (!text.dictionary || text.codes === null || SLOT_BYTES * text.starts.length > room)
       return this.evaluate(columns, length, rows, count);
-    if (text.starts !== this.entries || this.builder.byteLength > MAX_KEPT_BYTES) this.startOver(text.starts);
+    if (text.starts !== this.entries || this.builder.byteLength > room) this.startOver(text.starts);
     const added = this.assignSlots(text, length, rows, count);
     if (added > 0) {
       // If this is stopped, some slots have no result.
@@ -79,7 +84,7 @@ export class ByEntry {
   private startOver(entries: Int32Array): void {
     this.entries = entries;
     this.slots = this.region.grown(this.slots, entries.length + 1);
-    kernels.bytes.fill(this.slots.byteOffset, 0xff, 4 * (entries.length + 1));
+    kernels.bytes.fill(this.slots.byteOffset, 0xff, SLOT_BYTES * (entries.length + 1));
     this.builder.clear();
   }
 

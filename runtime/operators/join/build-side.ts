@@ -45,7 +45,9 @@ export class BuildSide {
       const { done, value } = await this.batches.next();
       if (done) this.exhausted = true;
       else this.add(value);
-      this.bytes = tableBytes(this.block.byteLength, this.block.length, keyTypes);
+      const { byteLength, length, columns } = this.block;
+      const keyBytes = this.side.keys.reduce((bytes, key) => bytes + columns[key].byteLength, 0);
+      this.bytes = tableBytes(byteLength, length, keyTypes, keyBytes);
     }
   }
 

@@ -13,10 +13,16 @@ import type { SideSpec } from "./spec.js";
 const MAX_DICTIONARY_ROWS = threshold(1 << 14, 32);
 const MAX_SPARE_BYTES = 2 << 20;
 
-/** The most memory that a table takes, given the bytes of its rows: builders keep room to grow, and keys are indexed. */
-export function tableBytes(rowBytes: number, rows: number, keyTypes: readonly DataType[]): number {
+/** An index's own bytes for a text or nested key allow for one of this length. */
+const SHORT_KEY_BYTES = 32;
+
+/**
+ * The most memory that a table takes, given the bytes of its rows, and of their keys if those are known: builders keep
+ * room to grow, and an index has a copy of the keys.
+ */
+export function tableBytes(rowBytes: number, rows: number, keyTypes: readonly DataType[], keyBytes = 0): number {
   const indexBytes = keyTypes.reduce((bytes, type) => bytes + (layoutOf(type) === "number" ? 12 : 64), 24);
-  return 2 * rowBytes + rows * indexBytes;
+  return 2 * (rowBytes + Math.max(0, keyBytes - SHORT_KEY_BYTES * rows)) + rows * indexBytes;
 }
 
 export function keyTypesOf({ keys, types }: SideSpec): DataType[] {

@@ -1,4 +1,3 @@
-import { beforeSteps } from "../../exec/long-work.js";
 import { grown } from "../../vector/arrays.js";
 import type { ColumnBuilder } from "../../vector/builder/base.js";
 import { builderFor } from "../../vector/builder/index.js";
@@ -30,18 +29,13 @@ export class ListSlider implements Slider {
       if (ends[i] > starts[i]) [first, last] = [Math.min(first, starts[i]), Math.max(last, ends[i])];
     }
     this.copyRows(first, Math.max(first, last));
-    let total = 0;
     for (let i = 0; i < count; i++) {
       const isEmpty = ends[i] <= starts[i];
       this.starts[i] = isEmpty ? 0 : this.before[starts[i] - first];
       this.ends[i] = isEmpty ? 0 : this.before[ends[i] - first];
       this.valid[i] = Number(this.ends[i] > this.starts[i]);
-      total += this.ends[i] - this.starts[i];
     }
-    const items = this.items.view();
-    // Whoever measures the batch visits each list's items, unless they are numbers.
-    if (items.layout !== "number") beforeSteps(total);
-    return listColumn(count, this.valid, this.starts, this.ends, items);
+    return listColumn(count, this.valid, this.starts, this.ends, this.items.view());
   }
 
   release(): void {}

@@ -1,10 +1,11 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { heapBytes, Region } from "../../../runtime/kernels/heap.js";
+import { JoinTable, tableBytes } from "../../../runtime/operators/join/table.js";
 import { BATCH_BYTES, rowsForWidth, withinBytes } from "../../../runtime/vector/batch-bytes.js";
-import { columnFromValues } from "../../../runtime/vector/builder/index.js";
+import { BatchBuilder, columnFromValues } from "../../../runtime/vector/builder/index.js";
 import { valueAt } from "../../../runtime/vector/cells.js";
-import { BATCH_ROWS, type TextColumn, textColumn } from "../../../runtime/vector/column.js";
+import { BATCH_ROWS, listColumn, type TextColumn, textColumn } from "../../../runtime/vector/column.js";
 import { ColumnGatherer } from "../../../runtime/vector/gather.js";
 import { INT, listOf, recordOf, STRING } from "../../../runtime/vector/types.js";
 import { rowsOf } from "../../support/queries.js";
@@ -40,6 +41,26 @@ test("a large cell that no row has cuts nothing, and one beyond the bound is a b
       [1, "c"],
     ],
   );
+});
+
+test("lists that overlap are cut by their bytes, with one look at each item", () => {
+  const text = columnFromValues(STRING, Array(2000).fill("x".repeat(BATCH_BYTES / 2 ** 16))) as TextColumn;
+  let looks = 0;
+  const items = Object.defineProperty({ ...text }, "codes", { get: () => void looks++ });
+  const starts = Int32Array.from({ length: 160 }, (_, row) => row);
+  assert.equal(
+    lengthsOf(
+      listColumn(
+        160,
+        null,
+        starts,
+        starts.map((start) => start + 1024),
+        items,
+      ),
+    ),
+    [64, 64, 32],
+  );
+  assert.is(looks, 2000);
 });
 
 test("a wide batch has fewer rows", () => {
@@ -116,6 +137,17 @@ test("a sort by large keys thins its samples, and is still right", async () => {
     await rowsOf(program, { taskBytes: 1e6, partitionSize: 1000 }),
     Array.from({ length: 300 }, (_, k) => [k]),
   );
+});
+
+test("a join's table takes no more than is reserved for it, however long its keys", () => {
+  const region = new Region();
+  const rows = new BatchBuilder([STRING], region);
+  for (let i = 0; i < 5000; i++) rows.appendValues(["k".repeat(900) + i]);
+  const before = heapBytes();
+  new JoinTable(rows.view(), { types: [STRING], keys: [0] }, region, 20e6);
+  const taken = heapBytes() - before + 2 * rows.byteLength;
+  assert.ok(taken <= tableBytes(rows.byteLength, rows.length, [STRING], rows.byteLength), `${taken} bytes`);
+  region.release();
 });
 
 test.run();

@@ -12,14 +12,10 @@ import type { Value } from "../../../runtime/vector/value.js";
 import { castValue } from "../../../runtime/vector/values/cast.js";
 import { timeParser } from "../../../runtime/vector/values/strptime.js";
 import { catalog } from "../../../stdlib/catalog.js";
-import { batchOf, bindExprs, projectorOf, region } from "./support.js";
+import { batchOf, bindExprs, projectorOf, region, sample, textOf } from "./support.js";
 
 test.after.each(() => region.clear());
 
-const sample = <Item>(items: fc.Arbitrary<Item>, numRuns: number, seed = 1): Item[] =>
-  fc.sample(items, { numRuns, seed });
-const textOf = (units: readonly string[], maxLength: number) =>
-  fc.string({ unit: fc.constantFrom(...units), maxLength, size: "max" });
 const orNull = <Item>(items: fc.Arbitrary<Item>) => fc.option(items, { freq: 12 });
 
 function trimmed(s: string, drops: (character: string) => boolean, atStart: boolean, atEnd: boolean): string {

@@ -4,16 +4,12 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { type CallExpr, type Expr, literal } from "../../../compiler/plan/expr.js";
+import { heapBytes } from "../../../runtime/kernels/heap.js";
 import { STRING } from "../../../runtime/vector/types.js";
 import type { Value } from "../../../runtime/vector/value.js";
-import { batchOf, bindExprs, projectorOf, region } from "./support.js";
+import { batchOf, bindExprs, projectorOf, region, sample, textOf } from "./support.js";
 
 test.after.each(() => region.clear());
-
-const sample = <Item>(items: fc.Arbitrary<Item>, numRuns: number, seed = 1): Item[] =>
-  fc.sample(items, { numRuns, seed });
-const textOf = (units: readonly string[], maxLength: number) =>
-  fc.string({ unit: fc.constantFrom(...units), maxLength, size: "max" });
 
 const ATOMS = String.raw`a a b ab k é 😀 \. . \w \W \s \d [ab] [^a] [a-zé] \p{Lu} \n`.split(" ");
 const QUANTIFIERS = ["", "", "", ..."* + ? *? +? ?? {2} {1,2} {0,2}? {2,}".split(" ")];
@@ -127,6 +123,15 @@ test("patterns that backtrack badly end, on texts of any length", () => {
     [String.raw`(?<=^ *) (?= *x)(?=\S)()`, spaces, true],
   ];
   for (const [pattern, text, found] of cases) assert.equal(matched(pattern, "", [text])[0], [found], pattern);
+});
+
+test("a run that opens a pattern is passed in one try, and the workspace is given back", () => {
+  const texts = sample(textOf([..."aab@ é"], 12), 40);
+  for (const pattern of ["(\\w+)@", "([^ ]*?)b$", "(?:a{2,}(?<=^a+)|b)()", "(a+)\\1@", "(\\w{2,})(?=é)"])
+    assertMatchesAsJavaScript(pattern, "", texts);
+  const before = heapBytes();
+  assert.equal(matched("^(a|b)*$", "", ["ab".repeat(100_000)])[0], [true]);
+  assert.ok(heapBytes() - before < 3e6, `${heapBytes() - before} bytes`);
 });
 
 test("patterns and replacements can come from columns, and fail only in the rows that reach them", () => {

@@ -1,7 +1,9 @@
+import fc from "fast-check";
 import { compileProjection } from "../../../compiler/codegen/expression/index.js";
 import { bind } from "../../../compiler/compile.js";
 import { CompileError } from "../../../compiler/diagnostics.js";
 import type { Expr } from "../../../compiler/plan/expr.js";
+import { finish } from "../../../compiler/steps.js";
 import type { Project } from "../../../compiler/verbs/project.js";
 import { Region } from "../../../runtime/kernels/heap.js";
 import { makeProjector } from "../../../runtime/operators/expression/evaluate.js";
@@ -30,7 +32,7 @@ export function bindExprs(schema: string, ...codes: readonly string[]) {
   const items = codes.map((code, i) => `c${i} = ${code}`);
   const { syntax } = queryOf(`from rows([], schema: ${schema}) | select(${items.join(", ")})`);
   const inspected = { file: () => undefined, host: () => undefined };
-  const { tables, diagnostics } = bind([syntax], { catalog, inspected });
+  const { tables, diagnostics } = finish(bind([syntax], { catalog, inspected }));
   if (!tables) throw new CompileError(diagnostics);
   const { exprs, input } = tables[0].plan as Project;
   return { schema: input.schema, exprs };
@@ -45,9 +47,15 @@ export function batchOf(schema: Schema, ...columns: readonly Value[][]): Batch {
 
 /** Gives the values of each expression for a batch. */
 export function projectorOf(schema: Schema, exprs: readonly Expr[], functions = catalog) {
-  const project = makeProjector(compileProjection(schema, exprs, functions), region);
+  const project = makeProjector(finish(compileProjection(schema, exprs, functions)), region);
   return (batch: Batch) =>
     project(batch).map((column, i) =>
       Array.from({ length: batch.length }, (_, row) => valueAt(exprs[i].type, column, row)),
     );
 }
+
+export const sample = <Item>(items: fc.Arbitrary<Item>, numRuns: number, seed = 1): Item[] =>
+  fc.sample(items, { numRuns, seed });
+
+export const textOf = (units: readonly string[], maxLength: number) =>
+  fc.string({ unit: fc.constantFrom(...units), maxLength, size: "max" });

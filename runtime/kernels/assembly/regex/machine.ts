@@ -75,6 +75,8 @@ let isLinear = true;
 /** Text that every match holds. */
 let required: usize = 0;
 let requiredLength: usize = 0;
+/** The set of an endless repetition that opens the pattern, or 0. If a match fails, so does any from within that run. */
+let openingSet: usize = 0;
 
 let workspace: usize = 0;
 /** The top of the stack at the last `MATCH`. */
@@ -96,9 +98,10 @@ export function bindProgram(codeAt: usize, dataAt: usize, slots: i32, notes: i32
   stopped = RAN;
 }
 
-export function bindRequired(offset: i32, length: i32): void {
-  required = data + offset;
+export function bindShortcuts(requiredAt: i32, length: i32, openingSetAt: i32): void {
+  required = data + requiredAt;
   requiredLength = length;
+  openingSet = openingSetAt === 0 ? 0 : data + openingSetAt;
 }
 
 export function bindWorkspace(start: usize, bytes: usize): void {
@@ -154,6 +157,11 @@ function review(top: usize): bool {
   return stopped === RAN;
 }
 
+/** Asked before an instruction that pushes. Every loop has one. */
+function mustStop(top: usize): bool {
+  return (fuel < 0 || lacksRoom(top)) && !review(top);
+}
+
 function firstNote(choice: i32): i32 {
   return choice & ((1 << DEPTH_SHIFT) - 1);
 }
@@ -183,15 +191,31 @@ function push(top: usize, instruction: usize, first: usize, last: usize): usize 
   return top + FRAME_BYTES;
 }
 
-/** The last position from `last` down to `first` at which an instruction is worth trying. */
-function retreat(instruction: usize, first: usize, last: usize): usize {
+function pastSaves(instruction: usize): usize {
   let next = instruction;
   while (load<i32>(next) === SAVE) next += INSTRUCTION_BYTES;
+  return next;
+}
+
+/** Whether the next byte shows that a path fails, which saves the frame for coming back from it. */
+function failsAtOnce(instruction: usize, at: usize): bool {
+  const next = inline.always(pastSaves(instruction));
+  const operand = data + load<i32>(next, 4);
+  const byte = load<u8>(at);
+  if (load<i32>(next) === TEXT_START) return at !== textStart;
+  if (load<i32>(next) === LITERAL) return byte !== load<u8>(operand);
+  return load<i32>(next) === CHARACTERS && byte < 0x80 && load<u8>(operand + byte) === 0;
+}
+
+/** The last position from `last` down to `first` at which an instruction is worth trying. */
+function retreat(instruction: usize, first: usize, last: usize): usize {
+  const next = inline.always(pastSaves(instruction));
   let at = last;
   if (load<i32>(next) === LITERAL) {
     const byte = load<u8>(data + load<i32>(next, 4));
     while (at > first && load<u8>(at) !== byte) at--;
-  } else while (at > first && continuesCharacter(at)) at--;
+  } else if (load<i32>(next) === TEXT_END) at = first;
+  else while (at > first && continuesCharacter(at)) at--;
   return at;
 }
 
@@ -217,7 +241,6 @@ function matchAt(entry: usize, start: usize, base: usize): usize {
   let at = start;
   let top = base;
   while (true) {
-    if ((fuel < 0 || lacksRoom(top)) && !review(top)) return NO_TEXT;
     const instruction = next;
     const a = load<i32>(instruction, 4);
     const b = load<i32>(instruction, 8);
@@ -234,6 +257,7 @@ function matchAt(entry: usize, start: usize, base: usize): usize {
         continue;
       case RUN:
       case SPLIT: {
+        if (inline.always(mustStop(top))) return NO_TEXT;
         const choice = load<i32>(instruction, 12);
         const isNoted = takesNotes() && choice !== UNNOTED;
         if (isNoted) {
@@ -246,8 +270,9 @@ function matchAt(entry: usize, start: usize, base: usize): usize {
         }
         fuel--;
         if (load<i32>(instruction) === SPLIT) {
-          top = push(top, code + b * INSTRUCTION_BYTES, at, at);
           next = code + a * INSTRUCTION_BYTES;
+          if (at < end && inline.always(failsAtOnce(next, at))) next = code + b * INSTRUCTION_BYTES;
+          else top = push(top, code + b * INSTRUCTION_BYTES, at, at);
         } else if (isNoted && b < 0 && entry !== code) {
           // A character at a time, so that each position gets a frame of the path.
           if (!precedes(data + a, at)) continue;
@@ -267,6 +292,7 @@ function matchAt(entry: usize, start: usize, base: usize): usize {
         continue;
       case SAVE:
       case FORGET:
+        if (inline.always(mustStop(top))) return NO_TEXT;
         top = push(top, UNDO_FRAME, a, slotAt(a));
         store<usize>(a << 2, load<i32>(instruction) === SAVE ? at : NO_TEXT, SLOTS);
         continue;
@@ -310,6 +336,7 @@ function matchAt(entry: usize, start: usize, base: usize): usize {
         if (at === NO_TEXT) break;
         continue;
     }
+    if (fuel < 0 && !review(top)) return NO_TEXT;
     // This path has failed, so the latest choice that is left takes over.
     while (true) {
       if (top === base) return NO_TEXT;
@@ -333,8 +360,10 @@ function candidateFrom(from: usize): usize {
   const operation = load<i32>(code);
   if (operation === TEXT_START) return from === textStart ? from : NO_TEXT;
   if (operation === LITERAL) return inline.always(find(from, textEnd, data + load<i32>(code, 4), load<i32>(code, 8)));
+  const end = textEnd;
+  const firstBytes = data;
   let at = from;
-  while (at < textEnd && load<u8>(data + load<u8>(at)) === 0) at++;
+  while (at < end && load<u8>(firstBytes + load<u8>(at)) === 0) at++;
   return at;
 }
 
@@ -355,7 +384,8 @@ export function search(from: usize): bool {
       return true;
     }
     if (start === textEnd) return false;
-    start = inline.always(nextCharacter(start, textEnd));
+    const runEnd = openingSet === 0 ? start : inline.always(skipAll(openingSet, start, textEnd));
+    start = runEnd > start ? runEnd : inline.always(nextCharacter(start, textEnd));
   }
 }
 

@@ -37,8 +37,8 @@ export class Matcher {
 
   /** Makes this the program that the kernels run. */
   bind(workspace: Uint8Array): void {
-    const { groupSlots, notes, isLinear, required, sets } = this.program;
-    regex.setProgram(this.code, this.data, groupSlots, notes, isLinear, required[0], required[1]);
+    const { groupSlots, notes, isLinear, required, openingSet, sets } = this.program;
+    regex.setProgram(this.code, this.data, groupSlots, notes, isLinear, required[0], required[1], openingSet);
     const directory = this.directory?.byteOffset ?? 0;
     regex.setMemory(directory, this.pages.byteOffset, sets.length, workspace.byteOffset, workspace.length);
   }

@@ -1,9 +1,10 @@
 /** Compiles a pattern to the instructions of `kernels/assembly/regex-program.ts`. */
+import { Lru } from "../../../exec/lru.js";
 import { kernels } from "../../../kernels/module.js";
 import { compileRegex, orProblem, RegexProblem, refuse } from "./pattern.js";
 import { compileReplacement } from "./replacement.js";
 import { ASCII_END, type CharacterSet, characterSet } from "./sets.js";
-import { firstSets, joinTexts, partsOf, requiredTexts, withSharedStarts } from "./shortcuts.js";
+import { firstSets, joinTexts, openingSetOf, partsOf, requiredTexts, withSharedStarts } from "./shortcuts.js";
 import {
   canBeEmpty,
   childrenOf,
@@ -38,6 +39,8 @@ export interface Program {
   readonly isLinear: boolean;
   /** The offset and the length of a text that every match holds. */
   readonly required: readonly [number, number];
+  /** The offset of the set whose endless repetition opens every match, or 0. */
+  readonly openingSet: number;
   /** The first slot of the group that is wanted. */
   readonly slot: number;
   /** Three numbers for each piece of the replacement. */
@@ -59,7 +62,14 @@ const FIRST_LEAD_BYTE = 0xc0;
 const NO_BYTES = new Uint8Array(0x100);
 const LINE_ENDS = String.raw`[\n\r\u2028\u2029]`;
 
-export function compileProgram({ pattern, flags, group, replacement }: RegexUse): Program | Refusal {
+/** The binder checks a constant pattern, and then each task needs it. */
+const recentPrograms = new Lru<Program | Refusal>(16);
+
+export function compileProgram(use: RegexUse): Program | Refusal {
+  return recentPrograms.get(JSON.stringify([use.pattern, use.flags, use.group, use.replacement]), () => compile(use));
+}
+
+function compile({ pattern, flags, group, replacement }: RegexUse): Program | Refusal {
   const regex = compileRegex(pattern, flags, group);
   if (regex instanceof RegexProblem) return { refused: "pattern", reason: regex.message };
   const template = compileReplacement(replacement, regex);
@@ -150,6 +160,9 @@ class Assembler {
     });
     const { code, data, sets, groupSlots, isLinear } = this;
     const required = this.text(longest);
+    // What a back-reference matches depends on where the run began.
+    const opening = references.length > 0 ? undefined : openingSetOf(root);
+    const openingSet = opening === undefined ? 0 : this.set(opening);
     const foldsCase = references.length > 0 && this.regex.ignoreCase;
     const notes = references.length > 0 ? 0 : this.notes;
     return {
@@ -162,6 +175,7 @@ class Assembler {
       notes,
       isLinear,
       required,
+      openingSet,
       slot: this.slotOf(this.group),
       pieces,
     };

@@ -31,6 +31,13 @@ export function firstSets(node: RegexNode): string[] {
   return (firstSolid < 0 ? parts : parts.slice(0, firstSolid + 1)).flatMap(firstSets);
 }
 
+/** The set whose endless repetition opens every match, if there is one. */
+export function openingSetOf(node: RegexNode | undefined): string | undefined {
+  if (node?.kind === "sequence" || node?.kind === "group") return openingSetOf(childrenOf(node)[0]);
+  const isEndless = node?.kind === "repetition" && node.most === Number.POSITIVE_INFINITY;
+  return isEndless && node.body.kind === "character" ? node.body.source : undefined;
+}
+
 export function partsOf(node: RegexNode): readonly RegexNode[] {
   return node.kind === "sequence" ? node.parts : [node];
 }

@@ -32,8 +32,10 @@ function textAt(column: Column | undefined, row: number): string {
 /** One call's kernel, run for each row with that row's pattern. */
 class Matching {
   private readonly matchers: Matchers;
+  private readonly workspaces: Region;
   private blank: Matcher | undefined;
-  private workspace: Uint8Array;
+  private workspace: Uint8Array = new Uint8Array(0);
+  private workspaceBytes = FIRST_WORKSPACE_BYTES;
   private readonly failedRows = new Set<number>();
 
   constructor(
@@ -41,10 +43,28 @@ class Matching {
     private readonly settings: RegexSettings,
   ) {
     this.matchers = new Matchers(region, settings);
-    this.workspace = region.array(Uint8Array, FIRST_WORKSPACE_BYTES);
+    this.workspaces = region.child();
   }
 
-  run([texts, patterns, replacements]: readonly Column[], count: number, kernel: Kernel): void {
+  /** A long text can need a large workspace, so calls hold theirs only while they run. */
+  run(args: readonly Column[], count: number, kernel: Kernel): void {
+    this.takeWorkspace(this.workspaceBytes);
+    try {
+      this.runRows(args, count, kernel);
+    } finally {
+      this.workspaces.clear();
+    }
+  }
+
+  /** The result, with nulls in the rows that failed. */
+  finish(result: Column): Column {
+    if (this.failedRows.size === 0) return result;
+    const isValid = (row: number): boolean => !this.failedRows.has(row) && !isNull(result, row);
+    const valid = new Uint8Array(result.length).map((_, row) => Number(isValid(row)));
+    return { ...result, valid };
+  }
+
+  private runRows([texts, patterns, replacements]: readonly Column[], count: number, kernel: Kernel): void {
     this.failedRows.clear();
     regex.allowSteps(stepsAllowed());
     const rowsAtOnce = patterns.length === 1 && (replacements?.length ?? 1) === 1 ? count : 1;
@@ -62,14 +82,6 @@ class Matching {
     }
   }
 
-  /** The result, with nulls in the rows that failed. */
-  finish(result: Column): Column {
-    if (this.failedRows.size === 0) return result;
-    const isValid = (row: number): boolean => !this.failedRows.has(row) && !isNull(result, row);
-    const valid = new Uint8Array(result.length).map((_, row) => Number(isValid(row)));
-    return { ...result, valid };
-  }
-
   private runUntilGivenUp(matcher: Matcher, kernel: Kernel, start: number, end: number): number {
     for (let row = start; ; ) {
       matcher.bind(this.workspace);
@@ -78,15 +90,15 @@ class Matching {
       const reason = regex.stopReason();
       if (reason === OVERRAN) throw longWorkRefusal();
       if (reason === NEEDS_PAGES) matcher.fillWantedPages();
-      else if (reason === NEEDS_ROOM) this.growWorkspace();
+      else if (reason === NEEDS_ROOM) this.takeWorkspace(2 * this.workspaceBytes);
       else return row;
     }
   }
 
-  private growWorkspace(): void {
-    const bytes = 2 * this.workspace.length;
-    this.region.free(this.workspace);
-    this.workspace = this.region.array(Uint8Array, bytes);
+  private takeWorkspace(bytes: number): void {
+    this.workspaces.clear();
+    this.workspace = this.workspaces.array(Uint8Array, bytes);
+    this.workspaceBytes = bytes;
   }
 
   /** A null still needs a well-formed result, which a pattern without matches gives it. */
