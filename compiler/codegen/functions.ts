@@ -169,10 +169,10 @@ export interface TypedAggregateCall {
   readonly span?: Span;
 }
 
-/** How an aggregate is computed: by generated code over a few numbers, or by one of the runtime's collectors. */
+/** How an aggregate is computed: from tallies, which generated code finishes, or by one of the runtime's collectors. */
 export type AggregatePlan =
   | {
-      readonly states: readonly NumericState[];
+      readonly states: readonly Tally[];
       /** `cells[i]` is `states[i]`. */
       finish(cells: readonly StateCode[], code: CodeWriter): ResultCode;
       /** The result is its first tally, and its second is a count: a sum is divided by that. A kernel can then finish it. */
@@ -180,43 +180,25 @@ export type AggregatePlan =
     }
   | { readonly collector: CollectorName; readonly request?: QuantileRequest; readonly user?: UserAggregate };
 
-/** A few numbers for each group. It sees only rows where none of the aggregate's arguments is null. */
-export type NumericState = Tally | GeneratedState;
-
-interface StateShape {
-  /** Aggregates of the same rows share the states that have one name, and for a tally one `field`. */
-  readonly name: string;
+/** A few numbers for each group, which the runtime's kernels keep. It sees only rows where no argument is null. */
+export interface Tally {
+  /** Aggregates of the same rows share the tallies of one kind and `field`. */
+  readonly kind: TallyKind;
   /** An empty group's numbers. */
   readonly initial: readonly number[];
-}
-
-/** A count, a sum or an extreme, which the runtime's kernels keep. */
-export interface Tally extends StateShape {
-  readonly kind: TallyKind;
   /** Reads this field of a duration, instead of the argument itself. */
   readonly field?: number;
   /** How many more numbers it has for rare use. They start at 0, and are reached only by their address. */
   readonly limbs?: number;
-}
-
-export interface GeneratedState extends StateShape {
-  /** Takes in a row. */
-  chunk(state: StateCode, args: readonly ArgumentCode[], code: CodeWriter): void;
-  /** Takes in another state of the same group, given as its numbers. It may be empty. */
-  combine(state: StateCode, other: readonly string[], code: CodeWriter): void;
+  /** As in `TallySpec`. */
+  readonly wide?: readonly boolean[];
 }
 
 export interface StateCode {
-  /** What can be read and assigned, for each of `initial`. */
+  /** What can be read for each of `initial`. */
   readonly slots: readonly string[];
   /** The array, the position and the count of the limbs, as arguments of a call. */
   readonly limbs: string;
-}
-
-export interface ArgumentCode {
-  readonly value: string;
-  /** The two parts of a wide number's excess; absent where no row has any. */
-  readonly excess?: readonly [string, string];
 }
 
 export interface ResultCode {

@@ -4,7 +4,7 @@ import type { UserAggregate } from "../../../runtime/operators/aggregate/collect
 import type { TallySpec } from "../../../runtime/operators/aggregate/tallies.js";
 import { type DataType, FLOAT, fieldOf, positionOf, type Schema } from "../../../runtime/vector/types.js";
 import type { ColumnCall } from "../../plan/plan.js";
-import type { AggregateFunction, AggregatePlan, FunctionCatalog, NumericState, Tally } from "../functions.js";
+import type { AggregateFunction, AggregatePlan, FunctionCatalog, Tally } from "../functions.js";
 
 /** A call, and which of several streams of rows it reads. */
 export interface FedCall {
@@ -21,8 +21,8 @@ interface Reading {
   readonly user?: UserAggregate;
 }
 
-export interface PlacedState<State = NumericState> extends Reading {
-  readonly state: State;
+export interface PlacedState extends Reading {
+  readonly state: Tally;
   /** Its first position among a group's numbers, and among its limbs. */
   readonly offset: number;
   readonly limbOffset: number;
@@ -72,17 +72,16 @@ export class StateLayout {
 
   /** The tallies, of which only those of `feed` read rows. */
   talliesFor(feed: number): TallySpec[] {
-    return [...this.states.values()].flatMap(({ state, offset, limbOffset, args, types, where, feed: own }) => {
-      if (!("kind" in state)) return [];
-      const merging = placeOf({ state, offset, limbOffset });
-      const readsRows = own === feed && types.every(({ kind }) => kind !== "null");
-      return readsRows ? { ...merging, args, field: state.field, where } : merging;
+    return [...this.states.values()].map((placed) => {
+      const { state, args, types, where } = placed;
+      const readsRows = placed.feed === feed && types.every(({ kind }) => kind !== "null");
+      return readsRows ? { ...placeOf(placed), args, field: state.field, where } : placeOf(placed);
     });
   }
 
-  private placeState(state: NumericState, reading: Reading): PlacedState {
-    const { field, limbs = 0 } = "kind" in state ? state : {};
-    const key = `${state.name} ${field} ${keyOf(reading)}`;
+  private placeState(state: Tally, reading: Reading): PlacedState {
+    const { kind, field, limbs = 0 } = state;
+    const key = `${kind} ${field} ${keyOf(reading)}`;
     let placed = this.states.get(key);
     if (!placed) {
       placed = { ...reading, state, offset: this.initial.length, limbOffset: this.limbs };
@@ -102,8 +101,8 @@ export class StateLayout {
 }
 
 /** Where a tally lies, and its form. */
-export function placeOf({ state, offset, limbOffset }: Omit<PlacedState<Tally>, keyof Reading>): TallySpec {
-  return { kind: state.kind, offset, limbOffset, limbs: state.limbs ?? 0, isWide: state.initial.length > 1 };
+export function placeOf({ state, offset, limbOffset }: PlacedState): TallySpec {
+  return { kind: state.kind, offset, limbOffset, limbs: state.limbs ?? 0, wide: state.wide ?? [] };
 }
 
 function keyOf({ feed, args, where, user }: Reading): string {

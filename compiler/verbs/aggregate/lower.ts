@@ -60,7 +60,7 @@ export function lowerAggregate(node: Aggregate, input: Flow, context: Lowering):
   const specs = schemas.map((schema, feed) => ({
     keyTypes,
     keys: keys.map((name) => positionOf(schema, name)),
-    accumulators: compileLayout(layout, feed, keys.length === 0),
+    accumulators: compileLayout(layout, feed),
   }));
   const merging = { keyTypes, accumulators: specs[0].accumulators };
   const chunkOf = (feed: number, reason: string, bare?: BareRows): Flow => {

@@ -6,8 +6,6 @@ import { MAX_ROWS } from "./shared/batch";
 /** Room for a list of a batch's rows: those that a collector is given, and those that it picks. */
 export const SELECTED = memory.data(4 * MAX_ROWS + 64, 64);
 export const PICKED = memory.data(4 * MAX_ROWS + 64, 64);
-/** Loads whose results went nowhere would be optimized away. */
-const SINK = memory.data(4, 4);
 
 function itemAt(items: usize, index: usize): u32 {
   return load<u32>(items + (index << 2));
@@ -18,16 +16,6 @@ export function repeat(address: usize, bytes: usize, count: usize): void {
   const total = bytes * count;
   for (let filled = bytes; filled < total; filled <<= 1)
     memory.copy(address + filled, address, min(filled, total - filled));
-}
-
-/** Reads each row's state in a loop so short that the cache misses overlap. */
-export function prefetch(states: usize, stride: usize, groups: usize, count: usize): void {
-  let sum: u32 = 0;
-  for (let row: usize = 0; row < count; row++) {
-    const state = states + inline.always(itemAt(groups, row)) * stride;
-    sum += load<u32>(state) + load<u32>(state + stride - 4);
-  }
-  store<u32>(SINK, sum);
 }
 
 export function copyStrided(first: usize, stride: usize, count: usize, target: usize): void {
@@ -52,6 +40,27 @@ export function keepValid(rows: usize, count: usize, valid: usize, target: usize
 /** The same for the rows whose double isn't 0. */
 export function keepTrue(rows: usize, count: usize, values: usize, target: usize): i32 {
   return keepRows<f64>(rows, count, values, target);
+}
+
+/** The same for the rows whose code's last row was in another group. `lastGroups` has that group plus 1 for each code. */
+export function dropRepeats(
+  lastGroups: usize,
+  rows: usize,
+  count: usize,
+  groups: usize,
+  codes: usize,
+  target: usize,
+): i32 {
+  let kept = 0;
+  for (let i: usize = 0; i < count; i++) {
+    const row = inline.always(itemAt(rows, i));
+    const last = lastGroups + (inline.always(itemAt(codes, row)) << 2);
+    const mark = inline.always(itemAt(groups, row)) + 1;
+    store<u32>(target + (kept << 2), row);
+    kept += i32(load<u32>(last) !== mark);
+    store<u32>(last, mark);
+  }
+  return kept;
 }
 
 // A group's pick is 0 for none, or a kept row plus 1. There are `kept` such rows. These functions list in `picked` the rows

@@ -2,8 +2,6 @@ import { type GeneratedCode, link } from "../../exec/generated.js";
 import type { TaskContext } from "../../exec/operator.js";
 import type { Region } from "../../kernels/heap.js";
 import { kernels } from "../../kernels/module.js";
-import { addressOf, withScratch } from "../../kernels/scratch.js";
-import { threshold } from "../../thresholds.js";
 import { type Batch, type Column, numberColumn, recordColumn } from "../../vector/column.js";
 import type { DataType } from "../../vector/types.js";
 import { NumberOutput } from "../expression/outputs.js";
@@ -36,6 +34,7 @@ export interface AccumulatorsSpec {
   /** A group's numbers that are seldom touched, and so lie apart. They start at 0. */
   readonly limbs: number;
   readonly tallies: readonly TallySpec[];
+  /** Gives the finishers. */
   readonly code: GeneratedCode;
   readonly collectors: readonly CollectorSpec[];
   readonly results: readonly ResultSpec[];
@@ -44,7 +43,6 @@ export interface AccumulatorsSpec {
   readonly holdsValues: boolean;
 }
 
-type Loop = (state: Float64Array, groups: Int32Array, length: number, columns: readonly Column[]) => void;
 type Finisher = (
   state: Float64Array,
   limbs: Float64Array,
@@ -53,16 +51,8 @@ type Finisher = (
   results: NumberOutput,
 ) => void;
 
-interface Loops {
-  readonly chunk: readonly Loop[];
-  readonly combine: readonly Loop[];
-  readonly finish: readonly Finisher[];
-}
-
-const CACHED_NUMBERS = threshold(1 << 19, 128);
-
 /**
- * The state of some aggregates for groups with dense ids. A group's numbers lie side by side, for kernels and generated loops;
+ * The state of some aggregates for groups with dense ids. A group's numbers lie side by side, for kernels and generated finishers;
  * other state is in collectors. Calls take at most `BATCH_ROWS` rows or groups, and results are good until the next.
  */
 export class Accumulators {
@@ -72,7 +62,7 @@ export class Accumulators {
   private readonly magnitudes: Float64Array;
   private collectors: readonly Collector[];
   private readonly collectorsRegion: Region;
-  private readonly loops: Loops;
+  private readonly finishers: readonly Finisher[];
   private readonly outputs: NumberOutput[] = [];
   private readonly plainResults: PlainResults[] = [];
   private readonly partialNumbers: Float64Array[] = [];
@@ -81,7 +71,7 @@ export class Accumulators {
     private readonly spec: AccumulatorsSpec,
     private readonly region: Region,
   ) {
-    this.loops = link<Loops>(spec.code, aggregateSupport);
+    this.finishers = link<Finisher[]>(spec.code, aggregateSupport);
     this.magnitudes = new Float64Array(spec.initial.length);
     this.collectorsRegion = region.child();
     this.collectors = this.makeCollectors();
@@ -130,9 +120,7 @@ export class Accumulators {
 
   /** Adds rows, in order. `groups[row]` is a row's group. */
   update({ length, columns }: Batch, groups: Int32Array): void {
-    this.prefetch(groups, length);
     updateTallies(this.spec.tallies, this.numbers(), { length, columns }, groups);
-    for (const loop of this.loops.chunk) loop(this.state, groups, length, columns);
     for (const [i, { name, args, where }] of this.spec.collectors.entries()) {
       if (!args) continue;
       const inputs = args.map((position) => columns[position]);
@@ -144,9 +132,7 @@ export class Accumulators {
 
   /** Adds what `partials` gave, as if its rows came after all so far. */
   merge({ length, columns }: Batch, groups: Int32Array): void {
-    this.prefetch(groups, length);
     mergeTallies(this.spec.tallies, this.numbers(), { length, columns }, groups);
-    for (const loop of this.loops.combine) loop(this.state, groups, length, columns);
     for (const [i, { partials }] of this.spec.collectors.entries()) {
       this.collectors[i].merge(columns.slice(...partials), length, groups);
     }
@@ -184,7 +170,7 @@ export class Accumulators {
         this.outputs[finisher] ??= new NumberOutput();
         const results = this.outputs[finisher];
         results.begin(end - start);
-        this.loops.finish[finisher](this.state, this.limbs, start, end - start, results);
+        this.finishers[finisher](this.state, this.limbs, start, end - start, results);
         return results.finish();
       });
       return fields.length === 1 ? fields[0] : recordColumn(end - start, fields[0].valid, fields);
@@ -199,12 +185,6 @@ export class Accumulators {
   private numbers(): GroupNumbers {
     const { size, state, limbs, magnitudes, spec } = this;
     return { size, state, width: spec.initial.length, limbs, limbWidth: spec.limbs, magnitudes };
-  }
-
-  private prefetch(groups: Int32Array, length: number): void {
-    const width = this.spec.initial.length;
-    if (this.size * width < CACHED_NUMBERS || this.loops.combine.length === 0) return;
-    withScratch(() => kernels.groups.prefetch(this.state.byteOffset, 8 * width, addressOf(groups, length), length));
   }
 
   private makeCollectors(): Collector[] {

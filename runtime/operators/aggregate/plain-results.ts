@@ -29,7 +29,7 @@ export class PlainResults {
     if (tallies.usesLimbs(firstLimb, 8 * limbWidth, spec.limbs, count)) return undefined;
     this.values = region.grown(this.values, count);
     this.valid = region.grown(this.valid, count);
-    if (spec.isWide) this.low = region.grown(this.low, count);
+    if (spec.wide[0]) this.low = region.grown(this.low, count);
     const { values, valid, low } = this;
     const first = state.byteOffset + 8 * start * width;
     const slots = first + 8 * spec.offset;
@@ -38,7 +38,7 @@ export class PlainResults {
     let found: number;
     if (!isExtreme(spec)) found = tallies.finish(slots, counts, ...common) ? extremes.HAS_NULLS : 0;
     else if (counts !== 0) found = extremes.finishFloats(slots, counts, ...common);
-    else found = extremes.finishIntegers(slots, ...common, spec.isWide ? low.byteOffset : 0);
+    else found = extremes.finishIntegers(slots, ...common, spec.wide[0] ? low.byteOffset : 0);
     if (found & extremes.PASSES_64_BITS) return undefined;
     return numberColumn(
       count,

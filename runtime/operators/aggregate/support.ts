@@ -1,10 +1,8 @@
 import { type Diagnostic, RunError } from "../../errors.js";
-import { BATCH_ROWS, type NumberColumn } from "../../vector/column.js";
 import { type DataType, INT } from "../../vector/types.js";
 import { type Exact, toExact } from "../../vector/value.js";
 import { makeDuration } from "../../vector/values/duration.js";
 import { decimalToFloat, withinRange } from "../../vector/values/exact.js";
-import { writeExcess } from "../../vector/wide.js";
 
 /** The limbs of an exact sum are whole numbers of 2^48, 2^96 and so on, as `kernels/assembly/tallies.ts` keeps them. */
 const LIMB_BITS = 48;
@@ -52,20 +50,8 @@ function joinWide(nearest: number, middle: number, least: number): Exact {
   return Number.isSafeInteger(nearest) ? nearest : BigInt(nearest) + BigInt(middle) + BigInt(least);
 }
 
-const NO_EXCESS = new Float64Array(2 * BATCH_ROWS);
-const excesses: Float64Array[] = [];
-
-/** What `writeExcess` gives for a batch. Each array of one loop has a `place` of its own. */
-function excessOf(column: NumberColumn, length: number, place: number): Float64Array {
-  if (column.low === null) return NO_EXCESS;
-  excesses[place] ??= new Float64Array(2 * BATCH_ROWS);
-  return writeExcess(column, length, excesses[place]);
-}
-
-/** What generated aggregates may use. */
+/** What generated finishers may use. */
 export const aggregateSupport = {
-  ALL_VALID: new Uint8Array(BATCH_ROWS).fill(1),
-  excessOf,
   totalOf,
   checkedTotal,
   shiftedTotal,

@@ -1,17 +1,21 @@
-// Counts, sums and extremes. They are the commonest states, so kernels keep them, and no loop has to be compiled for a query.
+// The states that are a few numbers for each group. Kernels keep them, so no loop has to be compiled for a query.
 import { kernels, viewAt } from "../../kernels/module.js";
 import { addressOf, scratch, withScratch } from "../../kernels/scratch.js";
 import { threshold } from "../../thresholds.js";
-import { type Batch, columnsAt, type NumberColumn, type RecordColumn } from "../../vector/column.js";
+import { type Batch, type Column, columnsAt, type NumberColumn, type RecordColumn } from "../../vector/column.js";
 import { writeExcess } from "../../vector/wide.js";
 import { selectRows } from "./collectors/collector.js";
 
-const { extremes, tallies } = kernels;
+const { extremes, moments, tallies } = kernels;
 
 /** Up to so many groups, states stay in the cache, and counts share a histogram. */
 const FEW_GROUPS = threshold(512, 16);
+/** The moments of each argument take so many numbers. The arguments' origins follow. */
+export const MOMENT_NUMBERS = 3;
+/** A wide number is kept as its nearest double and two parts of excess. */
+const WIDE_NUMBERS = 3;
 
-export type TallyKind = "count" | "floatSum" | "exactSum" | "least" | "greatest";
+export type TallyKind = "count" | "floatSum" | "exactSum" | "least" | "greatest" | "moments";
 
 export interface TallySpec {
   readonly kind: TallyKind;
@@ -19,9 +23,9 @@ export interface TallySpec {
   readonly offset: number;
   readonly limbOffset: number;
   readonly limbs: number;
-  /** An extreme of a wide type has three numbers. */
-  readonly isWide: boolean;
-  /** The columns that must not be null, of which a sum or an extreme reads the first. Absent when it only merges. */
+  /** For each argument of which it keeps a value, as an extreme or an origin: whether that is a wide number. */
+  readonly wide: readonly boolean[];
+  /** The columns that it reads, which must not be null. Absent when it only merges. */
   readonly args?: readonly number[];
   /** A sum reads this field of a duration. */
   readonly field?: number;
@@ -39,7 +43,20 @@ export interface GroupNumbers {
   readonly magnitudes: Float64Array;
 }
 
-export function isExtreme({ kind }: Pick<TallySpec, "kind">): boolean {
+/** The address of a list of rows, or 0 for all, and how many they are. */
+type Rows = readonly [rows: number, count: number];
+/** The addresses of numbers' two parts of excess, and the bytes from one row's to the next's. */
+type Excess = readonly [middles: number, lasts: number, step: number];
+
+/** Numbers where kernels can read them. */
+interface Operand {
+  readonly values: number;
+  readonly excess?: Excess;
+}
+
+const NO_EXCESS: Excess = [moments.ZERO, moments.ZERO, 0];
+
+export function isExtreme({ kind }: TallySpec): boolean {
   return kind === "least" || kind === "greatest";
 }
 
@@ -48,17 +65,23 @@ export function updateTallies(specs: readonly TallySpec[], numbers: GroupNumbers
   withScratch(() => {
     const tallier = new Tallier(numbers, ids, length);
     for (const spec of specs) {
-      const { args, field, where } = spec;
+      const { kind, args, field, where, wide } = spec;
       if (!args) continue;
-      const condition = where === undefined ? undefined : columns[where];
-      const selection = selectRows(length, ids, condition, columnsAt(batch, args));
-      const rows = selection.count === length ? 0 : addressOf(selection.rows, selection.count);
-      if (spec.kind === "count") tallier.count(spec, rows, selection.count);
-      else if (isExtreme(spec)) tallier.offer(spec, rows, selection.count, columns[args[0]] as NumberColumn);
-      else {
-        const column = field === undefined ? columns[args[0]] : (columns[args[0]] as RecordColumn).fields[field];
-        tallier.sum(spec, rows, selection.count, column as NumberColumn, 0);
-      }
+      const inputs = columnsAt(batch, args);
+      const selection = selectRows(length, ids, where === undefined ? undefined : columns[where], inputs);
+      const rows: Rows = [selection.count === length ? 0 : addressOf(selection.rows, selection.count), selection.count];
+      const operands = wide.map((isWide, i) => operandOfRows(inputs[i] as NumberColumn, length, isWide));
+      if (kind === "count") tallier.count(spec, rows);
+      else if (kind === "moments")
+        moments.update(...tallier.slotsAt(spec.offset), ...rows, ...tallier.distances(spec, rows, operands));
+      else if (isExtreme(spec)) tallier.offer(spec, rows, operands[0]);
+      else
+        tallier.sum(
+          spec,
+          rows,
+          (field === undefined ? inputs[0] : (inputs[0] as RecordColumn).fields[field]) as NumberColumn,
+          0,
+        );
     }
     tallier.finish();
   });
@@ -73,16 +96,27 @@ export function mergeTallies(
 ): void {
   const { length, columns } = partials;
   const { limbs, limbWidth, width } = numbers;
+  const rows: Rows = [0, length];
+  const addressAt = (position: number): number => addressOfValues(columns[position], length);
+  const operandAt = (position: number, isWide: boolean): Operand => ({
+    values: addressAt(position),
+    excess: isWide ? [addressAt(position + 1), addressAt(position + 2), 8] : undefined,
+  });
   withScratch(() => {
     const tallier = new Tallier(numbers, ids, length);
     for (const spec of specs) {
-      const own = columns[spec.offset] as NumberColumn;
-      if (spec.isWide) tallier.mergeWide(spec, columns.slice(spec.offset, spec.offset + 3) as NumberColumn[]);
-      else if (isExtreme(spec)) tallier.offer(spec, 0, length, own);
-      else tallier.sum(spec, 0, length, own, -0);
+      const { offset, wide } = spec;
+      if (spec.kind === "moments") {
+        const origins = wide.map((isWide, i) => operandAt(originOffset(spec, i), isWide));
+        const parts = addressOfWords(
+          Array.from({ length: MOMENT_NUMBERS * wide.length }, (_, i) => addressAt(offset + i)),
+        );
+        moments.merge(...tallier.slotsAt(offset), length, parts, ...tallier.distances(spec, rows, origins));
+      } else if (isExtreme(spec)) tallier.offer(spec, rows, operandAt(offset, wide[0]));
+      else tallier.sum(spec, rows, columns[offset] as NumberColumn, -0);
       const first = limbs.byteOffset + 8 * spec.limbOffset;
       for (let limb = 0; limb < spec.limbs; limb++) {
-        const values = addressOf((columns[width + spec.limbOffset + limb] as NumberColumn).values, length);
+        const values = addressAt(width + spec.limbOffset + limb);
         tallies.mergeLimb(tallier.groups, length, first, 8 * limbWidth, spec.limbs, limb, values);
       }
     }
@@ -91,8 +125,8 @@ export function mergeTallies(
 }
 
 /**
- * Adds one batch to tallies. `rows` is the address of the `count` rows that count, or 0 for all. Where there are groups,
- * the tallies of all rows wait for `finish`, which does them together. Use it inside `withScratch`.
+ * Adds one batch to tallies. Where there are groups, the counts, sums and extremes of all rows wait for `finish`, which does
+ * them together. Use it inside `withScratch`.
  */
 class Tallier {
   /** The address of each row's group, or 0 if there is only one. */
@@ -108,25 +142,29 @@ class Tallier {
     this.groups = numbers.size === 1 ? 0 : addressOf(ids, length);
   }
 
-  count({ offset }: TallySpec, rows: number, count: number): void {
-    const { groups, numbers } = this;
-    const { size, state, width } = numbers;
-    const slots = state.byteOffset + 8 * offset;
+  /** What a kernel needs to find one of each row's group's numbers. */
+  slotsAt(offset: number): readonly [slots: number, stride: number, groups: number] {
+    const { state, width } = this.numbers;
+    return [state.byteOffset + 8 * offset, 8 * width, this.groups];
+  }
+
+  count({ offset }: TallySpec, [rows, count]: Rows): void {
+    const { size } = this.numbers;
+    const [slots, stride, groups] = this.slotsAt(offset);
     // A count that follows a sum is added with it, at no further cost.
     const followsJob = this.jobs.at(1 - tallies.JOB_WORDS) === slots - 8;
-    if (groups === 0 || rows !== 0) tallies.count(slots, 8 * width, groups, rows, count);
+    if (groups === 0 || rows !== 0) tallies.count(slots, stride, groups, rows, count);
     else if (size > FEW_GROUPS || followsJob) this.jobs.push(tallies.COUNT_JOB, slots, 0, 0);
     else {
       this.histogram ||= histogramOf(groups, count, size);
-      tallies.addHistogram(slots, 8 * width, this.histogram, size);
+      tallies.addHistogram(slots, stride, this.histogram, size);
     }
   }
 
   /** A sum of nothing is -0. Each value has `zero` added, so 0 makes any row count as a term, and -0 keeps that mark. */
-  sum(spec: TallySpec, rows: number, count: number, { values, low, high }: NumberColumn, zero: number): void {
-    const { groups, numbers, length } = this;
-    const slots = numbers.state.byteOffset + 8 * spec.offset;
-    const stride = 8 * numbers.width;
+  sum(spec: TallySpec, [rows, count]: Rows, { values, low, high }: NumberColumn, zero: number): void {
+    const { numbers, length } = this;
+    const [slots, stride, groups] = this.slotsAt(spec.offset);
     const isExact = spec.kind === "exactSum";
     const source = addressOf(isExact && low ? low : values, length);
     const isMerging = Object.is(zero, -0);
@@ -141,40 +179,51 @@ class Tallier {
     else tallies.sumFloats(slots, stride, groups, rows, count, source, zero);
   }
 
-  offer(spec: TallySpec, rows: number, count: number, column: NumberColumn): void {
-    const { groups, numbers, length } = this;
-    const slots = numbers.state.byteOffset + 8 * spec.offset;
-    const [isLeast, isWide] = [spec.kind === "least", spec.isWide && column.low !== null];
-    if (rows === 0 && !isWide && groups !== 0) {
-      this.jobs.push(isLeast ? tallies.LEAST_JOB : tallies.GREATEST_JOB, slots, addressOf(column.values, length), 0);
-      return;
-    }
-    withScratch(() => {
-      const common = [slots, 8 * numbers.width, groups, rows, count, addressOf(column.values, length)] as const;
-      if (!isWide) return extremes.offer(...common, isLeast);
-      const excess = writeExcess(column, length, viewAt(Float64Array, scratch(16 * length), 2 * length)).byteOffset;
-      extremes.offerWide(...common, excess, excess + 8, 16, isLeast);
-    });
+  offer({ kind, offset }: TallySpec, [rows, count]: Rows, { values, excess }: Operand): void {
+    const [slots, stride, groups] = this.slotsAt(offset);
+    const isLeast = kind === "least";
+    if (excess) extremes.offerWide(slots, stride, groups, rows, count, values, ...excess, isLeast);
+    else if (rows !== 0 || groups === 0) extremes.offer(slots, stride, groups, rows, count, values, isLeast);
+    else this.jobs.push(isLeast ? tallies.LEAST_JOB : tallies.GREATEST_JOB, slots, values, 0);
   }
 
-  /** Offers the three numbers of other extremes. */
-  mergeWide({ kind, offset }: TallySpec, parts: readonly NumberColumn[]): void {
-    const { groups, numbers, length } = this;
-    const [slots, stride] = [numbers.state.byteOffset + 8 * offset, 8 * numbers.width];
-    withScratch(() => {
-      const [values, middles, lasts] = parts.map(({ values }) => addressOf(values, length));
-      extremes.offerWide(slots, stride, groups, 0, length, values, middles, lasts, 8, kind === "least");
+  /** The addresses of the distances of one or two operands from their groups' origins. A missing one has 0. */
+  distances(spec: TallySpec, rows: Rows, operands: readonly Operand[]): readonly [xs: number, ys: number] {
+    const [xs, ys = 0] = operands.map(({ values, excess = NO_EXCESS }, i) => {
+      const [origins, distances] = [this.slotsAt(originOffset(spec, i)), scratch(8 * this.length)];
+      if (spec.wide[i]) moments.measureWide(...origins, ...rows, values, ...excess, distances);
+      else moments.measure(...origins, ...rows, values, distances);
+      return distances;
     });
+    return [xs, ys];
   }
 
   finish(): void {
     const { jobs, numbers } = this;
     if (jobs.length === 0) return;
-    const words = viewAt(Uint32Array, scratch(4 * jobs.length), jobs.length);
-    words.set(jobs);
-    const count = jobs.length / tallies.JOB_WORDS;
-    tallies.doJobs(words.byteOffset, count, 8 * numbers.width, this.groups, this.length);
+    tallies.doJobs(addressOfWords(jobs), jobs.length / tallies.JOB_WORDS, 8 * numbers.width, this.groups, this.length);
   }
+}
+
+function originOffset({ offset, wide }: TallySpec, argument: number): number {
+  return offset + MOMENT_NUMBERS * wide.length + argument * (wide[0] ? WIDE_NUMBERS : 1);
+}
+
+function addressOfValues(column: Column, length: number): number {
+  return addressOf((column as NumberColumn).values, length);
+}
+
+function operandOfRows(column: NumberColumn, length: number, isWide: boolean): Operand {
+  const values = addressOfValues(column, length);
+  if (!isWide || column.low === null) return { values };
+  const pairs = writeExcess(column, length, viewAt(Float64Array, scratch(16 * length), 2 * length)).byteOffset;
+  return { values, excess: [pairs, pairs + 8, 16] };
+}
+
+function addressOfWords(words: readonly number[]): number {
+  const address = scratch(4 * words.length);
+  viewAt(Uint32Array, address, words.length).set(words);
+  return address;
 }
 
 function histogramOf(groups: number, length: number, size: number): number {

@@ -1,7 +1,7 @@
 import type { AggregateFunction, CallSite, Tally } from "../../../compiler/codegen/functions.js";
 import { convert } from "../../../compiler/plan/coerce.js";
 import type { Expr } from "../../../compiler/plan/expr.js";
-import { type DataType, formatType, INT, isNumeric } from "../../../runtime/vector/types.js";
+import { type DataType, formatType, INT, isNumeric, isWide } from "../../../runtime/vector/types.js";
 import { type Defined, type Description, parseSignature } from "../define.js";
 
 type Definition = Required<Pick<Description, "example">> &
@@ -9,7 +9,12 @@ type Definition = Required<Pick<Description, "example">> &
   Pick<AggregateFunction, "plan"> &
   Partial<Pick<AggregateFunction, "bind" | "readsOrder" | "fold">>;
 
-export const COUNT: Tally = { name: "count", kind: "count", initial: [0] };
+export const COUNT: Tally = { kind: "count", initial: [0] };
+
+/** The numbers in which a tally keeps one value of a type, starting from `empty`. */
+export function keptValue(type: DataType, empty: number): number[] {
+  return isWide(type) ? [empty, 0, 0] : [empty];
+}
 
 const EXAMPLE_ROWS = "rows([{x: 1, y: 6}, {x: 4, y: 0}, {x: 4, y: 0}, {x: 3, y: 2}])";
 

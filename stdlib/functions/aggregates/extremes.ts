@@ -3,7 +3,7 @@ import { convert } from "../../../compiler/plan/coerce.js";
 import type { Expr } from "../../../compiler/plan/expr.js";
 import { layoutOf } from "../../../runtime/vector/column.js";
 import { BOOL, type DataType, formatType, isWide } from "../../../runtime/vector/types.js";
-import { aggregates, COUNT } from "./define.js";
+import { aggregates, COUNT, keptValue } from "./define.js";
 
 type End = "least" | "greatest";
 
@@ -11,7 +11,7 @@ type End = "least" | "greatest";
 export function extremeOf(end: End, type: DataType): Tally {
   const greatest = type.kind === "float" ? Number.NaN : Number.POSITIVE_INFINITY;
   const empty = end === "least" ? greatest : Number.NEGATIVE_INFINITY;
-  return { name: end, kind: end, initial: isWide(type) ? [empty, 0, 0] : [empty] };
+  return { kind: end, initial: keptValue(type, empty), wide: [isWide(type)] };
 }
 
 function planExtreme(end: End, type: DataType): AggregatePlan {

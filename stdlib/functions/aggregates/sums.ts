@@ -25,12 +25,12 @@ import { extremeOf } from "./extremes.js";
 // A sum starts at -0, and adding 0 to each value keeps it from ever being -0 again. So -0 marks a sum of nothing.
 const hasTerms = ({ slots: [sum] }: StateCode): string => `!Object.is(${sum}, -0)`;
 
-const FLOAT_SUM: Tally = { name: "sum", kind: "floatSum", initial: [-0] };
+const FLOAT_SUM: Tally = { kind: "floatSum", initial: [-0] };
 
 /** One limb holds the sum of 2^38 values of 64 bits. */
 function exactSum(type: DataType, field?: number): Tally {
   const limbs = type.kind === "decimal" && type.precision > 18 ? 3 : 1;
-  return { name: "sum", kind: "exactSum", field, initial: [-0], limbs };
+  return { kind: "exactSum", field, initial: [-0], limbs };
 }
 
 function totalOf({ slots: [low], limbs }: StateCode, code: CodeWriter): string {

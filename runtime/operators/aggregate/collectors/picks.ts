@@ -1,7 +1,6 @@
 import type { Region } from "../../../kernels/heap.js";
 import { kernels, viewAt } from "../../../kernels/module.js";
-import { addressOf, withScratch } from "../../../kernels/scratch.js";
-import { grown } from "../../../vector/arrays.js";
+import { addressOf, scratch, withScratch } from "../../../kernels/scratch.js";
 import { BatchBuilder } from "../../../vector/builder/index.js";
 import { BATCH_ROWS, type Batch, type Column, layoutOf, numberColumn } from "../../../vector/column.js";
 import { ColumnGatherer } from "../../../vector/gather.js";
@@ -35,7 +34,7 @@ export class Picks implements Collector {
   private picks: Int32Array = new Int32Array(0);
   private groups = 0;
   private present: Float64Array = new Float64Array(0);
-  private readonly repeats = new RepeatFilter();
+  private readonly repeats: RepeatFilter;
   private readonly gatherers: readonly ColumnGatherer[];
 
   constructor(
@@ -47,13 +46,14 @@ export class Picks implements Collector {
     const byValue = rule === "least" || rule === "greatest";
     this.order = byValue ? [{ column, descending: rule === "greatest", nullsFirst: false }] : undefined;
     this.keptTypes = byValue ? [...types, ...normalTypes(types[column])] : types;
+    this.repeats = new RepeatFilter(region);
     this.keptRegions = [region.child(), region.child()];
     this.kept = new BatchBuilder(this.keptTypes, this.keptRegions[0]);
     this.gatherers = types.map(() => new ColumnGatherer(region));
   }
 
   get byteLength(): number {
-    return this.picks.byteLength + 2 * this.kept.byteLength;
+    return this.picks.byteLength + this.repeats.byteLength + 2 * this.kept.byteLength;
   }
 
   resize(groups: number): void {
@@ -138,31 +138,30 @@ export class Picks implements Collector {
   }
 }
 
-const freshRows = new Int32Array(BATCH_ROWS);
-
 /** Spares a collector the rows whose dictionary entry their group has just had, where a repeat changes nothing. */
 class RepeatFilter {
   /** The `starts` of the dictionary, and for each of its entries the last group that had it, plus 1. */
   private dictionary: Int32Array | null = null;
-  private lastGroups = new Int32Array(0);
+  private lastGroups: Int32Array = new Int32Array(0);
 
-  /** Good until the next call of any filter. */
+  constructor(private readonly region: Region) {}
+
+  get byteLength(): number {
+    return this.lastGroups.byteLength;
+  }
+
+  /** Call it inside `withScratch`. */
   without(column: Column, selection: Selection): Selection {
     if (column.layout !== "text" || !column.dictionary || column.codes === null) return selection;
-    const { starts, codes } = column;
+    const { starts, codes, length } = column;
     if (this.dictionary !== starts) {
       this.dictionary = starts;
-      this.lastGroups = grown(this.lastGroups, starts.length).fill(0, 0, starts.length);
+      this.lastGroups = grownWithZeros(this.lastGroups, 0, starts.length, this.region);
     }
-    const { lastGroups } = this;
-    const { rows, groups } = selection;
-    let count = 0;
-    for (let i = 0; i < selection.count; i++) {
-      const row = rows[i];
-      if (lastGroups[codes[row]] === groups[row] + 1) continue;
-      lastGroups[codes[row]] = groups[row] + 1;
-      freshRows[count++] = row;
-    }
-    return { rows: freshRows, count, groups };
+    const { rows, count, groups } = selection;
+    const fresh = scratch(4 * count);
+    const batch = [addressOf(rows, count), count, addressOf(groups, length), addressOf(codes, length)] as const;
+    const left = kernels.groups.dropRepeats(this.lastGroups.byteOffset, ...batch, fresh);
+    return { rows: viewAt(Int32Array, fresh, left), count: left, groups };
   }
 }
