@@ -96,3 +96,22 @@ export function pairUp(
   store<i32>(PLACE, given, 4);
   return count;
 }
+
+/** Lists the items of some lists, and replaces each list's end by where it ends among them, counting from `first`. */
+export function listItems(starts: usize, ends: usize, count: usize, first: u32, items: usize): void {
+  const fours = i32x4.splat(4);
+  const steps = i32x4(0, 1, 2, 3);
+  for (let at: usize = 0, end = first; at < count << 2; at += 4) {
+    const length = load<u32>(ends + at) - load<u32>(starts + at);
+    let four = i32x4.add(v128.load32_splat(starts + at), steps);
+    let to = items;
+    items += length << 2;
+    do {
+      v128.store(to, four);
+      four = i32x4.add(four, fours);
+      to += 16;
+    } while (to < items);
+    end += length;
+    store<u32>(ends + at, end);
+  }
+}

@@ -1,15 +1,25 @@
-import { type Allocator, grown } from "../arrays.js";
-import { isNull } from "../cells.js";
+import { type ArrayKind, kernels, viewAt } from "../../kernels/module.js";
+import { scratch, withScratch } from "../../kernels/scratch.js";
+import { type Allocator, copyItems, grown } from "../arrays.js";
 import { type ListColumn, listColumn, type RecordColumn, recordColumn } from "../column.js";
+import { type Pickable, pick } from "../pick.js";
 import type { Value } from "../value.js";
 import { ColumnBuilder } from "./base.js";
 
-/** From this length, a list is copied as one run rather than item by item. */
+const { lists, vectors } = kernels;
+
+/** From this mean length, lists are copied as runs rather than item by item. */
 const LONG_LIST = 128;
+
+/** Call it inside `withScratch`. */
+function picked<Items extends Pickable>(kind: ArrayKind<Items>, source: Items, rows: Int32Array, count: number): Items {
+  const target = viewAt(kind, scratch(kind.BYTES_PER_ELEMENT * count), count);
+  pick(source, rows, count, target);
+  return target;
+}
 
 export class ListBuilder extends ColumnBuilder<ListColumn> {
   private offsets = new Int32Array(1);
-  private itemRows = new Int32Array(0);
 
   constructor(
     private readonly items: ColumnBuilder,
@@ -20,23 +30,23 @@ export class ListBuilder extends ColumnBuilder<ListColumn> {
 
   protected copyRows(column: ListColumn, rows: Int32Array, count: number): void {
     this.offsets = grown(this.offsets, this.length + count + 1);
-    const { starts, ends } = column;
-    let waiting = 0;
-    for (let i = 0; i < count; i++) {
-      const start = starts[rows[i]];
-      const end = isNull(column, rows[i]) ? start : ends[rows[i]];
-      if (end - start >= LONG_LIST) {
-        if (waiting > 0) this.items.appendRows(column.items, this.itemRows, waiting);
-        this.items.append(column.items, start, end);
-        waiting = 0;
-      } else {
-        this.itemRows = this.memory.grown(this.itemRows, waiting + end - start);
-        const { itemRows } = this;
-        for (let item = start; item < end; item++) itemRows[waiting++] = item;
+    withScratch(() => {
+      const [starts, ends] = [column.starts, column.ends].map((source) => picked(Int32Array, source, rows, count));
+      const ranges = [starts.byteOffset, ends.byteOffset, count] as const;
+      if (column.valid) vectors.emptyNulls(picked(Uint8Array, column.valid, rows, count).byteOffset, ...ranges);
+      const total = vectors.measureText(...ranges);
+      if (total >= LONG_LIST * count) {
+        for (let i = 0; i < count; i++) {
+          this.items.append(column.items, starts[i], ends[i]);
+          this.offsets[this.length + i + 1] = this.items.length;
+        }
+        return;
       }
-      this.offsets[this.length + i + 1] = this.items.length + waiting;
-    }
-    this.items.appendRows(column.items, this.itemRows, waiting);
+      const itemRows = viewAt(Int32Array, scratch(4 * total), total);
+      lists.listItems(...ranges, this.items.length, itemRows.byteOffset);
+      copyItems(ends, 0, count, this.offsets, this.length + 1);
+      this.items.appendRows(column.items, itemRows, total);
+    });
   }
 
   protected copyValue(value: Value): void {
