@@ -57,14 +57,15 @@ export function stopReason(): i32 {
 }
 
 function searchRow(row: i32): bool {
-  beginText(startOf(0, row), endOf(0, row));
-  return search(startOf(0, row));
+  const start = inline.always(startOf(0, row));
+  inline.always(beginText(start, inline.always(endOf(0, row))));
+  return search(start);
 }
 
 export function matches(start: i32, end: i32, results: usize): i32 {
   for (let row = start; row < end; row++) {
-    store<f64>(results + (row << 3), f64(searchRow(row)));
-    if (whyStopped() !== RAN) return row;
+    store<f64>(results + (row << 3), f64(inline.always(searchRow(row))));
+    if (inline.always(whyStopped()) !== RAN) return row;
   }
   return end;
 }
@@ -73,7 +74,7 @@ export function matches(start: i32, end: i32, results: usize): i32 {
 export function extract(start: i32, end: i32, slot: i32): i32 {
   for (let row = start; row < end; row++) {
     const isFound = searchRow(row);
-    if (whyStopped() !== RAN) return row;
+    if (inline.always(whyStopped()) !== RAN) return row;
     givePart(row, isFound ? slotAt(slot) : NO_TEXT, slotAt(slot + 1));
   }
   return end;

@@ -127,7 +127,7 @@ test("patterns that backtrack badly end, on texts of any length", () => {
 
 test("a run that opens a pattern is passed in one try, and the workspace is given back", () => {
   const texts = sample(textOf([..."aab@ é"], 12), 40);
-  for (const pattern of ["(\\w+)@", "([^ ]*?)b$", "(?:a{2,}(?<=^a+)|b)()", "(a+)\\1@", "(\\w{2,})(?=é)"])
+  for (const pattern of ["(\\w+)@", "\\b(b|@)", "([^ ]*?)b$", "(?:a{2,}(?<=^a+)|b)()", "(a+)\\1@", "(\\w{2,})(?=é)"])
     assertMatchesAsJavaScript(pattern, "", texts);
   const before = heapBytes();
   assert.equal(matched("^(a|b)*$", "", ["ab".repeat(100_000)])[0], [true]);

@@ -75,7 +75,7 @@ let isLinear = true;
 /** Text that every match holds. */
 let required: usize = 0;
 let requiredLength: usize = 0;
-/** The set of an endless repetition that opens the pattern, or 0. If a match fails, so does any from within that run. */
+/** If no match starts at a run of this set, none starts within the run. 0 if there is no such set. */
 let openingSet: usize = 0;
 
 let workspace: usize = 0;
@@ -130,7 +130,7 @@ function stepsFor(least: i64, perByte: i64): i64 {
 function refuel(): void {
   const steps = paidSteps - fuel;
   if (steps > allowedSteps) stopped = OVERRAN;
-  fuel = min<i64>(stepsFor(FREE_STEPS, FREE_STEPS_PER_BYTE), STEPS_BETWEEN_REVIEWS);
+  fuel = min<i64>(inline.always(stepsFor(FREE_STEPS, FREE_STEPS_PER_BYTE)), STEPS_BETWEEN_REVIEWS);
   paidSteps = steps + fuel;
 }
 

@@ -39,7 +39,7 @@ export interface Program {
   readonly isLinear: boolean;
   /** The offset and the length of a text that every match holds. */
   readonly required: readonly [number, number];
-  /** The offset of the set whose endless repetition opens every match, or 0. */
+  /** The offset of the set that `openingSetOf` gives, or 0. */
   readonly openingSet: number;
   /** The first slot of the group that is wanted. */
   readonly slot: number;

@@ -31,9 +31,10 @@ export function firstSets(node: RegexNode): string[] {
   return (firstSolid < 0 ? parts : parts.slice(0, firstSolid + 1)).flatMap(firstSets);
 }
 
-/** The set whose endless repetition opens every match, if there is one. */
+/** A set such that if no match starts at a run of it, none starts within: `\w` after `\b`, or one repeated without end. */
 export function openingSetOf(node: RegexNode | undefined): string | undefined {
   if (node?.kind === "sequence" || node?.kind === "group") return openingSetOf(childrenOf(node)[0]);
+  if (node?.kind === "assertion") return node.source === "\\b" ? "\\w" : undefined;
   const isEndless = node?.kind === "repetition" && node.most === Number.POSITIVE_INFINITY;
   return isEndless && node.body.kind === "character" ? node.body.source : undefined;
 }
