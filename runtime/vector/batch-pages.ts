@@ -60,7 +60,7 @@ export function decodePage(
   memory: Allocator = COLLECTED,
 ): Batch {
   const next = sectionsOf(page);
-  return { length: rows, columns: types.map((type) => new PageColumnReader(type, memory).open(next)(0, rows)) };
+  return { length: rows, columns: types.map((type) => new PageColumnReader(type, memory).open(next, rows)(0, rows)) };
 }
 
 /** Unpacks pages a batch at a time. With `picked`, only the columns at those positions. */
@@ -78,7 +78,7 @@ export class BatchPageReader {
   *read(page: Uint8Array, rows: number): Generator<Batch> {
     const { picked } = this;
     const next = sectionsOf(page);
-    const reads = this.readers.map((reader) => reader.open(next));
+    const reads = this.readers.map((reader) => reader.open(next, rows));
     for (let start = 0; start < rows; start += BATCH_ROWS) {
       const length = Math.min(BATCH_ROWS, rows - start);
       const columns: Column[] = [];

@@ -6,8 +6,10 @@ import { type Column, fieldsOf, layoutOf, listColumn, numberColumn, recordColumn
 import {
   addressOfItems,
   codesSection,
+  damagedPage,
   itemsOf,
   lengthsSection,
+  type NextSection,
   numbersSection,
   plainSection,
   type Section,
@@ -18,6 +20,8 @@ import type { DataType } from "./types.js";
 const { packing } = kernels;
 
 const ABSENT = plainSection(null);
+/** The widths that each kind of section can have. */
+const [BYTES, OFFSETS, LONGS, WORDS, NUMBERS] = [[1], [4], [8], [1, 2, 4], [0, 1, 2, 4, 8]];
 
 /** The offsets of entries or lists that lie end to end, whose `ends` are a view of the same array. */
 function offsetsOf({ starts }: { readonly starts: Int32Array }): Int32Array {
@@ -76,12 +80,13 @@ export class PageColumnReader {
   }
 
   /** Takes the column's sections. */
-  open(next: () => Section): ReadRows {
-    const valid = next();
+  open(next: NextSection, rows: number): ReadRows {
+    const valid = next(BYTES, rows);
     const validity = (start: number, count: number): Uint8Array | null => itemsOf(Uint8Array, valid, start, count);
     switch (layoutOf(this.type)) {
       case "number": {
-        const [values, low, high] = [next(), next(), next()];
+        const [values, low, high] = [next(NUMBERS, rows), next(LONGS, rows), next(LONGS, rows)];
+        if (!values.bytes && !low.bytes) throw damagedPage();
         return (start, count) => {
           const [lower, upper] = [
             itemsOf(BigInt64Array, low, start, count),
@@ -91,13 +96,14 @@ export class PageColumnReader {
         };
       }
       case "text":
-        return this.openText(validity, next().bytes as Uint8Array, next(), next());
+        return this.openText(validity, next, rows);
       case "list": {
-        const offsets = itemsOf(Int32Array, next(), 0) as Int32Array;
-        const readItems = this.children[0].open(next);
+        const offsets = itemsOf(Int32Array, next(OFFSETS, rows + 1), 0);
+        if (!offsets) throw damagedPage();
+        const readItems = this.children[0].open(next, offsets[rows]);
         let items: Column | undefined;
         return (start, count) => {
-          items ??= readItems(0, offsets[offsets.length - 1]);
+          items ??= readItems(0, offsets[rows]);
           const [starts, ends] = [
             offsets.subarray(start, start + count),
             offsets.subarray(start + 1, start + count + 1),
@@ -106,7 +112,7 @@ export class PageColumnReader {
         };
       }
       case "record": {
-        const fields = this.children.map((child) => child.open(next));
+        const fields = this.children.map((child) => child.open(next, rows));
         return (start, count) =>
           recordColumn(
             count,
@@ -128,12 +134,14 @@ export class PageColumnReader {
 
   private openText(
     validity: (start: number, count: number) => Uint8Array | null,
-    bytes: Uint8Array,
-    entries: Section,
-    codes: Section,
+    next: NextSection,
+    rows: number,
   ): ReadRows {
+    const [{ bytes }, entries, codes] = [next(BYTES), next(WORDS), next(WORDS, rows)];
+    if (!bytes || !entries.bytes) throw damagedPage();
     if (codes.bytes !== null) {
-      const offsets = itemsOf(Int32Array, entries, 0) as Int32Array;
+      const offsets = entries.width === Int32Array.BYTES_PER_ELEMENT ? itemsOf(Int32Array, entries, 0) : null;
+      if (offsets?.at(-1) !== bytes.length) throw damagedPage();
       const [starts, ends] = [offsets.subarray(0, -1), offsets.subarray(1)];
       return (start, count) => {
         this.words = this.memory.grown(this.words, count);
@@ -141,6 +149,7 @@ export class PageColumnReader {
         return textColumn(count, validity(start, count), bytes, starts, ends, unpacked, true);
       };
     }
+    if (entries.bytes.length !== rows * entries.width) throw damagedPage();
     let used = 0;
     return (start, count) => {
       this.words = this.memory.grown(this.words, count + 1);
@@ -150,6 +159,7 @@ export class PageColumnReader {
         packing.toEnds(words + 4, count, used);
       });
       used = offsets[count];
+      if (used > bytes.length) throw damagedPage();
       return textColumn(count, validity(start, count), bytes, offsets.subarray(0, -1), offsets.subarray(1));
     };
   }

@@ -5,6 +5,7 @@
  * Whole numbers take 1, 2 or 4 bytes where their range allows, since writing to new memory costs far more than packing.
  * If all are equal they take none.
  */
+import { RunError } from "../errors.js";
 import { type ArrayKind, copyBlock, kernels, type TypedArray, viewAt } from "../kernels/module.js";
 import { addressOf, scratch } from "../kernels/scratch.js";
 import { aligned } from "./page.js";
@@ -89,16 +90,32 @@ export function writeSections(sections: readonly Section[], page: Uint8Array): v
   }
 }
 
-/** Gives a function that gives each section of a page in turn, as a view. */
-export function sectionsOf(page: Uint8Array): () => Section {
+/** Gives a page's next section. Unless it is absent, it must have items of one of these widths, and `count` if that is known. */
+export type NextSection = (widths: readonly number[], count?: number) => Section;
+
+/**
+ * Reads a page's sections in turn, as views. Their sizes are checked, so that no view reaches into another page. What
+ * they hold is trusted: checksums guard it on disk.
+ */
+export function sectionsOf(page: Uint8Array): NextSection {
   const view = new DataView(page.buffer, page.byteOffset, page.length);
   let at = 0;
-  return () => {
-    const [size, width, base] = [view.getInt32(at, true), view.getInt32(at + 4, true), view.getFloat64(at + 8, true)];
+  return (widths, count) => {
     const start = at + HEADER_BYTES;
+    if (start > page.length) throw damagedPage();
+    const [size, width, base] = [view.getInt32(at, true), view.getInt32(at + 4, true), view.getFloat64(at + 8, true)];
     at = start + aligned(Math.max(size, 0));
-    return { bytes: size < 0 ? null : page.subarray(start, start + size), width, base };
+    if (size === -1 && width === 0) return { bytes: null, width, base };
+    const fits = count === undefined ? size >= 0 && size % width === 0 : size === count * width;
+    if (!fits || at > page.length || !widths.includes(width)) throw damagedPage();
+    return { bytes: page.subarray(start, start + size), width, base };
   };
+}
+
+export function damagedPage(): RunError {
+  return new RunError("page-damaged", "a page of rows was damaged on its way between tasks", {
+    hint: "run again; if that fails too, check the machines' memory and disks, and please report it",
+  });
 }
 
 /** A view of some items of a plain section. */

@@ -5,6 +5,7 @@ import { COLUMNAR_TARGETS } from "./columnar.js";
 import { LANGUAGE_TARGETS } from "./language.js";
 import { RECORD_TARGETS } from "./records.js";
 import { TEXT_TARGETS } from "./text.js";
+import { TRANSPORT_TARGETS } from "./transport.js";
 
 /** Seeds take these in turn. */
 export const TARGETS: readonly (readonly [name: string, target: Target])[] = Object.entries({
@@ -14,4 +15,5 @@ export const TARGETS: readonly (readonly [name: string, target: Target])[] = Obj
   ...LANGUAGE_TARGETS,
   ...ARRAY_TARGETS,
   ...RECORD_TARGETS,
+  ...TRANSPORT_TARGETS,
 });
