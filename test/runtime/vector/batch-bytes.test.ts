@@ -58,7 +58,7 @@ test("lists that overlap are cut by their bytes, with one look at each item", ()
         items,
       ),
     ),
-    [64, 64, 32],
+    [40, 40, 40, 40],
   );
   assert.is(looks, 2000);
 });
