@@ -13,6 +13,8 @@ export const BATCH_BYTES: number = threshold(4 << 20, 8192);
 const LEAST_BATCH_BYTES = 256 << 10;
 const NUMBER_BYTES = 8;
 const ROW_STEP = 64;
+/** A kernel measures so many entries in the time that a loop here takes for one item. */
+const ENTRIES_PER_ITEM = 32;
 
 /** The bound for an operator that has this many bytes for its batch. */
 export function batchBytesIn(bytes: number): number {
@@ -43,15 +45,22 @@ export function cellBytes({ length, columns }: Batch, fairBytes = 0): number {
   let bytes = 0;
   for (const column of columns) {
     if (column.layout === "text") bytes += textBytes(column, length, fairBytes);
-    else if (column.layout === "list" && column.items.layout === "number")
-      bytes += NUMBER_BYTES * itemsIn(column, length);
+    else if (column.layout === "list") bytes += listBytes(column, length, fairBytes);
     else if (column.layout === "record") bytes += cellBytes({ length, columns: column.fields }, fairBytes);
-    else if (column.layout === "list") {
-      if (itemsIn(column, length) > MUCH_OVERLAP * column.items.length) sumUp(column.items);
-      bytes += bytesOfRows(column, 0, length);
-    }
   }
   return bytes;
+}
+
+function listBytes(column: ListColumn, length: number, fairBytes: number): number {
+  const { items } = column;
+  const count = itemsIn(column, length);
+  if (items.layout === "number") return NUMBER_BYTES * count;
+  const isSoonBounded =
+    items.layout === "text" && (items.dictionary || items.starts.length <= ENTRIES_PER_ITEM * count);
+  const bound = isSoonBounded ? count * longestEntry(items) : Infinity;
+  if (bound <= fairBytes) return bound;
+  if (count > MUCH_OVERLAP * items.length) sumUp(items);
+  return bytesOfRows(column, 0, length);
 }
 
 function textBytes(column: TextColumn, length: number, fairBytes: number): number {
@@ -66,14 +75,14 @@ function itemsIn({ starts, ends }: ListColumn, length: number): number {
 
 const longestEntries = new WeakMap<Int32Array, number>();
 
-function longestEntry({ starts, ends }: TextColumn): number {
-  let longest = longestEntries.get(starts);
+function longestEntry({ starts, ends, dictionary }: TextColumn): number {
+  let longest = dictionary ? longestEntries.get(starts) : undefined;
   if (longest === undefined) {
     const { length } = starts;
     longest = withScratch(() =>
       kernels.vectors.longestText(addressOf(starts, length), addressOf(ends, length), length),
     );
-    longestEntries.set(starts, longest);
+    if (dictionary) longestEntries.set(starts, longest);
   }
   return longest;
 }

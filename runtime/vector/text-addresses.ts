@@ -1,7 +1,7 @@
 // Brings a text column within the kernels' reach, copying only what isn't in their memory already.
-import { isInMemory, kernels, viewAt } from "../kernels/module.js";
+import { viewAt } from "../kernels/module.js";
 import { addressOf, scratch } from "../kernels/scratch.js";
-import { copyLocated, locateRows } from "./builder/text-copy.js";
+import { addressOfDenseText, copyLocated, locateRows } from "./builder/text-copy.js";
 import type { TextColumn } from "./column.js";
 import { pick } from "./pick.js";
 import { EVERY_ROW } from "./selections.js";
@@ -13,21 +13,12 @@ export interface TextAddresses {
   readonly ends: number;
 }
 
-/** Copying the gaps between rows too is faster than copying row by row, up to this many bytes of them for each row. */
-const GAP_BYTES = 128;
-
-const span = viewAt(Int32Array, kernels.vectors.TEXT_SPAN, 2);
-
 /** The addresses of up to a batch of rows, with codes resolved. Call it inside `withScratch`. */
 export function addressesOfText(column: TextColumn, length: number): TextAddresses {
   const starts = addressByRow(column.starts, column.codes, length);
   const ends = addressByRow(column.ends, column.codes, length);
-  if (isInMemory(column.bytes)) return { bytes: column.bytes.byteOffset, starts, ends };
-  const total = kernels.vectors.measureText(starts, ends, length);
-  const first = span[0];
-  const size = span[1] - first;
-  if (size > total + GAP_BYTES * length) return compacted(column, length);
-  return { bytes: addressOf(column.bytes.subarray(first), size) - first, starts, ends };
+  const bytes = addressOfDenseText(column.bytes, starts, ends, length);
+  return bytes === undefined ? compacted(column, length) : { bytes, starts, ends };
 }
 
 function addressByRow(entries: Int32Array, codes: Int32Array | null, length: number): number {

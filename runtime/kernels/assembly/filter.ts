@@ -1,6 +1,6 @@
 // AssemblyScript. Narrows selections: ascending row numbers, of which `rows` has `count`. With `isWhole` the selection
 // is the first `count` rows, and `rows` is only written. Each kernel gives the count that is left.
-import { nullsAt } from "./shared/batch";
+import { firstFour, nullsAt } from "./shared/batch";
 
 /** A comparison is the sum of the outcomes that it accepts. NaN is greater than any number. */
 export const LESS = 1;
@@ -218,7 +218,7 @@ export function placeRows(rows: usize, count: i32, length: i32, places: usize): 
 export function takeBranch(values: usize, valid: usize, length: u32, first: u32, step: u32, places: usize): void {
   const zeros = i32x4.splat(0);
   const steps = i32x4.splat(4 * step);
-  let own = i32x4.add(i32x4.splat(first), i32x4.mul(i32x4(0, 1, 2, 3), i32x4.splat(step)));
+  let own = inline.always(firstFour(first, step));
   for (let row: u32 = 0; row < length; row += 4, own = i32x4.add(own, steps)) {
     let passed = zeros;
     if (values) {

@@ -1,6 +1,6 @@
 // Copies scattered text in two passes: finding the rows on their own lets their cache misses overlap.
 import { isInMemory, kernels, viewAt } from "../../kernels/module.js";
-import { withScratch } from "../../kernels/scratch.js";
+import { addressOf, withScratch } from "../../kernels/scratch.js";
 import { copyBytes, copyItems, inPlace, viewOf } from "../arrays.js";
 import { BATCH_ROWS, type TextColumn } from "../column.js";
 import { pick } from "../pick.js";
@@ -10,7 +10,10 @@ const { vectors } = kernels;
 /** Outside the kernels' memory, text is copied this many bytes at a time, and so a copy can run past its end. */
 const STEP = 16;
 const LONG_TEXT = 128;
+/** Copying the gaps between rows too is faster than copying row by row, up to this many bytes of them for each row. */
+const GAP_BYTES = 128;
 
+const span = viewAt(Int32Array, vectors.TEXT_SPAN, 2);
 const entries = viewAt(Int32Array, vectors.ENTRIES, BATCH_ROWS);
 const sourceStarts = viewAt(Int32Array, vectors.STARTS, BATCH_ROWS);
 const sourceEnds = viewAt(Int32Array, vectors.ENDS, BATCH_ROWS);
@@ -28,6 +31,17 @@ export function locateRows({ starts, ends, codes, valid }: TextColumn, rows: Int
   return vectors.measureText(vectors.STARTS, vectors.ENDS, count) + STEP;
 }
 
+/**
+ * Where kernels can read some entries, unless they are outside their memory and too scattered to be copied in as one block.
+ * It can be below 0, so add a start to it first. Call it inside `withScratch`.
+ */
+export function addressOfDenseText(bytes: Uint8Array, starts: number, ends: number, count: number): number | undefined {
+  if (isInMemory(bytes)) return bytes.byteOffset;
+  const total = vectors.measureText(starts, ends, count);
+  const [first, size] = [span[0], span[1] - span[0]];
+  return size > total + GAP_BYTES * count ? undefined : addressOf(bytes.subarray(first), size) - first;
+}
+
 /** Appends the rows just located to `target`, as the entries after the first `before`. */
 export function copyLocated(
   source: Uint8Array,
@@ -36,11 +50,16 @@ export function copyLocated(
   offsets: Int32Array,
   before: number,
 ): void {
-  if (isInMemory(source) && isInMemory(target)) {
-    const ends = offsets.byteOffset + 4 * (before + 1);
-    vectors.copyText(source.byteOffset, vectors.STARTS, vectors.ENDS, count, target.byteOffset, offsets[before], ends);
-    return;
-  }
+  const isCopied =
+    isInMemory(target) &&
+    withScratch(() => {
+      const bytes = addressOfDenseText(source, vectors.STARTS, vectors.ENDS, count);
+      if (bytes === undefined) return false;
+      const ends = offsets.byteOffset + 4 * (before + 1);
+      vectors.copyText(bytes, vectors.STARTS, vectors.ENDS, count, target.byteOffset, offsets[before], ends);
+      return true;
+    });
+  if (isCopied) return;
   const [reader, writer] = [viewOf(source), viewOf(target)];
   const lastStart = source.length - STEP;
   let used = offsets[before];

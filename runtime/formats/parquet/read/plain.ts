@@ -141,10 +141,8 @@ export class PlainDecoder {
     const { starts, ends } = this;
     if (width > 0) {
       this.advance(values * width);
-      for (let i = 0; i < values; i++) {
-        starts[i] = at + i * width;
-        ends[i] = starts[i] + width;
-      }
+      kernels.vectors.countUp(at, width, values, starts.byteOffset);
+      kernels.vectors.countUp(at + width, width, values, ends.byteOffset);
     } else {
       this.moveTo(encodings.findValues(bytes.byteOffset, bytes.length, at, values, starts.byteOffset, ends.byteOffset));
       if (type.kind === "string" && !isUtf8(bytes.subarray(at, this.at))) throw invalidText();
