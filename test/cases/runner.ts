@@ -112,11 +112,15 @@ export interface Outcome {
   readonly failures: readonly string[];
 }
 
+/** It lasts until the end: a thread's TypeScript loader starts its compiler in the folder where that thread started. */
+const scratch = mkdtempSync(join(tmpdir(), "tdq-cases-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
+
 /** Runs the blocks in order, in an empty folder. */
 export async function runCases(name: string, text: string): Promise<Outcome> {
   const scene: Scene = { given: [], hasFiles: false };
   const [differences, failures]: string[][] = [[], []];
-  const [home, folder] = [process.cwd(), mkdtempSync(join(tmpdir(), "tdq-cases-"))];
+  const [home, folder] = [process.cwd(), mkdtempSync(join(scratch, "case-"))];
   let [updated, end] = ["", 0];
   process.chdir(folder);
   for (const { 0: block, index } of text.matchAll(/.+(?:\n.+)*/g)) {
@@ -133,6 +137,5 @@ export async function runCases(name: string, text: string): Promise<Outcome> {
     end = index + block.length;
   }
   process.chdir(home);
-  rmSync(folder, { recursive: true });
   return { updated: updated + text.slice(end), differences, failures };
 }
