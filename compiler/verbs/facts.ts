@@ -1,7 +1,7 @@
 /** What follows for a whole plan from the definitions of its nodes. Each fact is worked out once for a node. */
 
 import { columnFrom, type Estimate, rowBytes } from "../plan/estimates.js";
-import type { Expr } from "../plan/expr.js";
+import { type Expr, findCall } from "../plan/expr.js";
 import { readsOnly, type Scan } from "../plan/plan.js";
 import { postOrder } from "../post-order.js";
 import type { PlanFacts } from "./common/node.js";
@@ -50,3 +50,13 @@ export function exprsIn(plans: readonly Plan[]): Expr[] {
   }
   return found;
 }
+
+/** Whether a plan gives rows to a function of the user's. */
+export const callsUsers = memoised<boolean>((node, inputs) => {
+  let isCalled = node.kind === "mapPartitions" || inputs.includes(true);
+  definitionOf(node).rewriteExprs?.(node, (expr) => {
+    isCalled ||= findCall(expr, (call) => call.user) !== undefined;
+    return expr;
+  });
+  return isCalled;
+});

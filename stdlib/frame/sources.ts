@@ -4,6 +4,7 @@ import type { Argument } from "../../compiler/syntax/ast.js";
 import type { ArrowOptions } from "../connectors/arrow/format.js";
 import type { CsvOptions } from "../connectors/csv/format.js";
 import type { TextOptions } from "../connectors/files/options.js";
+import type { JsonOptions } from "../connectors/json/format.js";
 import type { ParquetOptions } from "../connectors/parquet/format.js";
 import { locatedCall } from "../udf/call-site.js";
 import { callWith, Expression, optionArguments } from "./expression/expression.js";
@@ -35,9 +36,9 @@ function connector(name: string): <Row>(location: unknown, options?: object) => 
 /** Delimited text. Its separator, header, encoding and types are detected unless given. */
 export const csv: FileBuilder<CsvOptions> = connector("csv");
 /** One JSON object a line. */
-export const jsonl: FileBuilder<TextOptions> = connector("jsonl");
+export const jsonl: FileBuilder<JsonOptions> = connector("jsonl");
 /** A JSON array of objects. */
-export const json: FileBuilder<TextOptions> = connector("json");
+export const json: FileBuilder<JsonOptions> = connector("json");
 /** Apache Parquet. */
 export const parquet: FileBuilder<ParquetOptions> = connector("parquet");
 /** Arrow IPC, as a file or a stream. */

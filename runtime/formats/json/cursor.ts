@@ -22,8 +22,8 @@ import {
 } from "../text/ascii.js";
 import type { RowError } from "../text/errors.js";
 
-const MAX_DEPTH = 100;
-const TOO_DEEP = `at most ${MAX_DEPTH} levels of nesting`;
+export const MAX_DEPTH = 100;
+export const TOO_DEEP: string = `at most ${MAX_DEPTH} levels of nesting`;
 
 /** Python writes the last three. */
 const WORDS = ["null", "true", "false", "NaN", "Infinity", "-Infinity"].map((word) => Buffer.from(word));

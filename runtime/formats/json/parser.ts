@@ -2,7 +2,7 @@ import type { Region } from "../../kernels/heap.js";
 import { kernels, viewAt } from "../../kernels/module.js";
 import type { Batch } from "../../vector/column.js";
 import type { ParserStop } from "../text/errors.js";
-import { lineRange } from "../text/lines.js";
+import { lineRange, skimLines } from "../text/lines.js";
 import { type BlockSpec, nextRunRows, type RowParser, scanOperator } from "../text/scan.js";
 import { SLOT_ROWS } from "../text/slots.js";
 import type { TextWindow } from "../text/window.js";
@@ -10,7 +10,7 @@ import { type ColumnReader, columnReaderFor, readAll } from "./column-readers.js
 import { KeyTable } from "./key-table.js";
 import { type Framing, RowChecker, type RowKeys } from "./rows.js";
 
-const { json } = kernels;
+const { json, jsonSkim } = kernels;
 const rowEnds = viewAt(Int32Array, json.ROW_ENDS, SLOT_ROWS);
 
 export interface JsonReading extends RowKeys {
@@ -60,11 +60,27 @@ export class JsonParser implements RowParser {
     return { length, columns: this.reading.output.map((column) => this.readers[column].take(length, bytes)) };
   }
 
+  skim(window: TextWindow, position: number, isTrial: boolean): boolean {
+    if (this.cutsAtLines) return skimLines(window, position);
+    const rows = isTrial ? this.rows.copy() : this.rows;
+    while (rows.findRow(window)) {
+      const { bytes, at, limit, last } = window;
+      if (at >= position) return true;
+      const skimmed = rows.isLoneRow ? at : jsonSkim.afterValues(bytes.byteOffset, at, Math.min(position, limit));
+      const end = skimmed > at ? skimmed : rows.cursor.value(at, 0);
+      if (end < 0 || (end >= limit && !last)) break;
+      rows.passRow(window, end);
+    }
+    return false;
+  }
+
   private readRun(window: TextWindow): number {
     const { bytes, at, limit } = window;
     const { root, decodedCount } = this.table;
-    const [isLines, isArray] = [this.framing === "lines", this.framing === "array"];
-    const found = json.findRows(bytes.byteOffset, at, limit, this.runRows, root, decodedCount, isLines, isArray);
+    const isLines = this.cutsAtLines;
+    const isArray = !isLines && this.framing !== "sequence";
+    const most = this.rows.isLoneRow ? 1 : this.runRows;
+    const found = json.findRows(bytes.byteOffset, at, limit, most, root, decodedCount, isLines, isArray);
     const count = readAll(this.readers, this.rows.cursor, window.validRows(rowEnds, found));
     if (count > 0) this.rows.passRow(window, rowEnds[count - 1]);
     this.runRows = nextRunRows(this.runRows, count === found);

@@ -6,7 +6,7 @@ import { type Batch, type Column, type TextColumn, textColumn } from "../../vect
 import { CR, isLineEnd } from "../text/ascii.js";
 import { type Cells, printBare, RowTemplate } from "../text/cells.js";
 import { type ParserStop, shown } from "../text/errors.js";
-import { lineRange } from "../text/lines.js";
+import { lineRange, skimLines } from "../text/lines.js";
 import type { RowEncoder } from "../text/output.js";
 import { type BlockSpec, nextRunRows, type RowParser, scanOperator } from "../text/scan.js";
 import { SLOT_ROWS } from "../text/slots.js";
@@ -16,6 +16,7 @@ import { textEncoder } from "../text/write.js";
 /** Each line is a row, blank ones too. */
 class LineParser implements RowParser {
   readonly cutsAtLines = true;
+  readonly skim = skimLines;
   stop: ParserStop | undefined;
   private readonly starts: Int32Array;
   private readonly ends: Int32Array;

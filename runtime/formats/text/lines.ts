@@ -2,6 +2,7 @@ import { withFile } from "../../io/index.js";
 import type { FileReader } from "../../io/storage.js";
 import { CR, isLineEnd, LF } from "./ascii.js";
 import { openText, type TextFile, type TextStream } from "./stream.js";
+import type { TextWindow } from "./window.js";
 
 /** The part of a file that one task reads: the lines, or rows, that start from `from` and before `to`. */
 export interface Block {
@@ -11,6 +12,11 @@ export interface Block {
   readonly from: number;
   /** Infinity for the last block. */
   readonly to: number;
+  /**
+   * For a file whose rows can't be found from the middle. Each of its blocks is then all of it, but has only the rows that
+   * start in its share of the stream, and skims the text before those.
+   */
+  readonly share?: Range;
 }
 
 export interface Range {
@@ -62,6 +68,13 @@ export function findLineEnd(bytes: Uint8Array, view: DataView, from: number): nu
 /** Steps over the LF, CR or CRLF at `at`. */
 export function afterLineEnd(bytes: Uint8Array, at: number): number {
   return bytes[at] === CR && bytes[at + 1] === LF ? at + 2 : at + 1;
+}
+
+/** `RowParser.skim`, where each line is a row. */
+export function skimLines(window: TextWindow, position: number): boolean {
+  const { bytes, view, at, limit } = window;
+  if (position > at) window.at = position < limit ? afterLineEnd(bytes, findLineEnd(bytes, view, position - 1)) : limit;
+  return window.at < limit;
 }
 
 export function countLineEnds(bytes: Buffer, followsCr = false): number {

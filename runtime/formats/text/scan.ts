@@ -29,6 +29,11 @@ export interface RowParser {
   fill(window: TextWindow): number;
   /** The rows filled so far. It may rewrite their bytes in the window. */
   batch(window: TextWindow, length: number): Batch;
+  /**
+   * Moves the window's `at` to the first row that starts from `position` on, reading as little as it can of those before.
+   * False if the window holds no such row. After a trial, `at` will be put back.
+   */
+  skim?(window: TextWindow, position: number, isTrial: boolean): boolean;
 }
 
 const MIN_RUN_ROWS = 8;
@@ -80,14 +85,21 @@ async function* scanRange(
   { makeParser }: BlockReader,
   region: Region,
 ): AsyncGenerator<Batch | Reject> {
-  const { file } = block;
+  const { file, share } = block;
   const parser = makeParser(region);
   const stream = await openText(file, range.start, range.end);
   try {
     const size = isSeekable(file) ? Math.min(range.end, file.stored.size) - range.start : WINDOW_BYTES;
     const window = new TextWindow(stream, parser.cutsAtLines, Math.min(WINDOW_BYTES, size + MIN_WINDOW_BYTES), region);
-    while (!window.last) {
+    let isInShare = !share?.start;
+    while (!window.last && !window.endsBeforeRow) {
       if (!(await window.advance())) throw new BadRow(ROW_TOO_LONG, window.offset + window.at);
+      if (share) {
+        // Whatever stops the skimming lies in an earlier share, whose task reports it.
+        isInShare ||= parser.skim?.(window, share.start - window.offset, false) === true;
+        if (!isInShare) continue;
+        endWithShare(parser, window, share);
+      }
       for (let more = true; more; ) {
         parser.stop = undefined;
         const length = parser.fill(window);
@@ -100,6 +112,12 @@ async function* scanRange(
   } finally {
     await stream.close();
   }
+}
+
+function endWithShare(parser: RowParser, window: TextWindow, { end }: Range): void {
+  const { at, limit, offset } = window;
+  if (end - offset < limit && parser.skim?.(window, end - offset, true)) window.endBeforeRow(window.at);
+  window.at = at;
 }
 
 /** Moves the window past a row that may be left out, and otherwise throws. */
@@ -168,9 +186,11 @@ async function explain(
   }
   if (!(error instanceof BadRow)) return error;
   // Blocks run in any order. Reading the earlier ones again reports the same bad row at every block size.
-  const earlier = { start: file.start, end: range.start };
+  const share = block.share && { start: 0, end: block.share.start };
+  const earlier = share ? range : { start: file.start, end: range.start };
   try {
-    if (earlier.start < earlier.end) for await (const _ of scanRange(spec, block, earlier, reader, region));
+    const { start, end } = share ?? earlier;
+    if (start < end) for await (const _ of scanRange(spec, { ...block, share }, earlier, reader, region));
   } catch (first) {
     if (!(first instanceof BadRow)) return first;
     return errorAt(file.stored.name, await lineAt(file, earlier.start, first.offset), first.rowError);

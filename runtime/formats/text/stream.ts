@@ -1,4 +1,4 @@
-import { type Chunks, type Compression, decompress } from "../../io/codecs/index.js";
+import { type Chunks, type Compression, decompress, type Expansion } from "../../io/codecs/index.js";
 import { openFile } from "../../io/index.js";
 import type { FileReader, StoredFile } from "../../io/storage.js";
 import { copyBlock } from "../../kernels/module.js";
@@ -12,6 +12,8 @@ export interface TextFile {
   readonly stored: StoredFile;
   readonly compression: Compression;
   readonly encoding: string;
+  /** Absent unless it is compressed, and was worth a look. */
+  readonly expansion?: Expansion;
   /** The offset of the first row: after any byte order mark, title and header. */
   readonly start: number;
 }

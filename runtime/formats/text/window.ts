@@ -26,6 +26,8 @@ export class TextWindow {
   offset = 0;
   /** The stream ends at `limit`. */
   last = false;
+  /** A row that another task reads starts at `limit`, and so nothing more is read. */
+  endsBeforeRow = false;
   /** All bytes before `limit` are UTF-8. */
   valid = true;
   private filled = 0;
@@ -79,6 +81,11 @@ export class TextWindow {
     this.underStopByte = bytes[this.limit];
     bytes[this.limit] = 0;
     return true;
+  }
+
+  endBeforeRow(start: number): void {
+    [this.limit, this.last, this.endsBeforeRow] = [start, false, true];
+    this.bytes[start] = 0;
   }
 
   private allocate(capacity: number): Buffer {

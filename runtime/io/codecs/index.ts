@@ -16,6 +16,15 @@ export interface Codec {
 /** A codec for whole files. Any number of its blocks in a row are a valid file. */
 export interface FileCodec extends Codec {
   stream(input: Chunks): Chunks;
+  /** Judges a file by its first bytes, and throws if those are damaged. */
+  expansion(head: Uint8Array): Expansion;
+}
+
+export interface Expansion {
+  /** About how many bytes come of each that is stored. */
+  readonly ratio: number;
+  /** What a stream of it holds. */
+  readonly memoryBytes: number;
 }
 
 const CODECS = {
@@ -64,6 +73,16 @@ export async function* decompress(compression: Compression, input: Chunks, name:
       hint: `${(cause as Error).message}; fetch or compress the file again`,
       cause,
     });
+  }
+}
+
+/** Undefined for damaged data, which reading it will report. */
+export async function expansionOf(compression: "gzip" | "zstd", head: Uint8Array): Promise<Expansion | undefined> {
+  const codec = await CODECS[compression]();
+  try {
+    return codec.expansion(head);
+  } catch {
+    return undefined;
   }
 }
 

@@ -4,6 +4,10 @@ import { copyBlock } from "../../kernels/module.js";
 import type { Codec, FileCodec } from "./index.js";
 
 const CHUNK_BYTES = 256 << 10;
+/** With room to work ahead, zlib's own thread is kept busy while its output is parsed. */
+const STREAMING = { chunkSize: CHUNK_BYTES, highWaterMark: 4 * CHUNK_BYTES };
+/** These can hold a thousand times as many. */
+const JUDGED_BYTES = 32 << 10;
 /** Brotli's default, 11, is a hundred times slower. */
 const BROTLI_QUALITY = 4;
 
@@ -19,7 +23,12 @@ export const gzip: FileCodec = {
   compress: (input) => zlib.gzipSync(input),
   decompress: filling(zlib.unzipSync),
   // A failure at either end destroys the stream, and so reaches its reader.
-  stream: (input) => pipeline(input, zlib.createGunzip({ chunkSize: CHUNK_BYTES }), () => {}),
+  stream: (input) => pipeline(input, zlib.createGunzip(STREAMING), () => {}),
+  expansion(head) {
+    const judged = head.subarray(0, JUDGED_BYTES);
+    const { length } = zlib.gunzipSync(judged, { finishFlush: zlib.constants.Z_SYNC_FLUSH });
+    return { ratio: length / judged.length, memoryBytes: 2 * STREAMING.highWaterMark };
+  },
 };
 
 export const brotli: Codec = {

@@ -2,7 +2,7 @@
 import { Region } from "../../kernels/heap.js";
 import { copyBlock, copyTo, kernels, viewAt } from "../../kernels/module.js";
 import { decodeInPlace } from "./in-place.js";
-import type { Chunks, FileCodec } from "./index.js";
+import type { Chunks, Expansion, FileCodec } from "./index.js";
 import { compressFrame } from "./zstd-compress.js";
 import { type FrameOutput, type Reader, readFrame } from "./zstd-frames.js";
 
@@ -14,6 +14,7 @@ const MAX_WINDOW_BYTES = 128 << 20;
 const [MIN_SPARE_BYTES, MAX_SPARE_BYTES] = [2 * BLOCK_BYTES, 32 << 20];
 /** A checksum looks back at a few bytes, however small the window is. */
 const MIN_WINDOW_BYTES = 1 << 10;
+const JUDGED_BYTES = 8 * BLOCK_BYTES;
 
 function decodeFrames(from: number, end: number, output: FrameOutput): boolean {
   for (let at = from; at < end; ) {
@@ -49,6 +50,10 @@ class SlidingWindow implements FrameOutput {
     return this.at - this.start;
   }
 
+  get byteLength(): number {
+    return this.limit - this.start;
+  }
+
   startFrame(windowBytes: number): void {
     if (windowBytes > MAX_WINDOW_BYTES)
       throw new Error(`its window is over the limit of ${MAX_WINDOW_BYTES >> 20} MiB`);
@@ -75,7 +80,9 @@ class SlidingWindow implements FrameOutput {
 
 /** Gathers the pieces that a reader of frames asks for, from chunks that end anywhere. */
 class StreamDecoder {
-  private readonly window: SlidingWindow;
+  readonly window: SlidingWindow;
+  /** The bytes that have been decoded, or gathered for the next block. */
+  consumed = 0;
   private readonly piece: number;
   /** The kernel's state, since other streams and blocks can be decoded between two pieces. */
   private readonly state: number;
@@ -98,6 +105,7 @@ class StreamDecoder {
       const part = chunk.subarray(at, at + this.wanted - this.gathered);
       copyTo(this.piece + this.gathered, part);
       this.gathered += part.length;
+      this.consumed += part.length;
       at += part.length;
       if (this.gathered < this.wanted) return;
       this.advance();
@@ -128,4 +136,20 @@ async function* stream(chunks: Chunks): AsyncGenerator<Uint8Array> {
   }
 }
 
-export const zstd: FileCodec = { compress: compressFrame, decompress, stream };
+function expansion(head: Uint8Array): Expansion {
+  const region = new Region();
+  try {
+    const decoder = new StreamDecoder(region);
+    let [decoded, ratio] = [0, 1];
+    for (const block of decoder.decode(head)) {
+      decoded += block.length;
+      ratio = decoded / decoder.consumed;
+      if (decoded >= JUDGED_BYTES) break;
+    }
+    return { ratio, memoryBytes: decoder.window.byteLength };
+  } finally {
+    region.release();
+  }
+}
+
+export const zstd: FileCodec = { compress: compressFrame, decompress, stream, expansion };

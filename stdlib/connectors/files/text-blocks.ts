@@ -7,9 +7,11 @@ import { type LowerContext, mostPartitionsOf } from "../../../compiler/lower/con
 import type { Block } from "../../../runtime/formats/text/lines.js";
 import type { BlockSpec } from "../../../runtime/formats/text/scan.js";
 import { isSeekable, type TextFile } from "../../../runtime/formats/text/stream.js";
+import { schemeOf } from "../../../runtime/io/paths.js";
 import { formatSize } from "../../../runtime/sizes.js";
 import { findColumn } from "../../../runtime/vector/types.js";
 import type { FilePart, FileScan } from "./format.js";
+import { textBytesOf } from "./text-files.js";
 
 /** Below the least, a task isn't worth its start. Above the most, threads wait too long for the last one. */
 const BLOCK_BYTES = {
@@ -33,13 +35,40 @@ export function blockSpecOf({ node, badRows, waits }: FileScan<unknown>): BlockS
   };
 }
 
-/** `isOnePiece` is for a file whose rows can't be found from the middle, though its bytes can. */
+/**
+ * A share's task skims all the text before it, so there are no more of them than run at once, and none is small. Beyond
+ * the most, the last one's skimming takes far longer than its own rows. A tiny file can have as many as are asked for.
+ */
+const SHARES = { most: 16, leastBytes: 8 << 20, tinyFileBytes: 1 << 20 };
+
+/** How many tasks share a file that can only be read from its start. `threadBytes` is each thread's part of the scan. */
+function shareCount(file: TextFile, threadBytes: number, context: LowerContext, partitionBytes?: number): number {
+  const { stored, compression, expansion } = file;
+  const { kind, threads, taskBytes } = context.capacity;
+  // One machine would download the same bytes for each share.
+  const isDownloaded = kind === "local" && schemeOf(stored.path) !== "local";
+  const fitsMemory = compression === "none" || (expansion && expansion.memoryBytes <= taskBytes / 2);
+  if (isDownloaded || !fitsMemory) return 1;
+  const bytes = textBytesOf(file);
+  const most = Math.min(
+    SHARES.most,
+    partitionBytes !== undefined && bytes <= SHARES.tinyFileBytes ? Infinity : threads,
+  );
+  if (partitionBytes !== undefined) return Math.max(1, Math.min(most, Math.ceil(bytes / partitionBytes)));
+  // zlib has a thread of its own, which most queries wait for. A task on that core would only slow it.
+  const isZlibBound = compression === "gzip" && kind === "local" && !context.callsUsers?.();
+  const worthwhile = Math.min(Math.round(bytes / threadBytes), Math.floor(bytes / SHARES.leastBytes));
+  return Math.max(1, Math.min(most, worthwhile, isZlibBound ? threads - 1 : threads));
+}
+
+/** `needsStart` is for a file whose rows can't be found from the middle, though its bytes can. */
 export function splitIntoBlocks(
   scan: FileScan<unknown>,
   files: readonly TextFile[],
   positions: readonly number[],
   context: LowerContext,
-  isOnePiece?: (file: number) => boolean,
+  needsStart?: (file: number) => boolean,
+  canSkim = false,
 ): Split<FilePart<readonly Block[]>> {
   const { node, set } = scan;
   const { partitionBytes } = set;
@@ -50,8 +79,14 @@ export function splitIntoBlocks(
   const { least, most } = BLOCK_BYTES[kind];
   const rounds = Math.max(1, Math.min(Math.ceil(total / (threads * most)), mostBlocks / threads));
   const size = partitionBytes ?? Math.max(least, Math.ceil(total / (threads * rounds)));
-  const isSplit = (index: number): boolean => isSeekable(files[index]) && !isOnePiece?.(index);
-  const countOf = (index: number): number => (isSplit(index) ? Math.max(1, Math.ceil(sizeOf(index) / size)) : 1);
+  const isSplit = (index: number): boolean => isSeekable(files[index]) && !needsStart?.(index);
+  const threadBytes = positions.reduce((bytes, index) => bytes + textBytesOf(files[index]), 0) / threads;
+  const countOf = (index: number): number =>
+    isSplit(index)
+      ? Math.max(1, Math.ceil(sizeOf(index) / size))
+      : canSkim
+        ? shareCount(files[index], threadBytes, context, partitionBytes)
+        : 1;
   const cuts = positions.reduce((sum, index) => sum + countOf(index) - 1, 0);
   if (cuts >= (size < TINY_BYTES ? MAX_TINY_BLOCKS : LIMITS.partitions)) {
     const message = `a partition size of ${formatSize(size)} cuts ${formatSize(total)} into ${cuts + positions.length} partitions`;
@@ -60,12 +95,14 @@ export function splitIntoBlocks(
   const blocks = positions.flatMap((index) => {
     const file = files[index];
     const count = countOf(index);
-    const edge = (block: number): number =>
-      block === count ? Number.POSITIVE_INFINITY : file.start + Math.floor((sizeOf(index) / count) * block);
-    return Array.from(
-      { length: count },
-      (_, block): Block => ({ file, index, from: edge(block), to: edge(block + 1) }),
-    );
+    const isShared = count > 1 && !isSplit(index);
+    const bytes = isShared ? textBytesOf(file) : sizeOf(index);
+    const edge = (block: number): number => (block === count ? Infinity : Math.floor((bytes / count) * block));
+    return Array.from({ length: count }, (_, block): Block => {
+      const [start, end] = [edge(block), edge(block + 1)];
+      if (isShared) return { file, index, from: file.start, to: Infinity, share: { start, end } };
+      return { file, index, from: file.start + start, to: file.start + end };
+    });
   });
   if (positions.length > MOST_FILES_APART) {
     const parts = packed(blocks, size, pathKeyOf(scan));
@@ -76,7 +113,9 @@ export function splitIntoBlocks(
   }
   const reason = positions.some(isSplit)
     ? `blocks of up to ${formatSize(size)}${partitionBytes === undefined ? ", the same number for each thread" : ""}`
-    : "a partition for each file, as these can only be read from their starts";
+    : blocks.length > positions.length
+      ? "these files can only be read from their starts, so each task skims the text before its share"
+      : "a partition for each file, as these can only be read from their starts";
   return { parts: blocks.map((block) => ({ file: block.index, range: [block] })), reason };
 }
 
@@ -93,9 +132,9 @@ function packed(blocks: readonly Block[], size: number, keyOf: (file: number) =>
   const parts: Block[][] = [];
   let open: { readonly key: unknown; bytes: number } | undefined;
   for (const block of blocks) {
-    const { file, index, from, to } = block;
+    const { file, index, from, to, share } = block;
     const key = keyOf(index);
-    const isWhole = from === file.start && to === Number.POSITIVE_INFINITY;
+    const isWhole = from === file.start && to === Number.POSITIVE_INFINITY && !share;
     const bytes = file.stored.size;
     // A file joins if half of it fits, so that there is no small last partition.
     if (isWhole && open && open.key === key && open.bytes + bytes / 2 <= size) {

@@ -7,7 +7,7 @@ import { isLineEnd, LF } from "../../../runtime/formats/text/ascii.js";
 import { isSingleByte, UTF_8 } from "../../../runtime/formats/text/encoding.js";
 import { isSeekable, readText, type TextFile } from "../../../runtime/formats/text/stream.js";
 import { MAX_ROW_BYTES } from "../../../runtime/formats/text/window.js";
-import { detectCompression } from "../../../runtime/io/codecs/index.js";
+import { detectCompression, expansionOf } from "../../../runtime/io/codecs/index.js";
 import { inParallel } from "../../../runtime/io/parallel.js";
 import type { StoredFile } from "../../../runtime/io/storage.js";
 import type { Value } from "../../../runtime/vector/value.js";
@@ -34,6 +34,8 @@ const PROBE_BYTES = 8 << 10;
 export const FILES_STUDIED = 4;
 const GLANCE_BYTES = 8 << 10;
 const USUAL_COMPRESSION_RATIO = 4;
+/** More compressed files than this keep the threads busy without being shared out. */
+const MOST_FILES_JUDGED = 32;
 
 const OTHER_FORMATS: readonly (readonly [magic: string, name: string, hint: string])[] = [
   ["PK\x03\x04", "a zip archive or an Excel workbook", "unzip it, or save the sheet as CSV"],
@@ -84,15 +86,19 @@ async function sampleFile(
 
 async function readSample(
   stored: StoredFile,
-  { request, formats }: FileSet,
+  { request, formats, files }: FileSet,
   bytes: number,
   probed: boolean,
 ): Promise<TextSample> {
   const declared = encodingOption(request);
   let raw: TextFile = { stored, compression: "none", encoding: UTF_8, start: 0 };
   let head = await readText(raw, 0, bytes);
-  raw = { ...raw, compression: detectCompression(head) };
-  if (raw.compression !== "none") head = await readText(raw, 0, bytes);
+  const compression = detectCompression(head);
+  if (compression !== "none") {
+    const expansion = files.length <= MOST_FILES_JUDGED ? await expansionOf(compression, head) : undefined;
+    raw = { ...raw, compression, expansion };
+    head = await readText(raw, 0, bytes);
+  }
   const magic = head.toString("latin1", 0, 10);
   const readable = formats.flatMap(({ name, refusedAsText: as }) =>
     as ? [[as.start, as.noun, `read it with \`${name}\``]] : [],
@@ -109,8 +115,14 @@ async function readSample(
   if (file.encoding !== UTF_8) head = await readText(file, 0, bytes);
   const isComplete = head.length < bytes;
   head = head.subarray(file.start);
-  const textBytes = isComplete ? head.length : stored.size * (raw.compression === "none" ? 1 : USUAL_COMPRESSION_RATIO);
+  const textBytes = isComplete ? head.length : textBytesOf(file);
   return { file, head, probes, isComplete, textBytes: Math.max(textBytes, head.length) };
+}
+
+/** A guess at the size of a file's text. */
+export function textBytesOf({ stored, compression, expansion, encoding }: TextFile): number {
+  const bytes = stored.size * (compression === "none" ? 1 : (expansion?.ratio ?? USUAL_COMPRESSION_RATIO));
+  return encoding.startsWith("utf-16") ? bytes / 2 : bytes;
 }
 
 /** ASCII in UTF-16 is valid UTF-8 too, so no scan would refuse it. */

@@ -1,16 +1,22 @@
 import type { FileFormat } from "../files/format.js";
-import { TEXT_OPTIONS } from "../files/options.js";
+import { TEXT_OPTIONS, type TextOptions } from "../files/options.js";
 import { COMPRESSION_OPTION, checkCompression, droppedColumn, planText } from "../files/writers.js";
 
+export interface JsonOptions extends TextOptions {
+  /** The keys that lead to the rows inside a wrapping object, such as `"data.items"`. */
+  readonly at?: string;
+}
+
 const reading = {
-  options: TEXT_OPTIONS,
+  options: { ...TEXT_OPTIONS, at: "string" } as const,
   extensions: [".jsonl", ".ndjson", ".json"],
   load: async () => (await import("./reader.js")).jsonReader,
 };
 
+/** @internal */
 export const jsonl: FileFormat = {
   name: "jsonl",
-  signature: "jsonl(path, schema:)",
+  signature: "jsonl(path, schema:, at:)",
   summary: "JSON Lines: one object on each line. Keys become columns, and only those that are used are decoded.",
   ...reading,
   fileType: { endings: [".jsonl", ".ndjson"], textStart: /^\s*\{.*\}\s*(?:[\r\n]|$)/ },
@@ -26,10 +32,11 @@ export const jsonl: FileFormat = {
   },
 };
 
+/** @internal */
 export const json: FileFormat = {
   name: "json",
-  signature: "json(path, schema:)",
-  summary: "A JSON array of objects, or objects one after another. Each file is one partition, read as a stream.",
+  signature: "json(path, schema:, at:)",
+  summary: "A JSON array of objects, or objects one after another. `at:` leads to the rows inside a wrapping object.",
   ...reading,
   fileType: { endings: [".json"], textStart: /^\s*(?:\{|\[\s*[{\]])/ },
 };

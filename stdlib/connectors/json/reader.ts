@@ -22,7 +22,7 @@ import { type Expectation, measureRows, studyFiles } from "../files/many-files.j
 import { blockSpecOf, splitIntoBlocks } from "../files/text-blocks.js";
 import { type Sampler, type TextSample, wholeLines } from "../files/text-files.js";
 import { warning } from "../files/text-options.js";
-import { JsonSampler } from "./sampler.js";
+import { JsonSampler, pathOption } from "./sampler.js";
 import { emptyShape, endSample, fieldShape, orderedFields, type Shape, typeOf } from "./shape.js";
 
 interface JsonDetail {
@@ -142,10 +142,11 @@ function canBeBad(type: DataType): boolean {
 }
 
 export const jsonReader: FormatReader<JsonDetail, readonly Block[]> = {
+  check: pathOption,
   inspect,
   split(scan, wanted, context) {
     const { files, framings } = scan.contents.found;
-    return splitIntoBlocks(scan, files, wanted, context, (file) => framings[file] !== "lines");
+    return splitIntoBlocks(scan, files, wanted, context, (file) => framings[file] !== "lines", true);
   },
   read(scan) {
     const { found } = scan.contents;

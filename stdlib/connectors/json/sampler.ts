@@ -1,13 +1,30 @@
+import type { SourceRequest } from "../../../compiler/lower/connector.js";
 import { RunError } from "../../../runtime/errors.js";
 import type { JsonCursor } from "../../../runtime/formats/json/cursor.js";
 import { type Framing, RowChecker } from "../../../runtime/formats/json/rows.js";
-import { errorAt, type ParserStop, ROW_TOO_LONG } from "../../../runtime/formats/text/errors.js";
-import { countLineEnds } from "../../../runtime/formats/text/lines.js";
+import { errorAt, type ParserStop, ROW_TOO_LONG, type RowError, shown } from "../../../runtime/formats/text/errors.js";
+import { countLineEnds, lineAt } from "../../../runtime/formats/text/lines.js";
 import { openText, type TextFile } from "../../../runtime/formats/text/stream.js";
 import { TextWindow } from "../../../runtime/formats/text/window.js";
 import type { FileSet } from "../files/format.js";
 import { ColumnTally, type TextSample, wholeLines } from "../files/text-files.js";
+import { badOption } from "../files/text-options.js";
 import { fieldShape, MAX_KEYS, observe, type Shape } from "./shape.js";
+
+const KEY = "`(?:[^`]|``)*`|[^.`]+";
+const PATH = new RegExp(`^(?:${KEY})(?:\\.(?:${KEY}))*$`);
+
+/** The keys of `at:`. As in a program, one that has a dot goes in backticks. */
+export function pathOption({ options: { at }, span }: SourceRequest): string[] | undefined {
+  if (at === undefined || at === "") return undefined;
+  const text = String(at);
+  if (!PATH.test(text)) {
+    const hint = 'write them as in "data.items", with backticks around a key that has a dot';
+    throw badOption(`\`at:\` takes keys with dots between them, not ${shown(text)}`, hint, span);
+  }
+  const keys = text.match(new RegExp(KEY, "g")) ?? [];
+  return keys.map((key) => (key.startsWith("`") ? key.slice(1, -1).replaceAll("``", "`") : key));
+}
 
 /** Adds rows to a shape. It checks them as the scan does, so the two agree on which are bad. */
 export class JsonSampler {
@@ -22,13 +39,16 @@ export class JsonSampler {
   ) {}
 
   static framingOf({ request }: FileSet, { head }: TextSample): Framing {
+    const at = pathOption(request);
+    if (at) return { at };
     if (/^\s*\[/.test(head.toString("latin1", 0, 4096))) return "array";
     return request.connector === "jsonl" ? "lines" : "sequence";
   }
 
-  /** Whether the head has a whole row, or a fault before one. */
+  /** Whether the head has a whole row, or a fault before one. Rows in a wrapper are looked for beyond any head. */
   static async hasRows(set: FileSet, sample: TextSample): Promise<boolean> {
     const framing = JsonSampler.framingOf(set, sample);
+    if (typeof framing === "object") return true;
     const checker = new RowChecker({ keys: [], declared: [], decoded: [] }, framing);
     const window = await headWindow(sample, framing);
     return (checker.findRow(window) && checker.checkRow(window, true) >= 0) || checker.stop !== undefined;
@@ -44,8 +64,12 @@ export class JsonSampler {
     const stop = this.read(file, window, this.checkerFor(framing, false), refuses);
     const lineOf = (at: number): number => 1 + countLineEnds(head.subarray(0, at));
     if (stop?.kind === "bad") throw errorAt(file.stored.name, lineOf(stop.at), stop.rowError);
-    if (!isComplete && this.rows === rowsBefore && !(await JsonSampler.hasRows(this.set, sample))) {
-      throw errorAt(file.stored.name, lineOf(window.at), ROW_TOO_LONG);
+    if (!isComplete && this.rows === rowsBefore) {
+      if (typeof framing === "object") await this.addFirstRows(file, framing);
+      else if (!(await JsonSampler.hasRows(this.set, sample))) {
+        const hint = `if it wraps the rows, name their key in \`at:\`; or else ${ROW_TOO_LONG.hint}`;
+        throw errorAt(file.stored.name, lineOf(window.at), { ...ROW_TOO_LONG, hint });
+      }
     }
     if (framing === "lines") for (const probe of sample.probes) await this.addRows(file, probe, framing);
     const rows = this.rows - rowsBefore;
@@ -57,13 +81,27 @@ export class JsonSampler {
     this.read(file, await TextWindow.over(text, framing === "lines"), this.checkerFor(framing, true), false);
   }
 
-  /** Stops at a fault that leaves no way on, which the scan will report. */
-  async addFile(file: TextFile, framing: Framing): Promise<void> {
+  private async addFirstRows(file: TextFile, framing: Framing): Promise<void> {
+    const fault = await this.addFile(file, framing, this.rows + 1);
+    if (fault) throw errorAt(file.stored.name, await lineAt(file, file.start, fault.offset), fault.rowError);
+  }
+
+  /** Reads until there are `enough` rows in all, or else gives the fault that leaves no way on. */
+  async addFile(
+    file: TextFile,
+    framing: Framing,
+    enough = Number.POSITIVE_INFINITY,
+  ): Promise<{ readonly rowError: RowError; readonly offset: number } | undefined> {
     const stream = await openText(file, file.start);
     try {
       const window = new TextWindow(stream, framing === "lines");
       const checker = this.checkerFor(framing, false);
-      while (!window.last && (await window.advance()) && !this.read(file, window, checker, false));
+      while (!window.last && this.rows < enough) {
+        if (!(await window.advance())) return { rowError: ROW_TOO_LONG, offset: window.offset + window.at };
+        const stop = this.read(file, window, checker, false);
+        if (stop?.kind === "bad") return { rowError: stop.rowError, offset: window.offset + stop.at };
+      }
+      return undefined;
     } finally {
       await stream.close();
     }

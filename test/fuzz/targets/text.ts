@@ -61,6 +61,12 @@ async function jsonArray(choices: Choices, workshop: Workshop): Promise<FileSamp
   return { ...sample, bytes: Buffer.from(`[\n  ${lines.join(",\n  ")}\n]\n`) };
 }
 
+async function wrappedJson(choices: Choices, workshop: Workshop): Promise<FileSample> {
+  const sample = await jsonArray(choices, workshop);
+  const page = `{"page": [1, {"data": "x"}], "data": {"items": ${Buffer.from(sample.bytes)}, "next": null}}\n`;
+  return { bytes: Buffer.from(page + page), options: `${sample.options}, at: "data.items"` };
+}
+
 const spreadsheet = async (): Promise<FileSample> => plainSample(Buffer.from(SPREADSHEET));
 
 export const TEXT_TARGETS: Readonly<Record<string, Target>> = {
@@ -68,5 +74,6 @@ export const TEXT_TARGETS: Readonly<Record<string, Target>> = {
   "CSV, from a spreadsheet": scanning("csv", CSV_TOKENS, spreadsheet),
   "JSON Lines": scanning("jsonl", JSON_TOKENS, jsonLines),
   JSON: scanning("json", JSON_TOKENS, jsonArray),
+  "JSON, in a wrapper": scanning("json", JSON_TOKENS, wrappedJson),
   lines: scanning("text", CSV_TOKENS, spreadsheet),
 };

@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import type { TaskReport } from "../../../../runtime/exec/backend.js";
@@ -33,6 +34,15 @@ test("the reference job gives the local answer, as planned and as written", asyn
   await assertSameAsLocal(program, { client });
   for (const shuffle of ["p2p", "tasks"] as const)
     await assertSameAsLocal(program, { client, shuffle, optimize: false });
+});
+
+test("workers share a compressed JSON array", async () => {
+  const path = join(folder, "rows.json.gz");
+  const items = Array.from({ length: 5000 }, (_, i) => ({ i, at: `2024-01-01T00:00:00.${100_000_001 + i}Z` }));
+  writeFileSync(path, gzipSync(JSON.stringify({ items })));
+  const program = `from json(${JSON.stringify(path)}, at: "items", partition_size: "60kB") | select(i, at = string(at))`;
+  assert.match(await explainOf(program, { client }), "skims");
+  await assertSameAsLocal(program, { client });
 });
 
 for (const [name, program] of Object.entries(SHUFFLES)) {

@@ -4,7 +4,8 @@ import { gzipSync } from "node:zlib";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { compress } from "../../../../runtime/io/codecs/index.js";
-import { assertFails, BLOCK_SIZES, buried, put, read } from "./support.js";
+import { explainOf } from "../../../support/queries.js";
+import { assertFails, BLOCK_SIZES, buried, put, read, seeded } from "./support.js";
 
 export const test = suite("json, text and compression");
 
@@ -20,6 +21,8 @@ test("half of a surrogate pair makes a bad row, in a column that is read", async
 test("faults have their lines", async () => {
   for (const [row, said] of [
     ['{"a":1,}', "a key"],
+    ['{"a":1 , }', "remove the comma"],
+    ["// a note", "no comments"],
     ['{"a":01}', "a comma"],
     ['{"a":1} x', "end of the line"],
     ['{"a":"b', "closing quote"],
@@ -88,6 +91,44 @@ test("a list longer than a batch", async () => {
   const items = Array.from({ length: 5000 }, (_, i) => (i % 7 ? { s: `\n${i}` } : null));
   put("t.jsonl", `{"l":[]}\n${JSON.stringify({ l: items })}\n`);
   assert.equal((await read('from jsonl("t.jsonl")')).rows, [[[]], [items]]);
+});
+
+test("rows in a wrapper are found after any amount of other text, and a wrong path has its line", async () => {
+  const aside = JSON.stringify(Array.from({ length: 9000 }, (_, i) => ({ items: [i, "]}"], n: 1234567.5 })));
+  put("t.json", `{"aside":${aside},\n"data":{"items":[{"a":1},{"a":2}]},"after":${aside}}`);
+  assert.equal((await read('from json("t.json", at: "data.items")')).rows, [[1], [2]]);
+  await assertFails('from json("t.json", at: "data.itmes")', ["t.json:2:", 'no key "itmes"', '"items"'], [undefined]);
+});
+
+test("tasks that share a file read each row once, and agree on its bad rows", async () => {
+  const { pick, below } = seeded(18);
+  const text = () => Array.from({ length: below(40) }, () => pick([...'"\\\\{}[],\né '])).join("");
+  for (let round = 0; round < 24; round++) {
+    const rows = Array.from({ length: round < 18 ? 60 : 600 }, (_, n) => ({ n, s: text(), l: [{ t: text() }, {}] }));
+    const bad = below(rows.length);
+    const indent = pick([0, 1]);
+    const items = rows.map((row) => JSON.stringify(row.n === bad ? { ...row, n: "x" } : row, null, indent));
+    const pages = [items.slice(0, 7), [], items.slice(7)].map((page) => `{"r":[{}],"d":{"r":[${page}]},"z":[{}]}`);
+    const [format, options, whole] = [
+      ["json", "", `[${items.join(pick([",", ",\n"]))}]`],
+      ["json", "", items.join("")],
+      ["json", ', at: "d.r"', pages.join("\n")],
+      ["json", ', at: "d"', items.map((item) => `{"d":${item}}`).join("")],
+      ["jsonl", "", items.map((item) => item.replaceAll("\n", "")).join(pick(["\n", "\r\n", "\n\n"]))],
+      ["csv", "", `n,s\n${rows.map(({ n, s }) => `${n === bad ? "x" : n},"${s.replaceAll('"', '""')}"\n`).join("")}`],
+    ][round % 6];
+    const compression = pick(format === "json" ? (["none", "gzip"] as const) : (["gzip", "zstd"] as const));
+    put("shared", await compress(compression, Buffer.from(whole)));
+    const source = (more: string) =>
+      `from ${format}("shared", schema: {n: int, s: string}${options}${more}) | select(n, s)`;
+    const partitionSize = Math.ceil(whole.length / (2 + below(8)));
+    const line = whole.slice(0, whole.search(/"x"|^x,/m)).split("\n").length;
+    const expected = rows.filter(({ n }) => n !== bad).map(({ n, s }) => [n, s]);
+    deepStrictEqual((await read(source(', rejects: "bad.jsonl"'), { partitionSize })).rows, expected);
+    assert.is(JSON.parse(readFileSync("bad.jsonl", "utf8")).line, line);
+    await assertFails(source(""), [`shared:${line}:`], [partitionSize]);
+    if (format !== "csv") assert.match(await explainOf(source(""), { partitionSize }), "skims");
+  }
 });
 
 test("lines", async () => {
