@@ -33,12 +33,14 @@ function hashObject(data: object): string {
 function describeMembers(data: object): string {
   if (Array.isArray(data)) return `[${data.map(describe).join()}]`;
   if (data instanceof Map || data instanceof Set) return `${data.constructor.name}${describeMembers([...data])}`;
-  let text = "{";
+  // Descriptions are kept, and text that is joined takes a fraction of the memory of text that is added up.
+  const parts = ["{"];
   for (const name of Object.keys(data)) {
     const value = (data as Record<string, unknown>)[name];
-    if (name !== "span" && value !== undefined) text += `${JSON.stringify(name)}${describe(value)},`;
+    if (name !== "span" && value !== undefined) parts.push(JSON.stringify(name), describe(value), ",");
   }
-  return `${text}}`;
+  parts.push("}");
+  return parts.join("");
 }
 
 /** Descriptions up to this length stand for themselves, which saves a digest for each small node. */

@@ -8,10 +8,10 @@ import { isSingleByte, UTF_8 } from "../../../runtime/formats/text/encoding.js";
 import { isSeekable, readText, type TextFile } from "../../../runtime/formats/text/stream.js";
 import { MAX_ROW_BYTES } from "../../../runtime/formats/text/window.js";
 import { detectCompression, expansionOf } from "../../../runtime/io/codecs/index.js";
-import { inParallel } from "../../../runtime/io/parallel.js";
 import type { StoredFile } from "../../../runtime/io/storage.js";
 import type { Value } from "../../../runtime/vector/value.js";
 import type { FileSet } from "./format.js";
+import { inspectEach } from "./inspect-each.js";
 import { encodingOption } from "./text-options.js";
 
 export interface TextSample {
@@ -60,14 +60,13 @@ export type Sampler = (isEnough?: (sample: TextSample) => boolean | Promise<bool
 /** Studies the files at these positions, several at a time. Of several failures, the first file's is reported. */
 export function sampleFiles<Result>(
   set: FileSet,
-  { signal }: InspectContext,
+  context: InspectContext,
   study: (sample: Sampler, position: number) => Promise<Result>,
   positions: readonly number[] = [...set.files.keys()],
 ): Promise<Result[]> {
-  return inParallel(positions, (position) => {
-    signal?.throwIfAborted();
-    return study((isEnough) => sampleFile(set.files[position], position, set, isEnough), position);
-  });
+  return inspectEach(positions, context, (position) =>
+    study((isEnough) => sampleFile(set.files[position], position, set, isEnough), position),
+  );
 }
 
 async function sampleFile(

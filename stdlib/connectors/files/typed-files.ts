@@ -12,7 +12,6 @@ import { canConform } from "../../../runtime/formats/binary/conform.js";
 import { isRange, PANDAS_KEY, type RowRange, rangeIndexes } from "../../../runtime/formats/binary/pandas.js";
 import type { CheckedScanSpec } from "../../../runtime/formats/binary/scan.js";
 import { restoreTypes, TYPES_KEY, writtenType } from "../../../runtime/formats/stored-types.js";
-import { inParallel } from "../../../runtime/io/parallel.js";
 import type { StoredFile } from "../../../runtime/io/storage.js";
 import {
   type DataType,
@@ -27,6 +26,7 @@ import {
   withTimestamps,
 } from "../../../runtime/vector/types.js";
 import type { FileContents, FilePart, FileScan, FileSet, FormatReader } from "./format.js";
+import { inspectEach } from "./inspect-each.js";
 import { widerType } from "./writers.js";
 
 /** A file's columns by name; for one of a type that tdq lacks, the name of that type. */
@@ -225,11 +225,8 @@ export function typedReader<File extends TypedFile, Range extends object>(
 ): FormatReader<readonly File[], Range> {
   return {
     filtersRows: format.filtersRows,
-    async inspect(set, { signal }) {
-      const files = await inParallel(set.files, (stored, position) => {
-        signal?.throwIfAborted();
-        return format.open(stored, position, set);
-      });
+    async inspect(set, context) {
+      const files = await inspectEach(set.files, context, (stored, position) => format.open(stored, position, set));
       const merged = mergeColumns(set, files);
       const rows = rowsIn(files.flatMap(({ groups }) => groups));
       const columns = onDemand(merged.schema, (field) => format.statistics?.(field, files));

@@ -45,23 +45,26 @@ const PROVISIONAL = {
   revisable: ["type-mismatch", "unknown-column", "unknown-field"],
 };
 
-/** A file's sample, and a guess at its rows if they add nothing to those of the others. */
-type Sample = TextSample & { readonly matchedRows?: number };
+/** All that is kept of a file whose sample adds nothing to those of the others. */
+interface Matched extends Pick<TextSample, "file" | "isComplete"> {
+  readonly framing: Framing;
+  readonly estimatedRows: number;
+}
 
 async function inspect(set: FileSet, context: InspectContext): Promise<Contents> {
-  const study = (sample: Sampler): Promise<Sample> => sample((text) => JsonSampler.hasRows(set, text));
+  const study = (sample: Sampler): Promise<TextSample> => sample((text) => JsonSampler.hasRows(set, text));
   const samples = await studyFiles(set, context, study, (some) => expectRows(set, some));
   const shape = emptyShape();
   const sampler = new JsonSampler(set, shape);
   let rows = 0;
-  for (const sample of samples) rows += sample.matchedRows ?? (await sampler.addSample(sample));
+  for (const sample of samples) rows += "head" in sample ? await sampler.addSample(sample) : sample.estimatedRows;
   const isComplete = samples.every((sample) => sample.isComplete);
   // A declared key may turn up only after the sample.
   if (!isComplete || sampler.rows === 0) {
     for (const { name } of set.declared) if (findColumn(set.folderColumns, name) < 0) fieldShape(shape, name);
   }
   endSample(shape);
-  const framings = samples.map((sample) => JsonSampler.framingOf(set, sample));
+  const framings = samples.map((sample) => ("head" in sample ? JsonSampler.framingOf(set, sample) : sample.framing));
   const detail = { files: samples.map(({ file }) => file), framings, shape, isComplete, revisions: 0 };
   const columns = new Map<string, ColumnStatistics>();
   for (const { name, type } of schemaOf(set, detail).schema) {
@@ -75,20 +78,27 @@ async function inspect(set: FileSet, context: InspectContext): Promise<Contents>
   return contentsOf(set, detail, { rows: Math.round(rows), columns });
 }
 
-async function expectRows(set: FileSet, studied: readonly Sample[]): Promise<Expectation<Sample>> {
+async function expectRows(set: FileSet, studied: readonly TextSample[]): Promise<Expectation<Matched>> {
   const shape = emptyShape();
   const sampler = new JsonSampler(set, shape, false);
   for (const sample of studied) await sampler.addSample(sample);
   const keys = schemaOf(set, { shape, isComplete: false }).schema;
   const declared = keys.map(({ name }) => findColumn(set.declared, name) >= 0);
   const reading = { keys, declared, decoded: [...keys.keys()], output: [] };
-  async function match(sample: Sampler): Promise<Sample | undefined> {
+  async function match(sample: Sampler): Promise<Matched | undefined> {
     const found = await sample();
-    const { head, isComplete, textBytes } = found;
+    const { file, head, isComplete, textBytes } = found;
     const framing = JsonSampler.framingOf(set, found);
     const text = framing === "lines" ? wholeLines(head, isComplete) : head;
     const size = await measureRows(text, isComplete, (region) => new JsonParser(region, reading, framing));
-    return size && { ...found, matchedRows: isComplete ? size.rows : (size.rows * textBytes) / size.bytes };
+    return (
+      size && {
+        file,
+        isComplete,
+        framing,
+        estimatedRows: isComplete ? size.rows : (size.rows * textBytes) / size.bytes,
+      }
+    );
   }
   return { key: JSON.stringify(keys), match };
 }

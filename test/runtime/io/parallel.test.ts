@@ -2,6 +2,7 @@ import { setImmediate as tick } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { inParallel } from "../../../runtime/io/parallel.js";
+import { inspectEach } from "../../../stdlib/connectors/files/inspect-each.js";
 
 const items = [...Array(100).keys()];
 
@@ -19,6 +20,14 @@ test("a failure starts no more, waits for those under way, and the first item's 
     if (item === 2 || item === 5) throw item;
   }).catch((error) => error);
   assert.equal({ failure, started, ended }, { failure: 2, started: 16, ended: 16 });
+});
+
+test("a signal stops the inspection of files that never wait", async () => {
+  const controller = new AbortController();
+  setImmediate(() => controller.abort());
+  const inspect = async (): Promise<void> => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+  const failure = await inspectEach(items, { signal: controller.signal }, inspect).catch((error) => error);
+  assert.is(failure.name, "AbortError");
 });
 
 test.run();

@@ -1,0 +1,16 @@
+import type { InspectContext } from "../../../compiler/lower/connector.js";
+import { pauseIfDue } from "../../../runtime/exec/execute.js";
+import { inParallel } from "../../../runtime/io/parallel.js";
+
+/** As `inParallel`, but it can be stopped. Local files are read without waiting, so it lets the event loop turn. */
+export function inspectEach<Item, Result>(
+  items: readonly Item[],
+  { signal }: InspectContext,
+  inspect: (item: Item, index: number) => Promise<Result>,
+): Promise<Result[]> {
+  return inParallel(items, async (item, index) => {
+    if (index > 0) await pauseIfDue();
+    signal?.throwIfAborted();
+    return inspect(item, index);
+  });
+}
