@@ -62,7 +62,8 @@ export function* bindQueries<Node extends PlanNode>(
     let bound: Relation<Node>;
     nesting.enter(closure.syntax.span);
     try {
-      bound = yield* bindTable(expand(binder, closure));
+      const { syntax, env } = expand(binder, closure);
+      bound = yield* syntax.kind === "pipeline" ? pipelines.bind(syntax, env) : bindStart({ syntax, env });
     } finally {
       nesting.leave();
     }
@@ -71,8 +72,8 @@ export function* bindQueries<Node extends PlanNode>(
     return bound;
   }
 
-  function* bindTable({ syntax, env }: Closure): Steps<Relation<Node>> {
-    if (syntax.kind === "pipeline") return yield* pipelines.bind(syntax, env);
+  /** A table that is no pipeline. */
+  function* bindStart({ syntax, env }: Closure): Steps<Relation<Node>> {
     if (syntax.kind === "call") return { plan: scanOf(bindSource(binder, syntax, env), syntax.span) };
     if (syntax.kind === "name") return findTable(syntax.name, syntax.span, env);
     if (syntax.kind === "host" && syntax.host instanceof HostTable) {
@@ -296,7 +297,7 @@ class Pipelines<Node extends PlanNode> {
       const ours = OTHER_NAMES.get(name);
       return binder.problems.unknown("verb", name, span, this.verbs.keys(), ours && `did you mean \`${ours}\`?`);
     }
-    const output = binder.problems.attempt(() => verb.bind(readCall(binder, syntax, env, verb), input, groups));
-    return output ?? (verb.keepsColumns ? input : binder.problems.abandon());
+    if (!verb.keepsColumns) return verb.bind(readCall(binder, syntax, env, verb), input, groups);
+    return binder.problems.attempt(() => verb.bind(readCall(binder, syntax, env, verb), input, groups)) ?? input;
   }
 }

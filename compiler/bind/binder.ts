@@ -230,8 +230,16 @@ export class Problems {
 
   /** Like `items.map(work)`, but tries every item before it gives up. */
   each<Item, Result extends object>(items: readonly Item[], work: (item: Item, index: number) => Result): Result[] {
-    const results = items.map((item, index) => this.attempt(() => work(item, index)));
-    return results.every((result) => result !== undefined) ? results : this.abandon();
+    const results: Result[] = [];
+    // Tables and expressions nest through here, so it takes as little of the stack as it can.
+    for (let index = 0; index < items.length; index++) {
+      try {
+        results.push(work(items[index], index));
+      } catch (error) {
+        if (error !== ABANDONED) throw error;
+      }
+    }
+    return results.length === items.length ? results : this.abandon();
   }
 }
 

@@ -27,7 +27,7 @@ const concat: Verb = {
   takesTables: true,
   bind(call, first) {
     const { binder, span } = call;
-    const tables = [first, ...binder.problems.each(call.items, (item) => binder.table(item))];
+    const tables = [first, ...binder.problems.each(call.items, binder.table)];
     if (tables.some((table) => table.broken)) binder.problems.abandon();
     const names = [...new Set(tables.flatMap(({ plan }) => namesOf(plan.schema)))];
     const columns = binder.problems.each(names, (name) => {

@@ -81,7 +81,7 @@ export class GarbageGuard {
 /** Shares of a memory limit: the heap that planning may leave, the pages between two checks, and dead buffers. */
 const PLANNER_SHARE = 1 / 6;
 const COPIED_SHARE = 1 / 100;
-const BUFFERS_SHARE = 1 / 12;
+const BUFFERS_SHARE = 1 / 8;
 /** A larger heap is mostly the user's own, and collecting it would hold up their program. */
 const MOST_CALLER_HEAP_BYTES = 200e6;
 

@@ -9,6 +9,7 @@ import { bind } from "../../compiler/compile.js";
 import { finish } from "../../compiler/steps.js";
 import { nodesOf } from "../../compiler/verbs/common/plans.js";
 import { catalog } from "../../stdlib/catalog.js";
+import { range } from "../../stdlib/frame/sources.js";
 import { failureOf, optionsOf, queryOf, rowsOf } from "../support/queries.js";
 
 const lines = (count: number, line: (i: number) => string): string =>
@@ -106,6 +107,12 @@ test("binding can pause at each verb, and generating code among expressions", ()
   const plan = bound(`from range(9) | select(${lines(320, (i) => `c${i} = i + ${i},`)})`).tables?.[0].plan;
   if (plan?.kind !== "project") throw new Error("expected a projection");
   assert.ok([...compileProjection(plan.input.schema, plan.exprs, catalog)].length >= 20);
+});
+
+test("tables can nest up to the limit without overflowing the stack", async () => {
+  let frame = range(1);
+  for (let depth = 0; depth < 490; depth++) frame = range(1).concat(frame);
+  assert.is((await frame.check(optionsOf())).schema.length, 1);
 });
 
 test("what would never end is refused at once", async () => {
