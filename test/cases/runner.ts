@@ -112,7 +112,7 @@ export interface Outcome {
   readonly failures: readonly string[];
 }
 
-/** It lasts until the end: a thread's TypeScript loader starts its compiler in the folder where that thread started. */
+/** It lasts until the end: tsx may start its compiler late, in the folder of an earlier case. */
 const scratch = mkdtempSync(join(tmpdir(), "tdq-cases-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 

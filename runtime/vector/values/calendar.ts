@@ -109,6 +109,6 @@ export function timeOfDay(micros: Exact): number {
 }
 
 /** The timestamp that is `time` microseconds into a day. */
-export function microsAt(days: number, time = 0): Exact {
+export function microsAt(days: number, time: Exact = 0): Exact {
   return addExact(multiplyExact(days, MICROS_PER_DAY), time);
 }

@@ -21,7 +21,7 @@ import {
   withinRange,
 } from "./exact.js";
 import { formatFraction } from "./iso-time.js";
-import { nanosPastMicro, toMicros, toNanos } from "./nanos.js";
+import { NANOS_PER_MICRO, nanosPastMicro, toMicros, toNanos } from "./nanos.js";
 import { type TimeZone, UTC } from "./zone.js";
 
 export type Duration = readonly [months: number, days: number, micros: Exact];
@@ -52,6 +52,10 @@ export function addDuration(
 
 /** The same for a `timestamp(9)`. */
 export function addDurationToNanos(instant: Exact, duration: Duration, times = 1, zone = UTC): Exact | undefined {
+  const [months, days, micros] = duration;
+  // Each step on an instant makes a BigInt, so a fixed length is added in one.
+  if (months === 0 && (days === 0 || zone === UTC))
+    return withinRange(TIMESTAMP_NS, addExact(instant, multiplyExact(microsAt(days, micros), NANOS_PER_MICRO * times)));
   const moved = addDuration(toMicros(instant), duration, times, zone);
   return moved === undefined ? undefined : withinRange(TIMESTAMP_NS, toNanos(moved, nanosPastMicro(instant)));
 }

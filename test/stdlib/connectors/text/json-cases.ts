@@ -87,6 +87,14 @@ test("objects with very many keys are maps, wherever the keys are met", async ()
   assert.is((await read('from jsonl("t.jsonl")')).schema, "{m: string}");
 });
 
+test("nanoseconds that no sample meets are kept", async () => {
+  const [usual, late] = ["2024-01-01T00:00:00.123456000Z", "2024-01-01T00:00:00.123456001Z"];
+  put("t.jsonl", buried(`{"at":"${usual}"}\n`, `{"at":"${late}"}\n`).text);
+  put("t.csv", `at\n${buried(`${usual}\n`, `${late}\n`).text}`);
+  for (const source of ['jsonl("t.jsonl")', 'csv("t.csv")'])
+    assert.equal((await read(`from ${source} | agg(last = string(max(at)))`)).rows, [[late]]);
+});
+
 test("a list longer than a batch", async () => {
   const items = Array.from({ length: 5000 }, (_, i) => (i % 7 ? { s: `\n${i}` } : null));
   put("t.jsonl", `{"l":[]}\n${JSON.stringify({ l: items })}\n`);
