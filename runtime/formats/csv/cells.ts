@@ -5,7 +5,7 @@ import { castValue } from "../../vector/values/cast.js";
 import { parseDate, parseNanos, parseTimestamp } from "../../vector/values/iso-time.js";
 import { timeParser } from "../../vector/values/strptime.js";
 import { exactNumber, parseValue } from "../../vector/values/text.js";
-import { type TimeZone, timeZone, UTC } from "../../vector/values/zone.js";
+import { type Clocks, type TimeZone, timeZone, UTC } from "../../vector/values/zone.js";
 import { parseJsonValue } from "../json/values.js";
 import { type RowError, shown } from "../text/errors.js";
 import type { SplitRow } from "./fields.js";
@@ -13,13 +13,12 @@ import {
   ALL_CANDIDATES,
   candidatesOf,
   chooseType,
-  type DateOrder,
   type InferredType,
-  isoSpelling,
+  mayStartWithYear,
   NULL_WORD_CANDIDATES,
-  plainNumber,
   type Spelling,
 } from "./inference.js";
+import { amountOf, type DateOrder, isoSpelling, plainNumber } from "./spellings.js";
 
 /** How one column is read. */
 export interface CsvColumn extends InferredType {
@@ -35,15 +34,18 @@ export const NULL_WORDS: ReadonlySet<string> = new Set(["", "NA", "N/A", "n/a", 
 export class CellReader {
   private readonly nulls: ReadonlySet<string>;
   private readonly nullWords: ReadonlySet<string>;
-  private readonly zone: TimeZone;
+  private readonly zone: Clocks;
   private readonly byFormat: ((text: string) => Exact | undefined) | undefined;
   private readonly dayByFormat: ((text: string) => Exact | undefined) | undefined;
+  /** The last cell that was read is a local time that occurs twice, and no option says which is meant. */
+  isRepeatedHour = false;
 
-  constructor(private readonly spelling: Spelling) {
+  constructor(readonly spelling: Spelling) {
     const { nulls, tz, dateFormat } = spelling;
     this.nulls = new Set(nulls);
     this.nullWords = nulls ? new Set([""]) : NULL_WORDS;
-    this.zone = (tz === undefined ? undefined : timeZone(tz)) ?? UTC;
+    const zone = (tz === undefined ? undefined : timeZone(tz)) ?? UTC;
+    this.zone = zone === UTC ? zone : this.watching(zone);
     this.byFormat = dateFormat === undefined ? undefined : timeParser(dateFormat, this.zone, TIMESTAMP_NS);
     this.dayByFormat = dateFormat === undefined ? undefined : timeParser(dateFormat, UTC, TIMESTAMP_NS);
   }
@@ -57,17 +59,23 @@ export class CellReader {
 
   /** Undefined if the cell conflicts with a declared type, or changes what was inferred. */
   read(column: CsvColumn, cell: string | null): Value | undefined {
+    this.isRepeatedHour = false;
     if (cell === null || this.isListedNull(cell)) return null;
     const { type } = column;
     if (type.kind === "string" && !column.ambiguity) return cell;
     const text = cell.trim();
     if (!column.ambiguity && this.nullWords.has(text))
       return type.kind === "bytes" && text === "" ? new Uint8Array() : null;
-    if (column.candidates !== undefined && this.contradicts(column, column.candidates, cell)) return undefined;
+    if (column.candidates !== undefined && this.contradicts(column, column.candidates, cell)) {
+      this.isRepeatedHour = false;
+      return undefined;
+    }
     if (type.kind === "string") return cell;
     if (isNumeric(type)) return this.number(column, text);
     if (type.kind === "list" || type.kind === "record") return parseJsonValue(type, text);
-    return hasDate(type) ? this.time(column, text) : parseValue(type, text);
+    if (!hasDate(type)) return parseValue(type, text);
+    const time = this.time(column, text);
+    return this.isRepeatedHour && type.kind !== "date" ? undefined : time;
   }
 
   /** What would settle a cell that `read` refused only because it has two readings. */
@@ -75,6 +83,18 @@ export class CellReader {
     const fits = (reading: Partial<CsvColumn>): boolean => this.read({ ...column, ...reading }, cell) !== undefined;
     if (isNumeric(column.type)) return fits({ mark: "." }) || fits({ mark: "," }) ? "decimal" : undefined;
     return fits({ dates: "day-first" }) || fits({ dates: "month-first" }) ? "date_format" : undefined;
+  }
+
+  private watching(zone: TimeZone): Clocks {
+    const { repeatedHour } = this.spelling;
+    return {
+      offsetAt: (instant) => zone.offsetAt(instant),
+      fromLocal: (local) => {
+        const instant = zone.fromLocal(local, repeatedHour);
+        this.isRepeatedHour = repeatedHour === undefined && instant !== zone.fromLocal(local, "earlier");
+        return instant;
+      },
+    };
   }
 
   private isListedNull(cell: string): boolean {
@@ -89,7 +109,9 @@ export class CellReader {
     return type.kind !== column.type.kind || mark !== column.mark || dates !== column.dates;
   }
 
-  private number({ type, mark }: CsvColumn, text: string): Value | undefined {
+  private number({ type, mark, currency }: CsvColumn, cell: string): Value | undefined {
+    const amount = currency && amountOf(cell);
+    const text = amount && amount.currency === currency ? amount.number : cell;
     let plain = plainNumber(text, mark ?? ".");
     if (mark === undefined) {
       const withComma = plainNumber(text, ",");
@@ -109,6 +131,7 @@ export class CellReader {
       if (isoSpelling(text, "day-first") !== isoSpelling(text, "month-first")) return undefined;
     }
     if (dates === "day-first" || dates === "month-first") return this.timeInOrder(type, text, dates);
+    if (/^\d\d-/.test(text) && mayStartWithYear(this.candidates(text))) return undefined;
     const dayFirst = this.timeInOrder(type, text, "day-first");
     const monthFirst = this.timeInOrder(type, text, "month-first");
     if (dayFirst === undefined || monthFirst === undefined) return dayFirst ?? monthFirst;
@@ -132,12 +155,15 @@ export function shapeError({ cells, malformed }: SplitRow, width: number): RowEr
     return {
       code: "bad-csv",
       message: `text follows the closing quote of field ${malformed + 1}, ${shown(cells[malformed] ?? "")}`,
-      hint: 'double each quote inside a quoted field, or set `quote: ""` if quotes are ordinary text in this file',
+      hint: 'double each quote inside a quoted field, set `escape: "\\\\"` if it has a backslash before it, or set `quote: ""` if quotes are ordinary text in this file',
     };
   }
   if (cells.length === width) return undefined;
   const found = `${cells.length} ${cells.length === 1 ? "field" : "fields"}`;
-  const remedy = cells.length > width ? "quote fields that hold the separator" : "see if the file is cut short";
+  const remedy =
+    cells.length > width
+      ? "quote fields that hold the separator"
+      : 'see if the file is cut short, set `short_rows: "pad"` or `skip_footer:`';
   return {
     code: "bad-csv",
     message: `the row that starts ${shown(cells[0] ?? "")} has ${found}, but the table has ${width}`,
@@ -150,6 +176,14 @@ export const DATE_FORMAT_HINT = 'set `date_format: "%d/%m/%Y"` or `date_format: 
 
 export function typeConflict(cells: CellReader, column: CsvColumn, value: string): RowError {
   const name = formatName(column.name);
+  if (cells.read(column, value) === undefined && cells.isRepeatedHour) {
+    return {
+      code: "ambiguous-time",
+      message: `${shown(value)} in the column ${name} occurs twice in ${cells.spelling.tz}, as the clocks go back`,
+      hint: 'set `repeated_hour: "earlier"` or `repeated_hour: "later"`, or give such times their offsets',
+      fatal: true,
+    };
+  }
   const option = cells.ambiguity(column, value);
   const isTime = hasDate(column.type);
   const remedy = `list it in \`nulls:\`, ${isTime ? "set `date_format:`, " : ""}or declare a wider type in \`schema:\``;

@@ -4,13 +4,13 @@ import { decodeText } from "../../vector/cells.js";
 import { type Column, layoutOf } from "../../vector/column.js";
 import { type Notation, NullWords, ScalarSlots, Slots } from "../text/slots.js";
 import { type CellReader, type CsvColumn, NULL_WORDS } from "./cells.js";
-import { type Syntax, withSingleQuotes } from "./fields.js";
-import { type Spelling, settledOrder } from "./inference.js";
+import { type Syntax, unescaped } from "./fields.js";
+import { hasMarks, type Spelling, settledMark, settledOrder } from "./inference.js";
 
 const { csv } = kernels;
 
 /** What the readers of one file's columns share. */
-export class Dialect {
+export class ColumnContext {
   /** Those of the `nulls:` option, which are null in any column. */
   readonly listedNulls: NullWords | undefined;
   /** Those that are null in a column of numbers, times or booleans. */
@@ -27,15 +27,19 @@ export class Dialect {
     this.usualNulls = new NullWords(region, listed ? [""] : NULL_WORDS);
   }
 
-  notationOf({ type, mark, dates, candidates, ambiguity }: CsvColumn): Notation {
+  notationOf({ type, mark, currency, dates, candidates, ambiguity }: CsvColumn): Notation {
     const { markGivenPoints, tz } = this.spelling;
     // While both orders fit a column, a date with its year last may be the one that tells them apart.
     const order = candidates === undefined ? dates : settledOrder(candidates);
+    // Likewise, a file whose numbers have all been whole has yet to show its mark.
+    const shownMark = candidates === undefined || hasMarks(candidates) ? mark : settledMark(candidates);
     return {
-      mark: (mark ?? (markGivenPoints === "." ? "." : undefined))?.charCodeAt(0) ?? -1,
+      mark: (shownMark ?? (markGivenPoints === "." ? "." : undefined))?.charCodeAt(0) ?? -1,
       dates: dates === "format" || order === "format" ? "none" : (order ?? "iso"),
       inUtc: tz === undefined,
       cutsNanos: candidates === undefined,
+      keepsDigits: candidates !== undefined,
+      isOdd: currency !== undefined && candidates !== undefined,
       nullWords: ambiguity || type.kind === "bytes" ? undefined : this.usualNulls,
     };
   }
@@ -51,18 +55,18 @@ export class ColumnReader {
     readonly column: CsvColumn,
     /** Its position in a row, or -1 if the file lacks it. */
     readonly field: number,
-    private readonly dialect: Dialect,
+    private readonly context: ColumnContext,
   ) {
-    const { region } = dialect;
+    const { region } = context;
     const { type } = column;
-    this.slots = type.kind === "string" ? new Slots(region) : ScalarSlots.of(region, type, dialect.notationOf(column));
-    this.mayKeepPadding = layoutOf(type) === "number" && !column.ambiguity && !dialect.listedNulls;
+    this.slots = type.kind === "string" ? new Slots(region) : ScalarSlots.of(region, type, context.notationOf(column));
+    this.mayKeepPadding = layoutOf(type) === "number" && !column.ambiguity && !context.listedNulls;
   }
 
   /** Reads the run's first `count` rows into those from `first` on, and gives how many precede a type conflict. */
   read(text: Buffer, first: number, count: number): number {
     const { slots, field } = this;
-    const { syntax, listedNulls } = this.dialect;
+    const { syntax, listedNulls } = this.context;
     const [starts, ends] = [slots.starts.byteOffset + 4 * first, slots.ends.byteOffset + 4 * first];
     if (field < 0) slots.setNulls(first, count);
     else csv.findCells(field, count, syntax.trim, this.mayKeepPadding, starts, ends, slots.states.byteOffset + first);
@@ -81,15 +85,15 @@ export class ColumnReader {
     const { slots } = this;
     if (slots instanceof ScalarSlots) return slots.column(length);
     const { starts, ends, states } = slots;
-    const { quote } = this.dialect.syntax;
-    csv.undoEscapes(text.byteOffset, starts.byteOffset, ends.byteOffset, states.byteOffset, length, quote);
+    csv.undoEscapes(text.byteOffset, starts.byteOffset, ends.byteOffset, states.byteOffset, length);
     return slots.textColumn(length, text);
   }
 
   private valueAt(text: Buffer, row: number): ReturnType<CellReader["read"]> {
-    const { slots, dialect } = this;
+    const { slots, context } = this;
     this.mayKeepPadding = false;
     const cell = decodeText(text, slots.starts[row], slots.ends[row]);
-    return dialect.cells.read(this.column, slots.isEscaped(row) ? withSingleQuotes(cell, dialect.syntax) : cell);
+    const isPlain = slots.states[row] === 1;
+    return context.cells.read(this.column, isPlain ? cell : unescaped(cell, context.syntax, slots.isEscaped(row)));
   }
 }

@@ -1,18 +1,24 @@
+import { kernels } from "../../kernels/module.js";
 import { decodeText } from "../../vector/cells.js";
-import { CR, isLineEnd, LF, SPACE, TAB } from "../text/ascii.js";
+import { isLineEnd, SPACE, TAB } from "../text/ascii.js";
 import { afterLineEnd } from "../text/lines.js";
 
 /** How rows are cut into fields. */
 export interface Syntax {
-  /** An ASCII character's code. */
+  /** An ASCII character's code, or `ALIGNED`. */
   readonly separator: number;
   /** An ASCII character's code, or -1 if nothing quotes. */
   readonly quote: number;
+  /** The code of the character that makes the next one text, or -1. */
+  readonly escape: number;
   /** Spaces and tabs around a field without quotes are not part of it. */
   readonly trim: boolean;
 }
 
-/** A quoted field goes on past the bytes at hand. */
+/** As a separator: any run of spaces and tabs. */
+export const ALIGNED: number = kernels.csv.ALIGNED;
+
+/** A field goes on past the bytes at hand. */
 const UNFINISHED = -1;
 
 export function isPadding(byte: number, separator: number): boolean {
@@ -24,56 +30,92 @@ export class FieldCursor {
   start = 0;
   end = 0;
   quoted = false;
-  /** It holds doubled quotes. */
+  /** It holds doubled quotes or escapes. */
   escaped = false;
   /** Text follows its closing quote. */
   malformed = false;
+  /** It holds a line end. */
+  spansLines = false;
 
   constructor(readonly syntax: Syntax) {}
 
   /** Gives the position of the separator or line end after the field, or `UNFINISHED`. */
   next(bytes: Uint8Array, from: number, limit: number): number {
-    const { separator, quote, trim } = this.syntax;
-    let at = from;
-    while (isPadding(bytes[at], separator)) at++;
+    const { separator, quote, escape: escapeCode, trim } = this.syntax;
+    const isAligned = separator === ALIGNED;
+    let at = this.afterPadding(bytes, from);
     this.quoted = bytes[at] === quote;
     this.escaped = false;
-    this.malformed = false;
+    this.spansLines = false;
+    this.start = this.quoted ? ++at : trim ? at : from;
     if (this.quoted) {
-      this.start = ++at;
-      for (; ; at += 2) {
-        while (at < limit && bytes[at] !== quote) at++;
-        if (at >= limit) return UNFINISHED;
-        if (bytes[at + 1] !== quote) break;
-        this.escaped = true;
+      while (at < limit && (bytes[at] !== quote || bytes[at + 1] === quote)) {
+        if (bytes[at] === quote || bytes[at] === escapeCode) at = this.afterEscape(bytes, at);
+        else if (isLineEnd(bytes[at++])) this.spansLines = true;
       }
       this.end = at++;
-      while (isPadding(bytes[at], separator)) at++;
-    } else this.start = trim ? at : from;
-    const rest = at;
-    while (bytes[at] !== separator && bytes[at] !== LF && bytes[at] !== CR) at++;
-    if (this.quoted) this.malformed = at > rest;
-    else {
-      this.end = at;
-      while (trim && this.end > this.start && isPadding(bytes[this.end - 1], separator)) this.end--;
+      if (!isAligned) at = this.afterPadding(bytes, at);
     }
-    return at;
-  }
-
-  get isEmpty(): boolean {
-    return this.start === this.end && !this.quoted;
+    const rest = at;
+    while (at < limit) {
+      const byte = bytes[at];
+      if (byte === separator || isLineEnd(byte) || (isAligned && isPadding(byte, separator))) break;
+      at = byte === escapeCode ? this.afterEscape(bytes, at) : at + 1;
+    }
+    if (at >= limit) return UNFINISHED;
+    this.malformed = this.quoted && at > rest;
+    if (!this.quoted) this.end = trim ? this.beforePadding(bytes, at) : at;
+    return isAligned && isLineEnd(bytes[this.afterPadding(bytes, at)]) ? this.afterPadding(bytes, at) : at;
   }
 
   text(bytes: Uint8Array): string | null {
-    if (this.isEmpty) return null;
+    if (this.start === this.end && !this.quoted) return null;
     const text = decodeText(bytes, this.start, this.end);
-    return this.escaped ? withSingleQuotes(text, this.syntax) : text;
+    return this.escaped ? unescaped(text, this.syntax, this.quoted) : text;
+  }
+
+  private afterPadding(bytes: Uint8Array, from: number): number {
+    let at = from;
+    while (isPadding(bytes[at], this.syntax.separator)) at++;
+    return at;
+  }
+
+  private beforePadding(bytes: Uint8Array, end: number): number {
+    const { separator, escape: escapeCode } = this.syntax;
+    let at = end;
+    while (at > this.start && isPadding(bytes[at - 1], separator) && bytes[at - 2] !== escapeCode) at--;
+    return at;
+  }
+
+  private afterEscape(bytes: Uint8Array, at: number): number {
+    this.escaped = true;
+    if (isLineEnd(bytes[at + 1])) this.spansLines = true;
+    return afterLineEnd(bytes, at + 1);
   }
 }
 
-export function withSingleQuotes(text: string, syntax: Syntax): string {
+/** The letters that stand for controls after an escape, as MySQL reads them. Before any other letter, an escape is text. */
+const CONTROLS: Readonly<Record<string, string>> = { 0: "\0", b: "\b", n: "\n", r: "\r", t: "\t", Z: "\x1a" };
+
+/** What a character stands for after an escape; undefined if the two are ordinary text. */
+export function escapedCharacter(character: string): string | undefined {
+  return CONTROLS[character] ?? (/[a-z\d\x80-\uffff]/i.test(character) ? undefined : character);
+}
+
+/** A field's text without its escapes and doubled quotes. */
+export function unescaped(text: string, syntax: Syntax, isQuoted: boolean): string | null {
   const quote = String.fromCharCode(syntax.quote);
-  return text.replaceAll(quote + quote, () => quote);
+  if (syntax.escape < 0) return text.replaceAll(quote + quote, () => quote);
+  const mark = String.fromCharCode(syntax.escape);
+  if (!isQuoted && text === `${mark}N`) return null;
+  let result = "";
+  for (let at = 0; at < text.length; at++) {
+    const isDoubled = isQuoted && text[at] === quote;
+    const meant = text[at] === mark ? escapedCharacter(text.charAt(at + 1)) : isDoubled ? quote : undefined;
+    result += meant ?? text[at];
+    if (meant !== undefined) at++;
+  }
+  return result;
 }
 
 /** A row as strings, for samples and for rows that may be bad. */
@@ -86,22 +128,46 @@ export interface SplitRow {
   readonly next: number;
   /** The first field with text after its closing quote, or -1. */
   readonly malformed: number;
+  readonly spansLines: boolean;
 }
 
 /** More than any table has. It bounds the memory for a row of nothing but separators. */
 export const MAX_COLUMNS = 100_000;
 
-/** Undefined if a quoted field is unfinished. */
+/** Undefined if a field is unfinished. */
 export function splitRow(cursor: FieldCursor, bytes: Uint8Array, start: number, limit: number): SplitRow | undefined {
   const cells: (string | null)[] = [];
   let malformed = -1;
+  let spansLines = false;
   for (let at = start; ; at++) {
     at = cursor.next(bytes, at, limit);
     if (at === UNFINISHED) return undefined;
     if (cursor.malformed && malformed < 0) malformed = cells.length;
+    spansLines ||= cursor.spansLines;
     if (cells.length <= MAX_COLUMNS) cells.push(cursor.text(bytes));
-    if (isLineEnd(bytes[at])) return { cells, start, end: at, next: afterLineEnd(bytes, at), malformed };
+    if (isLineEnd(bytes[at])) return { cells, start, end: at, next: afterLineEnd(bytes, at), malformed, spansLines };
   }
+}
+
+/** One line as a row, whatever quotes and escapes it has. */
+export function splitLine(syntax: Syntax, bytes: Uint8Array, start: number, limit: number): SplitRow {
+  return splitRow(new FieldCursor({ ...syntax, quote: -1, escape: -1 }), bytes, start, limit) as SplitRow;
+}
+
+/** For each field of a row, whether it is in quotes. */
+export function quotedFields(syntax: Syntax, bytes: Uint8Array, { cells, start, next }: SplitRow): boolean[] {
+  const cursor = new FieldCursor(syntax);
+  let at = start;
+  return cells.map(() => {
+    at = cursor.next(bytes, at, next) + 1;
+    return cursor.quoted;
+  });
+}
+
+/** Whether the line at `at` starts with some ASCII. None starts with the empty text. */
+export function startsWith(bytes: Uint8Array, at: number, prefix: string): boolean {
+  for (let i = 0; i < prefix.length; i++) if (bytes[at + i] !== prefix.charCodeAt(i)) return false;
+  return prefix !== "";
 }
 
 /** In a table of one column, a line of spaces is a padded empty cell, and the only way to write a null text. */

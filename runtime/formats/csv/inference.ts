@@ -7,6 +7,7 @@ import {
   BOOL,
   DATE,
   type DataType,
+  decimalOf,
   FLOAT,
   INT,
   INT64,
@@ -18,48 +19,72 @@ import {
 import type { Exact } from "../../vector/value.js";
 import { isPrintedTime, nanosShown, parseTimestamp } from "../../vector/values/iso-time.js";
 import { nanosPastMicro } from "../../vector/values/nanos.js";
-import { MONTH_NAMES } from "../../vector/values/strftime.js";
 import { readsTime } from "../../vector/values/strptime.js";
 import { FITS_FLOAT, FITS_INT, FITS_INT64, typesThatFit } from "../../vector/values/text.js";
+import {
+  amountOf,
+  CURRENCIES,
+  type Currency,
+  type DateOrder,
+  type DecimalMark,
+  digitsOf,
+  floatKeepsDigits,
+  isoSpelling,
+  plainNumber,
+} from "./spellings.js";
 
-/** The lowest bits are `typesThatFit` with a decimal point, then with a decimal comma. */
-const COMMA_SHIFT = 3;
-const WITH_POINT = 0b111;
+/** The lowest bits are the types that a number fits with a decimal point, then with a decimal comma. */
+const FITS_DECIMAL = 1 << 3;
+const COMMA_SHIFT = 4;
+const WITH_POINT = 0b1111;
 const WITH_COMMA = WITH_POINT << COMMA_SHIFT;
-const IS_BOOL = 1 << 6;
-const DAY_FIRST = 1 << 7;
-const MONTH_FIRST = 1 << 8;
-const FITS_FORMAT = 1 << 9;
-const NO_VALUE = 1 << 10;
-const NO_NULL_WORD = 1 << 11;
-const NO_POINT = 1 << 12;
-const NO_COMMA = 1 << 13;
-const NO_TIME = 1 << 14;
-const SAME_IN_BOTH_ORDERS = 1 << 15;
+const NO_POINT = 1 << 8;
+const NO_COMMA = 1 << 9;
+const DAY_FIRST = 1 << 10;
+const MONTH_FIRST = 1 << 11;
+const SAME_IN_BOTH_ORDERS = 1 << 12;
+/** As in `24-04-25`. */
+const MAY_START_WITH_YEAR = 1 << 13;
+const NO_DOTTED_DATE = 1 << 14;
+const NO_SHORT_YEAR = 1 << 15;
+const FITS_FORMAT = 1 << 16;
+const NO_TIME = 1 << 17;
+const NO_NANOS = 1 << 18;
+const IS_TIME_OF_DAY = 1 << 19;
+const IS_BOOL = 1 << 20;
 /** "NO" alone is as likely to be Norway. */
-const ONLY_THE_WORD_NO = 1 << 16;
-const NO_NANOS = 1 << 17;
-const IS_TIME_OF_DAY = 1 << 18;
+const ONLY_THE_WORD_NO = 1 << 21;
+const NO_VALUE = 1 << 22;
+const NO_NULL_WORD = 1 << 23;
+/** The highest bits are for a number without a currency sign, and then for one with each. */
+const NO_CURRENCY = 1 << 24;
+const CURRENCY_BITS = (NO_CURRENCY << (CURRENCIES.length + 1)) - NO_CURRENCY;
 
-export const ALL_CANDIDATES = (1 << 19) - 1;
-export const NULL_WORD_CANDIDATES = ALL_CANDIDATES & ~NO_NULL_WORD;
+export const ALL_CANDIDATES: number = CURRENCY_BITS | (NO_CURRENCY - 1);
+export const NULL_WORD_CANDIDATES: number = ALL_CANDIDATES & ~NO_NULL_WORD;
 export const NUMBER_BITS = WITH_POINT | WITH_COMMA;
 export const DATE_BITS = DAY_FIRST | MONTH_FIRST | FITS_FORMAT;
-const TYPED_BITS = NUMBER_BITS | DATE_BITS | IS_BOOL | IS_TIME_OF_DAY;
+/** These tell how a file spells its numbers and its dates. All others hold for a column, whichever file it is in. */
+export const MARK_BITS = NUMBER_BITS | NO_POINT | NO_COMMA;
+export const ORDER_BITS =
+  DAY_FIRST | MONTH_FIRST | SAME_IN_BOTH_ORDERS | MAY_START_WITH_YEAR | NO_DOTTED_DATE | NO_SHORT_YEAR;
+
+export const MAX_DECIMAL_DIGITS = 38;
 
 /** Longer cells are text, whatever they hold. */
 const MAX_TYPED_LENGTH = 400;
 const BOOL_WORD = /^(?:true|false|yes|no)$/i;
 /** Shortcuts for the usual numbers. Three digits after a point could be thousands. */
 const PLAIN_INT = /^-?(?:0|[1-9]\d{0,14})$/;
-const PLAIN_FLOAT = /^-?(?:0|[1-9]\d{0,14})\.(?:\d\d?|\d{4,})$/;
+const PLAIN_FLOAT = /^-?(?:0|[1-9]\d{0,14})\.(?:\d\d?|\d{4,22})$/;
 /** The same for ISO 8601, on the days that every month has. */
 const PLAIN_TIME =
   /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])(?:[T ](?:[01]\d|2[0-3])(?::[0-5]\d){2}(?:\.\d{1,6})?Z?)?$/;
+const ISO_DATE = DAY_FIRST | MONTH_FIRST | SAME_IN_BOTH_ORDERS | NO_DOTTED_DATE | NO_SHORT_YEAR;
 /** Codes and telephone numbers. */
 const NOT_A_QUANTITY = /^(?:[-+]?0\d|\+\d{7})/;
 
-/** How a source spells its values: the options, and what its sample settled for all columns. */
+/** How a file spells its values: the options, and what its sample settled for all columns. */
 export interface Spelling {
   /** The `nulls:` option. */
   readonly nulls?: readonly string[];
@@ -70,13 +95,19 @@ export interface Spelling {
   readonly markGivenCommas?: DecimalMark;
   readonly dateFormat?: string;
   readonly tz?: string;
+  readonly repeatedHour?: "earlier" | "later";
 }
 
-/** What a column's candidates come to. */
-export interface InferredType {
-  readonly type: DataType;
+/** How a column spells its values. */
+export interface Conventions {
   readonly mark?: DecimalMark;
+  readonly currency?: Currency;
   readonly dates?: DateOrder | "format";
+}
+
+/** What a column's candidates come to. They leave a decimal's scale open. */
+export interface InferredType extends Conventions {
+  readonly type: DataType;
   /** The column is text only until some cell settles this. */
   readonly ambiguity?: "values" | "mark" | "order";
 }
@@ -88,10 +119,9 @@ export function candidatesOf(text: string, byFormat?: (text: string) => Exact | 
   const nanos = formatted === undefined ? nanosShown(text) : nanosPastMicro(formatted);
   const format = (formatted === undefined ? 0 : FITS_FORMAT) | (nanos === 0 ? NO_NANOS : 0);
   if (isPrintedTime(text)) return format | NO_NULL_WORD | IS_TIME_OF_DAY;
-  if (PLAIN_TIME.test(text)) {
-    return format | NO_NULL_WORD | DAY_FIRST | MONTH_FIRST | SAME_IN_BOTH_ORDERS | (text.includes(":") ? 0 : NO_TIME);
-  }
-  return format | NO_NULL_WORD | (boolCandidates(text) || numberCandidates(text) || dateCandidates(text));
+  if (PLAIN_TIME.test(text)) return format | NO_NULL_WORD | ISO_DATE | (text.includes(":") ? 0 : NO_TIME);
+  const typed = boolCandidates(text) || numberCandidates(text) || dateCandidates(text) || amountCandidates(text);
+  return format | NO_NULL_WORD | typed;
 }
 
 function boolCandidates(text: string): number {
@@ -99,28 +129,54 @@ function boolCandidates(text: string): number {
 }
 
 function numberCandidates(text: string): number {
-  if (PLAIN_INT.test(text)) return NUMBER_BITS | NO_POINT | NO_COMMA;
-  if (PLAIN_FLOAT.test(text)) return FITS_FLOAT | NO_COMMA;
+  if (PLAIN_INT.test(text)) return NUMBER_BITS | NO_POINT | NO_COMMA | NO_CURRENCY;
+  if (PLAIN_FLOAT.test(text)) {
+    const isKept = text.length <= 16 || String(Number(text)) === text || floatKeepsDigits(text);
+    return (isKept ? FITS_FLOAT : 0) | FITS_DECIMAL | NO_COMMA | NO_CURRENCY;
+  }
   if (NOT_A_QUANTITY.test(text)) return 0;
   const marks = (text.includes(".") ? 0 : NO_POINT) | (text.includes(",") ? 0 : NO_COMMA);
   const withPoint = fits(text, ".");
   const types = withPoint | ((marks === (NO_POINT | NO_COMMA) ? withPoint : fits(text, ",")) << COMMA_SHIFT);
-  return types === 0 ? 0 : types | marks;
+  return types === 0 ? 0 : types | marks | NO_CURRENCY;
 }
 
+/** A whole number that is too long for the other types is an identifier, and no decimal. */
 function fits(text: string, mark: DecimalMark): number {
   const plain = plainNumber(text, mark);
-  return plain === undefined ? 0 : typesThatFit(plain);
+  const types = plain === undefined ? 0 : typesThatFit(plain);
+  if (plain === undefined || types === 0 || !/\d/.test(plain)) return types;
+  if (types & FITS_INT64) return types | FITS_DECIMAL;
+  const { whole, places } = digitsOf(plain);
+  const isKept = !/[.e]/i.test(plain) || floatKeepsDigits(plain);
+  return (isKept ? types : 0) | (whole + places <= MAX_DECIMAL_DIGITS ? FITS_DECIMAL : 0);
+}
+
+function amountCandidates(text: string): number {
+  const amount = amountOf(text);
+  const number = amount ? numberCandidates(amount.number) : 0;
+  if (!amount || number === 0) return 0;
+  // Nobody who writes dollars or pounds means a fraction by 1,250.
+  const hasThousands = amount.currency !== "€" && number & WITH_POINT && !(number & NO_COMMA);
+  const currency = NO_CURRENCY << (1 + CURRENCIES.indexOf(amount.currency));
+  return (number & ~NO_CURRENCY & ~(hasThousands ? WITH_COMMA : 0)) | currency;
 }
 
 function dateCandidates(text: string): number {
   const dayFirst = isoSpelling(text, "day-first");
   if (dayFirst === undefined) return 0;
-  const monthFirst = isoSpelling(text, "month-first");
-  const asDayFirst = parseTimestamp(dayFirst) === undefined ? 0 : DAY_FIRST;
-  const time = dayFirst.includes("T") ? 0 : NO_TIME;
-  if (monthFirst === dayFirst) return asDayFirst && DAY_FIRST | MONTH_FIRST | SAME_IN_BOTH_ORDERS | time;
-  return asDayFirst | (parseTimestamp(monthFirst ?? "") === undefined ? 0 : MONTH_FIRST) | time;
+  const monthFirst = isoSpelling(text, "month-first") ?? "";
+  const exists = (iso: string): boolean => parseTimestamp(iso) !== undefined;
+  const isShort = /^\d\d?([-/.])\w+\1\d\d(?!\d)/.test(text);
+  const isDotted = /^\d\d?\.\d/.test(text);
+  const spelling =
+    (dayFirst.includes("T") ? 0 : NO_TIME) | (isShort ? 0 : NO_SHORT_YEAR) | (isDotted ? 0 : NO_DOTTED_DATE);
+  const asDayFirst = exists(dayFirst) ? DAY_FIRST : 0;
+  if (isShort && isDotted && !asDayFirst) return 0;
+  const asYearFirst = isShort && /^\d\d-\d\d-/.test(text) && exists(`20${text.slice(0, 8)}`) ? MAY_START_WITH_YEAR : 0;
+  if (monthFirst === dayFirst)
+    return asDayFirst && DAY_FIRST | MONTH_FIRST | SAME_IN_BOTH_ORDERS | asYearFirst | spelling;
+  return asDayFirst | (exists(monthFirst) ? MONTH_FIRST : 0) | asYearFirst | spelling;
 }
 
 /** What the options settle before any cell is read. */
@@ -134,7 +190,42 @@ export function initialCandidates({ decimal, dateFormat }: Spelling): number {
 
 /** Whether no further cell can make the column anything but text. */
 export function isText(candidates: number): boolean {
-  return (candidates & TYPED_BITS) === 0;
+  return !isNumber(candidates) && (candidates & (DATE_BITS | IS_BOOL | IS_TIME_OF_DAY)) === 0;
+}
+
+function isNumber(candidates: number): boolean {
+  return (candidates & NUMBER_BITS) !== 0 && (candidates & CURRENCY_BITS) !== 0;
+}
+
+export type CellKind = "null" | "number" | "time" | "bool" | "text";
+
+/** `yes` and `no` are as often words. */
+export function kindOf(candidates: number, cell: string | null): CellKind {
+  if (candidates & NO_VALUE) return "null";
+  if (isNumber(candidates)) return "number";
+  if (candidates & (DATE_BITS | IS_TIME_OF_DAY)) return "time";
+  return candidates & IS_BOOL && (cell?.length ?? 0) > 3 ? "bool" : "text";
+}
+
+export function hasShortYears(candidates: number): boolean {
+  return (candidates & (DAY_FIRST | MONTH_FIRST)) !== 0 && (candidates & NO_SHORT_YEAR) === 0;
+}
+
+export function hasDottedDates(candidates: number): boolean {
+  return (candidates & (DAY_FIRST | MONTH_FIRST)) !== 0 && (candidates & NO_DOTTED_DATE) === 0;
+}
+
+export function mayStartWithYear(candidates: number): boolean {
+  return (candidates & MAY_START_WITH_YEAR) !== 0 && hasShortYears(candidates);
+}
+
+export function hasPoints(candidates: number): boolean {
+  return isNumber(candidates) && (candidates & NO_POINT) === 0;
+}
+
+/** Whether any number so far has had a point or a comma. */
+export function hasMarks(candidates: number): boolean {
+  return (candidates & NO_POINT) === 0 || (candidates & NO_COMMA) === 0;
 }
 
 export function isBlank(candidates: number): boolean {
@@ -148,8 +239,23 @@ export function settledMark(candidates: number): DecimalMark | undefined {
 }
 
 export function settledOrder(candidates: number): DateOrder | undefined {
+  if (mayStartWithYear(candidates)) return undefined;
   if (((candidates & DAY_FIRST) === 0) === ((candidates & MONTH_FIRST) === 0)) return undefined;
   return candidates & DAY_FIRST ? "day-first" : "month-first";
+}
+
+/** Those that leave no doubt. */
+export function conventionsOf(candidates: number): Conventions {
+  const currency = CURRENCIES.find((_, i) => (candidates & CURRENCY_BITS) === NO_CURRENCY << (i + 1));
+  return { mark: settledMark(candidates), currency, dates: settledOrder(candidates) };
+}
+
+/** What one file's candidates demand of a column in every other: the same types, in any spelling. */
+export function typesOf(candidates: number, spelling: Spelling): number {
+  const mark = settledMark(candidates) ?? likelyMark(candidates, spelling);
+  const types = ((mark === "," ? 0 : candidates) | (mark === "." ? 0 : candidates >> COMMA_SHIFT)) & WITH_POINT;
+  const dates = candidates & (DAY_FIRST | MONTH_FIRST) ? ORDER_BITS : 0;
+  return (candidates & ~MARK_BITS & ~ORDER_BITS) | types | (types << COMMA_SHIFT) | NO_POINT | NO_COMMA | dates;
 }
 
 export function chooseType(candidates: number, spelling: Spelling): InferredType {
@@ -159,14 +265,17 @@ export function chooseType(candidates: number, spelling: Spelling): InferredType
     return { type: readsTime(spelling.dateFormat ?? "") ? timestamp : DATE, dates: "format" };
   if (candidates & IS_TIME_OF_DAY) return { type: TIME };
   if (candidates & IS_BOOL) return { type: BOOL };
-  if (candidates & NUMBER_BITS) {
+  if (isNumber(candidates)) {
     const mark = settledMark(candidates) ?? likelyMark(candidates, spelling);
     if (mark === undefined) return { type: STRING, ambiguity: "mark" };
     const types = mark === "." ? candidates : candidates >> COMMA_SHIFT;
-    return { type: types & FITS_INT ? INT : types & FITS_INT64 ? INT64 : FLOAT, mark };
+    const fractional = types & FITS_FLOAT ? FLOAT : decimalOf(MAX_DECIMAL_DIGITS, 0);
+    const type = types & FITS_INT ? INT : types & FITS_INT64 ? INT64 : fractional;
+    return { type, mark, currency: conventionsOf(candidates).currency };
   }
   if (candidates & DATE_BITS) {
-    const dates = settledOrder(candidates) ?? (candidates & SAME_IN_BOTH_ORDERS ? "day-first" : undefined);
+    const isPlain = candidates & SAME_IN_BOTH_ORDERS && !mayStartWithYear(candidates);
+    const dates = settledOrder(candidates) ?? (isPlain ? "day-first" : undefined);
     return dates ? { type: candidates & NO_TIME ? DATE : timestamp, dates } : { type: STRING, ambiguity: "order" };
   }
   return { type: STRING };
@@ -175,68 +284,4 @@ export function chooseType(candidates: number, spelling: Spelling): InferredType
 function likelyMark(candidates: number, spelling: Spelling): DecimalMark | undefined {
   if (!(candidates & NO_COMMA)) return candidates & NO_POINT ? spelling.markGivenCommas : undefined;
   return candidates & NO_POINT ? "." : spelling.markGivenPoints;
-}
-
-// Numbers and dates as people spell them, turned into the plain forms that tdq parses.
-/** The character before a fraction. The other of the two, a space or an apostrophe may stand between thousands. */
-export type DecimalMark = "." | ",";
-
-function numberPattern(mark: string, grouping: string): RegExp {
-  const whole = `[1-9]\\d{0,2}([${grouping} \\u00a0\\u202f\\u2009'’])\\d{3}(?:\\3\\d{3})*|\\d*`;
-  return new RegExp(`^([-+−]?)(${whole})(?:[${mark}](\\d*))?([eE][-+]?\\d+)?$`);
-}
-
-const PATTERNS = { ".": numberPattern(".", ","), ",": numberPattern(",", ".") };
-const NOT_FINITE = /^[-+]?(?:NaN|nan|NAN|inf|Inf|INF|Infinity|infinity)$/;
-const IP_ADDRESS = /^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$/;
-
-/** A number as JavaScript spells it: no thousands separators, and a point. Undefined if the text is no number. */
-export function plainNumber(text: string, mark: DecimalMark): string | undefined {
-  const match = PATTERNS[mark].exec(text);
-  if (!match) return NOT_FINITE.test(text) ? text : undefined;
-  const [, sign, whole, grouping, fraction, exponent = ""] = match;
-  if ((whole === "" && !fraction) || (grouping === "." && IP_ADDRESS.test(text))) return undefined;
-  const digits = grouping === undefined ? whole : whole.replaceAll(grouping, "");
-  return `${sign === "−" ? "-" : sign}${digits}${fraction === undefined ? "" : `.${fraction}`}${exponent}`;
-}
-
-export type DateOrder = "day-first" | "month-first";
-
-const YEAR_FIRST = /^(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)(.*)$/;
-const YEAR_LAST = /^(\d\d?)([-/.])(\d\d?)\2(\d{4})(?!\d)(.*)$/;
-const DAY_THEN_NAME = /^(\d\d?)\.?[ -]([a-z]{3,9})\.?,?[ -](\d{4})(?!\d)(.*)$/i;
-const NAME_THEN_DAY = /^([a-z]{3,9})\.? (\d\d?),? (\d{4})(?!\d)(.*)$/i;
-const FAR_YEAR = /^[-+]\d{6}-\d\d-\d\d/;
-const CLOCK = /^(?:T|,? +)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)(?: ?([ap])m\b)?(.*)$/i;
-
-const MONTHS = new Map(
-  MONTH_NAMES.flatMap((name, i) => [name, name.slice(0, 3)].map((word) => [word.toLowerCase(), String(i + 1)])),
-).set("sept", "9");
-
-/** A date, perhaps with a time, in the order of ISO 8601. Whether the calendar has it is not checked. */
-export function isoSpelling(text: string, order: DateOrder): string | undefined {
-  let match = YEAR_FIRST.exec(text);
-  if (match) return joined(match[1], match[3], match[4], match[5]);
-  match = YEAR_LAST.exec(text);
-  if (match) {
-    const [, first, , second, year, time] = match;
-    return order === "day-first" ? joined(year, second, first, time) : joined(year, first, second, time);
-  }
-  match = DAY_THEN_NAME.exec(text);
-  if (match) return joined(match[3], MONTHS.get(match[2].toLowerCase()), match[1], match[4]);
-  match = NAME_THEN_DAY.exec(text);
-  if (match) return joined(match[3], MONTHS.get(match[1].toLowerCase()), match[2], match[4]);
-  return FAR_YEAR.test(text) ? text : undefined;
-}
-
-function joined(year: string, month: string | undefined, day: string, time: string): string | undefined {
-  if (month === undefined) return undefined;
-  const date = `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}`;
-  if (time === "") return date;
-  const match = CLOCK.exec(time);
-  if (!match) return undefined;
-  const [, shown, rest, half, offset] = match;
-  if (half !== undefined && Number(shown) > 12) return undefined;
-  const hour = half === undefined ? Number(shown) : (Number(shown) % 12) + (half.toLowerCase() === "p" ? 12 : 0);
-  return `${date}T${String(hour).padStart(2, "0")}${rest.replace(",", ".")}${offset}`;
 }

@@ -1,5 +1,5 @@
 import type { Region } from "../../kernels/heap.js";
-import { kernels, viewAt } from "../../kernels/module.js";
+import { kernels } from "../../kernels/module.js";
 import type { Batch } from "../../vector/column.js";
 import type { ParserStop } from "../text/errors.js";
 import { lineRange } from "../text/lines.js";
@@ -7,113 +7,122 @@ import { type BlockSpec, nextRunRows, type RowParser, scanOperator } from "../te
 import { SLOT_ROWS } from "../text/slots.js";
 import type { TextWindow } from "../text/window.js";
 import { CellReader, type CsvColumn, shapeError, typeConflict } from "./cells.js";
-import { ColumnReader, Dialect } from "./column-reader.js";
-import { FieldCursor, isBlankLine, type SplitRow, type Syntax, splitRow } from "./fields.js";
+import { ColumnContext, ColumnReader } from "./column-reader.js";
+import { ALIGNED, type SplitRow } from "./fields.js";
 import type { Spelling } from "./inference.js";
-import { rowRange, transitionOf } from "./quotes.js";
+import { rowRange } from "./quotes.js";
+import { RowFinder, type RowRules, rowStarts, walkRows } from "./rows.js";
 
 /** How the rows of some files map to the columns that are read. */
 export interface CsvLayout {
-  readonly syntax: Syntax;
-  /** The number of fields in a row. */
-  readonly width: number;
+  readonly rules: RowRules;
+  readonly spelling: Spelling;
+  /** As these files spell them. */
+  readonly columns: readonly CsvColumn[];
   /** For each column, its field, or -1 if these files lack it. */
   readonly fields: readonly number[];
-}
-
-export interface CsvReading {
-  readonly spelling: Spelling;
-  readonly columns: readonly CsvColumn[];
   /** The positions of the columns that batches hold. The others are read only to find bad rows. */
   readonly output: readonly number[];
-  /** Leaves out rows of nothing but separators. */
-  readonly skipsEmptyRows: boolean;
 }
 
 const { csv } = kernels;
-const rowStarts = viewAt(Int32Array, csv.ROW_STARTS, SLOT_ROWS + 1);
 
 /** Has the kernel find runs of sound rows, and reads them a column at a time. A row that none starts with is looked into. */
 export class CsvParser implements RowParser {
   readonly cutsAtLines = true;
   stop: ParserStop | undefined;
   private readonly cells: CellReader;
-  private readonly cursor: FieldCursor;
+  private readonly finder: RowFinder;
   private readonly readers: readonly ColumnReader[];
   private runRows = SLOT_ROWS;
+  private endsLikeFooter = false;
+  private judgedOffset = -1;
 
+  /** `endsFile` says that its last rows are the file's. */
   constructor(
     region: Region,
-    private readonly reading: CsvReading,
     private readonly layout: CsvLayout,
+    private readonly endsFile: boolean,
   ) {
-    const { spelling, columns } = reading;
+    const { rules, spelling, columns, fields } = layout;
     this.cells = new CellReader(spelling);
-    this.cursor = new FieldCursor(layout.syntax);
-    const dialect = new Dialect(region, layout.syntax, spelling, this.cells);
-    this.readers = columns.map((column, i) => new ColumnReader(column, layout.fields[i], dialect));
+    this.finder = new RowFinder(rules);
+    const context = new ColumnContext(region, rules.syntax, spelling, this.cells);
+    this.readers = columns.map((column, i) => new ColumnReader(column, fields[i], context));
   }
 
   fill(window: TextWindow): number {
+    // Once for each window, and before a batch rewrites any of it.
+    if (this.endsFile && (window.offset !== this.judgedOffset || window.at === 0)) {
+      this.judgedOffset = window.offset;
+      this.endsLikeFooter = this.finder.endsLikeFooter(window.bytes, window.limit) ?? this.endsLikeFooter;
+      if (this.endsLikeFooter && window.last) this.stop = { kind: "irregular" };
+    }
     let row = 0;
-    while (row < SLOT_ROWS && window.at < window.limit) {
+    while (row < SLOT_ROWS && window.at < window.limit && !this.stop) {
       const count = this.readRun(window, row);
       row += count;
       if (count > 0 || window.at >= window.limit) continue;
-      const split = splitRow(this.cursor, window.bytes, window.at, window.limit);
-      if (split && this.isSkipped(split, window)) window.at = split.next;
-      else {
-        this.stop = split ? this.diagnose(split, window) : window.last ? { kind: "open-quote" } : undefined;
-        break;
-      }
+      const split = this.finder.split(window.bytes, window.at, window.limit);
+      if (!split && !window.last) break;
+      if (!split)
+        this.stop = { kind: this.endsFile && this.layout.rules.undecided.length > 0 ? "irregular" : "open-quote" };
+      else if (this.isSkipped(split, window)) window.at = split.next;
+      else this.stop = this.diagnose(split, window);
     }
     return row;
   }
 
   batch({ bytes }: TextWindow, length: number): Batch {
-    return { length, columns: this.reading.output.map((column) => this.readers[column].take(length, bytes)) };
+    this.finder.prepareKernel();
+    return { length, columns: this.layout.output.map((column) => this.readers[column].take(length, bytes)) };
   }
 
   private readRun(window: TextWindow, first: number): number {
-    const { bytes, at, limit } = window;
-    const { width, syntax } = this.layout;
-    const most = Math.min(this.runRows, SLOT_ROWS - first);
-    const found = csv.findRows(bytes.byteOffset, at, limit, most, width, syntax.separator, syntax.quote);
+    const { syntax, emptyRows } = this.layout.rules;
+    const found = this.finder.findRun(window, Math.min(this.runRows, SLOT_ROWS - first));
     let count = window.validRows(rowStarts.subarray(1), found);
-    if (this.reading.skipsEmptyRows) count = csv.rowsBeforeEmpty(count, syntax.trim);
-    for (const reader of this.readers) if (count > 0) count = reader.read(bytes, first, count);
+    if (emptyRows === "skip") count = csv.rowsBeforeEmpty(count, syntax.trim);
+    for (const reader of this.readers) if (count > 0) count = reader.read(window.bytes, first, count);
     window.at = rowStarts[count];
     this.runRows = nextRunRows(this.runRows, count === found);
     return count;
   }
 
   private isSkipped(split: SplitRow, { bytes }: TextWindow): boolean {
-    if (isBlankLine(split, bytes, this.layout.width)) return true;
-    return this.reading.skipsEmptyRows && split.malformed < 0 && split.cells.every((cell) => !cell);
+    if (this.finder.isPassedOver(split, bytes)) return true;
+    return this.layout.rules.emptyRows === "skip" && split.malformed < 0 && split.cells.every((cell) => !cell);
+  }
+
+  private isRepeatedHour(column: CsvColumn, cell: string | null): boolean {
+    return this.cells.read(column, cell) === undefined && this.cells.isRepeatedHour;
   }
 
   /** A row's shape comes first and inferred types last, so that a bad row never widens a type. */
   private diagnose(split: SplitRow, window: TextWindow): ParserStop {
     const { start, end, next, cells } = split;
+    const { width, undecided } = this.layout.rules;
     if (!window.isUtf8(start, end)) return { kind: "not-utf8", end, next };
-    const rowError = shapeError(split, this.layout.width);
-    if (rowError) return { kind: "bad", rowError, at: start, end, next };
+    if (!this.finder.isRegular(split, window.bytes)) {
+      const rowError = undecided.length > 0 ? undefined : shapeError(split, width);
+      return rowError ? { kind: "bad", rowError, at: start, end, next } : { kind: "irregular" };
+    }
     const conflicts = this.readers.filter(
-      ({ column, field }) => field >= 0 && this.cells.read(column, cells[field]) === undefined,
+      ({ column, field }) => field >= 0 && this.cells.read(column, cells[field] ?? null) === undefined,
     );
     if (conflicts.length === 0) throw new Error("a bug in tdq: the CSV kernel refused a sound row");
     const [declared] = conflicts
-      .filter(({ column }) => column.candidates === undefined)
+      .filter(({ column, field }) => column.candidates === undefined || this.isRepeatedHour(column, cells[field]))
       .sort((a, b) => a.field - b.field);
     if (!declared) return { kind: "unlike-sample", end };
     const { column, field } = declared;
     let at = start;
-    for (let before = 0; before < field; before++) at = this.cursor.next(window.bytes, at, window.limit) + 1;
+    for (let before = 0; before < field; before++) at = this.finder.cursor.next(window.bytes, at, window.limit) + 1;
     return { kind: "bad", rowError: typeConflict(this.cells, column, cells[field] ?? ""), at, end, next };
   }
 }
 
-export interface CsvScanSpec extends BlockSpec, CsvReading {
+export interface CsvScanSpec extends BlockSpec {
   readonly layouts: readonly CsvLayout[];
   readonly files: readonly {
     readonly layout: number;
@@ -124,6 +133,14 @@ export interface CsvScanSpec extends BlockSpec, CsvReading {
   readonly transitions: number;
 }
 
+/** Whether its quotes alone show where a row ends. */
+export function canSurvey({ syntax, comment }: RowRules): boolean {
+  return syntax.escape < 0 && syntax.separator !== ALIGNED && comment === "";
+}
+
+/** A block that ends this near its file's end may be followed only by blank lines. */
+const NEAR_END_BYTES = 4 << 10;
+
 /**
  * Blocks are cut speculatively, at line ends, and each proves the next one's start: if it starts at a row, and its
  * last row ends where it does, the next starts at a row too. If not, that is a conflict, and the file is surveyed.
@@ -131,15 +148,14 @@ export interface CsvScanSpec extends BlockSpec, CsvReading {
 export const scanCsv = scanOperator<CsvScanSpec>(async (spec, block, inputs) => {
   const { file } = block;
   const { layout, isSurveyed } = spec.files[block.index];
-  const { syntax } = spec.layouts[layout];
-  const makeParser = (region: Region): CsvParser => new CsvParser(region, spec, spec.layouts[layout]);
-  if (isSurveyed) {
-    const own = spec.transitions - 1;
-    return { makeParser, range: await rowRange(block, syntax, inputs.slice(0, own), inputs[own]) };
-  }
-  const range = await lineRange(block);
+  const { rules } = spec.layouts[layout];
+  const { syntax } = rules;
+  const own = spec.transitions - 1;
+  const range = await (isSurveyed ? rowRange(block, syntax, inputs.slice(0, own), inputs[own]) : lineRange(block));
+  const endsFile = range.end + NEAR_END_BYTES >= file.stored.size;
+  const makeParser = (region: Region): CsvParser => new CsvParser(region, spec.layouts[layout], endsFile);
   const isWhole = block.from <= file.start && !Number.isFinite(block.to);
-  if (isWhole || syntax.quote < 0) return { makeParser, range };
+  if (isSurveyed || isWhole || (syntax.quote < 0 && syntax.escape < 0)) return { makeParser, range };
   const earlier = { start: file.start, end: range.start };
-  return { makeParser, range, startsInQuotes: async () => (await transitionOf(file, earlier, syntax))[0] };
+  return { makeParser, range, startsInQuotes: async () => "unfinished" in (await walkRows(file, earlier, rules)) };
 });

@@ -49,7 +49,7 @@ async function* windowsOf(file: TextFile, { start, end }: Range, capacity: numbe
   }
 }
 
-export async function transitionOf(file: TextFile, range: Range, syntax: Syntax): Promise<Transition> {
+async function transitionOf(file: TextFile, range: Range, syntax: Syntax): Promise<Transition> {
   let [fromOutside, fromInside] = [false, true];
   for await (const { bytes, limit } of windowsOf(file, range, WINDOW_BYTES)) {
     const lines = bytes.subarray(0, limit);

@@ -25,6 +25,8 @@ export type ParserStop =
   /** The row is sound, but not as the sample was. */
   | { readonly kind: "unlike-sample"; readonly end: number }
   | { readonly kind: "not-utf8"; readonly end: number; readonly next: number }
+  /** Whether it is a row, or a bad one, depends on an option that is still undecided. */
+  | { readonly kind: "irregular" }
   | { readonly kind: "open-quote" };
 
 /** What a scan tells its format's `revise`. `file` is a position among the source's files. */
@@ -37,6 +39,8 @@ export type TextConflict =
       readonly offset: number;
       readonly text: string;
     }
+  /** A line is not as the table's rows are. */
+  | { readonly kind: "irregular"; readonly file: number }
   /** A line end that blocks were cut at is inside quotes. */
   | { readonly kind: "quoted-line-end"; readonly file: number };
 

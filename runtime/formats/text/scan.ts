@@ -124,6 +124,7 @@ function endWithShare(parser: RowParser, window: TextWindow, { end }: Range): vo
 function passOver(stop: ParserStop, spec: BlockSpec, { file, index }: Block, range: Range, window: TextWindow): Reject {
   const { bytes, at, limit, offset } = window;
   if (stop.kind === "open-quote") throw new BadRow(OPEN_QUOTE, offset + at);
+  if (stop.kind === "irregular") throw conflictError(spec.source, file.stored.name, { kind: "irregular", file: index });
   if (stop.kind === "unlike-sample") {
     const text = bytes.toString("utf8", at, Math.max(stop.end, conflictEnd(bytes, at, limit)));
     const conflict = { kind: "rows", file: index, start: range.start, offset: offset + at, text } as const;

@@ -105,6 +105,10 @@ export interface Notation {
   readonly inUtc: boolean;
   /** A `timestamp` is read without digits past the microsecond, as a declared one is. */
   readonly cutsNanos: boolean;
+  /** A float is read only if it has all of a number's digits. */
+  readonly keepsDigits?: boolean;
+  /** No plain spelling fits the column, as when each number must have a currency sign. */
+  readonly isOdd?: boolean;
   /** They are null where they are no value. */
   readonly nullWords?: NullWords;
 }
@@ -177,13 +181,14 @@ class NumberSlots extends ScalarSlots {
 
   protected readPlain(first: number): number {
     const { type, highs } = this;
-    const { mark, dates, inUtc, cutsNanos } = this.notation;
+    const { mark, dates, inUtc, cutsNanos, keepsDigits = false, isOdd } = this.notation;
     const values = this.values.byteOffset + 8 * first;
     const low = this.low === null ? 0 : this.low.byteOffset + 8 * first;
     // Rows are read again after a type conflict, and in the next batch.
     for (const row of highs.keys()) if (row >= first) highs.delete(row);
+    if (isOdd) return textCells.readNone(values);
     if (type.kind === "int" || type.kind === "int64") return textCells.readIntegers(values, low);
-    if (type.kind === "float") return textCells.readFloats(values, mark);
+    if (type.kind === "float") return textCells.readFloats(values, mark, keepsDigits);
     if (type.kind === "decimal") return textCells.readDecimals(values, low, mark, type.precision, type.scale);
     if (type.kind === "bool") return textCells.readBooleans(values);
     if (type.kind === "time") return textCells.readTimes(values);

@@ -16,6 +16,8 @@ export interface TextFile {
   readonly expansion?: Expansion;
   /** The offset of the first row: after any byte order mark, title and header. */
   readonly start: number;
+  /** The offset after the last row, if a footer follows that. */
+  readonly end?: number;
 }
 
 /** Text as UTF-8, though not yet checked to be valid. */
@@ -41,7 +43,8 @@ export function undecoded(file: TextFile): TextFile {
   return isSingleByte(file.encoding) ? { ...file, encoding: UTF_8 } : file;
 }
 
-export async function openText(file: TextFile, start: number, end = Number.POSITIVE_INFINITY): Promise<TextStream> {
+export async function openText(file: TextFile, start: number, until = Number.POSITIVE_INFINITY): Promise<TextStream> {
+  const end = Math.min(until, file.end ?? until);
   const { stored, compression, encoding } = file;
   const reader = await openFile(stored);
   if (compression === "none" && encoding === UTF_8) return streamOfRange(reader, start, end);

@@ -28,6 +28,8 @@ export class TextWindow {
   last = false;
   /** A row that another task reads starts at `limit`, and so nothing more is read. */
   endsBeforeRow = false;
+  /** The stream's last line had no line end, and has been given one. */
+  isCut = false;
   /** All bytes before `limit` are UTF-8. */
   valid = true;
   private filled = 0;
@@ -98,7 +100,8 @@ export class TextWindow {
     const { bytes, filled, last } = this;
     if (!this.cutAtLines) return last ? filled : wholeCharactersEnd(bytes, filled);
     if (last) {
-      if (filled > 0 && !isLineEnd(bytes[filled - 1])) bytes[this.filled++] = LF;
+      this.isCut = filled > 0 && !isLineEnd(bytes[filled - 1]);
+      if (this.isCut) bytes[this.filled++] = LF;
       return this.filled;
     }
     // A last CR may be half of a line end.

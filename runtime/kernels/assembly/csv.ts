@@ -10,11 +10,13 @@ import {
   holdsByte,
   isLineEnd,
   LF,
+  LOWER_CASE,
   NULL_CELL,
   PLAIN_CELL,
   repeated,
   SPACE,
   TAB,
+  ZERO,
 } from "./shared/characters";
 
 /** More than the widest row has. */
@@ -30,13 +32,35 @@ const FIELD_ENDS = memory.data(4 * MAX_FIELDS, 16);
 /** The start and end of one field. */
 const SPAN = memory.data(8, 4);
 
+/** As a separator: any run of spaces and tabs. */
+export const ALIGNED = -2;
+
+/** The rules for lines, as bits. Without them, a short row ends the run and blank lines are passed over. */
+export const PADS_SHORT_ROWS = 1;
+export const TAKES_BLANK_LINES = 2;
+export const STOPS_AT_BLANK_LINES = 4;
+export const STOPS_AT_QUOTED_LINE_ENDS = 8;
+
+/** The letters that stand for controls after an escape, each followed by its control. */
+const CONTROLS = memory.data<u8>([0x30, 0, 0x62, 8, 0x6e, 10, 0x72, 13, 0x74, 9, 0x5a, 26]);
+const CONTROL_BYTES = 12;
+/** After an escape, and alone in a field, it stands for null. */
+const LETTER_N = 0x4e;
+/** A cell with escapes and no quotes around it, in which a quote is not doubled. */
+const BARE_ESCAPED_CELL: u8 = ESCAPED_CELL + 1;
+
 let runText: usize = 0;
 let runWidth = 0;
 let separator = 0;
 let quote = 0;
+let escapeByte = 0;
+/** A line is not taken if its first bytes, under the mask, are these. */
+let mark: u32 = 0;
+let markMask: u32 = 0;
+let rules = 0;
 /** Some field of the run may be in quotes. */
 let hasQuotes = false;
-/** Some field of the run may hold a doubled quote. */
+/** Some field of the run may hold a doubled quote or an escape. */
 let hasEscapes = false;
 
 function rowStart(row: i32): i32 {
@@ -79,6 +103,12 @@ function storeFour(bits: u64, at: i32, slot: i32): u64 {
 const WAS_CR = 1;
 const WAS_CLOSING_QUOTE = 2;
 const WAS_INSIDE_QUOTES = 4;
+/** Always set if there are escapes, which keeps the search for them out of other files' way. */
+const MAY_ESCAPE = 8;
+
+function isMarked(line: usize): bool {
+  return (load<u32>(line) & markMask) === mark;
+}
 
 /** Adds rows for as long as they have the right width, and their quotes are only around whole fields. */
 function addRegularRows(first: i32, most: i32, limit: i32): i32 {
@@ -94,7 +124,7 @@ function addRegularRows(first: i32, most: i32, limit: i32): i32 {
   let fields = rows * width;
   /** The number of fields once the row is whole. */
   let due = fields + width;
-  let before = 0;
+  let before = escapeByte < 0 ? 0 : MAY_ESCAPE;
   for (let at = from; at < limit && fields < due; at += 64) {
     const a = v128.load(text + at);
     const b = v128.load(text + at, 16);
@@ -109,7 +139,7 @@ function addRegularRows(first: i32, most: i32, limit: i32): i32 {
       const marks = quote < 0 ? 0 : inline.always(matches(a, b, c, d, quotes));
       const breaks = stops | crs;
       stops = breaks & ~(lineEnds & ((crs << 1) | u64(before & WAS_CR)));
-      let after = i32(crs >> 63) * WAS_CR;
+      let after = (i32(crs >> 63) * WAS_CR) | (before & MAY_ESCAPE);
       if ((marks | u64(before & ~WAS_CR)) !== 0) {
         hasQuotes = true;
         const inside = inline.always(runningParity(marks)) ^ u64(-i64((before & WAS_INSIDE_QUOTES) !== 0));
@@ -118,7 +148,9 @@ function addRegularRows(first: i32, most: i32, limit: i32): i32 {
         const previous = at === from ? LF : byteAt(text + at - 1);
         const afterBreak =
           (breaks << 1) | u64(i32(previous === separator) | i32(previous === LF) | i32(previous === CR));
-        const strays = (marks & inside & ~(afterBreak | afterClosing)) | (afterClosing & ~(breaks | marks));
+        let strays = (marks & inside & ~(afterBreak | afterClosing)) | (afterClosing & ~(breaks | marks));
+        if (rules & STOPS_AT_QUOTED_LINE_ENDS) strays |= (lineEnds | crs) & inside;
+        if (before & MAY_ESCAPE) strays |= inline.always(matches(a, b, c, d, repeated(escapeByte)));
         if ((afterClosing & marks) !== 0) hasEscapes = true;
         stops &= ~inside & ((strays - 1) & ~strays);
         after |= (i32(closing >> 63) * WAS_CLOSING_QUOTE) | (i32(inside >> 63) * WAS_INSIDE_QUOTES);
@@ -138,6 +170,7 @@ function addRegularRows(first: i32, most: i32, limit: i32): i32 {
       const end = at + i32(ctz(lineEnds));
       if (end === start || end >= limit || fields + i32(popcnt(stops & (lineEnds ^ (lineEnds - 1)))) !== due)
         return rows;
+      if (inline.always(isMarked(text + start))) return rows;
       start = i32(inline.always(afterLineEnd(text + end)) - text);
       store<i32>(++rows << 2, start, ROW_STARTS);
       if (rows === most) return rows;
@@ -153,52 +186,94 @@ function isPadding(byte: i32): bool {
   return (byte === SPACE || byte === TAB) && byte !== separator;
 }
 
-/** Adds one row of any form, after any blank lines. False if it is cut short, malformed, or of another width. */
+function isSeparator(byte: i32): bool {
+  return separator === ALIGNED ? byte === SPACE || byte === TAB : byte === separator;
+}
+
+function afterPadding(from: usize): usize {
+  let at = from;
+  while (inline.always(isPadding(byteAt(at)))) at++;
+  return at;
+}
+
+/** Steps over the escape at `at` and what it stands before. */
+function afterEscape(at: usize): usize {
+  hasEscapes = true;
+  return afterLineEnd(at + 1);
+}
+
+/** The end of the field that starts at `from`, after any padding. It is `end` or more if the field is not to be taken. */
+function fieldEnd(from: usize, end: usize): usize {
+  let at = from;
+  if (byteAt(at) !== quote) {
+    while (at < end && !inline.always(isSeparator(byteAt(at))) && !isLineEnd(byteAt(at))) {
+      at = byteAt(at) === escapeByte ? afterEscape(at) : at + 1;
+    }
+    return at;
+  }
+  hasQuotes = true;
+  for (at++; at < end; ) {
+    const byte = byteAt(at);
+    if (byte === quote && byteAt(at + 1) !== quote) return separator === ALIGNED ? at + 1 : afterPadding(at + 1);
+    if (rules & STOPS_AT_QUOTED_LINE_ENDS && isLineEnd(byte)) return end;
+    at = byte === quote || byte === escapeByte ? afterEscape(at) : at + 1;
+  }
+  return at;
+}
+
+/** Adds one row of any form, after any blank lines. False if it is cut short, malformed, or against the rules. */
 function addAnyRow(row: i32, limit: i32): bool {
   const end = runText + limit;
   let at = runText + rowStart(row);
-  while (isLineEnd(byteAt(at))) at++;
+  if ((rules & (TAKES_BLANK_LINES | STOPS_AT_BLANK_LINES)) === 0) while (isLineEnd(byteAt(at))) at++;
   store<i32>(row << 2, i32(at - runText), ROW_STARTS);
-  for (let field = 0; field < runWidth; field++, at++) {
-    while (isPadding(byteAt(at))) at++;
-    if (byteAt(at) === quote) {
-      hasQuotes = true;
-      for (at++; at < end && (byteAt(at) !== quote || byteAt(at + 1) === quote); at++) {
-        if (byteAt(at) !== quote) continue;
-        hasEscapes = true;
-        at++;
-      }
+  if (isMarked(at) || (rules & STOPS_AT_BLANK_LINES && isLineEnd(byteAt(at)))) return false;
+  if (runWidth > 1 && isLineEnd(byteAt(afterPadding(at)))) return false;
+  let isOver = false;
+  for (let field = 0; field < runWidth; field++) {
+    if (isOver && (rules & PADS_SHORT_ROWS) === 0) return false;
+    if (!isOver) {
+      at = inline.always(fieldEnd(inline.always(afterPadding(at + usize(field > 0))), end));
       if (at >= end) return false;
-      for (at++; isPadding(byteAt(at)); ) at++;
-    } else while (at < end && byteAt(at) !== separator && !isLineEnd(byteAt(at))) at++;
-    if (field === runWidth - 1 ? !isLineEnd(byteAt(at)) : byteAt(at) !== separator) return false;
+      if (separator === ALIGNED && isLineEnd(byteAt(afterPadding(at)))) at = afterPadding(at);
+      isOver = isLineEnd(byteAt(at));
+      if (!isOver && !inline.always(isSeparator(byteAt(at)))) return false;
+    }
     store<i32>((row * runWidth + field) << 2, i32(at - runText), FIELD_ENDS);
   }
-  store<i32>((row + 1) << 2, i32(afterLineEnd(at - 1) - runText), ROW_STARTS);
-  return true;
+  store<i32>((row + 1) << 2, i32(afterLineEnd(at) - runText), ROW_STARTS);
+  return isOver;
 }
 
-/** Gives the number of sound rows from `from`, up to `most`. `quoteByte` is -1 if nothing quotes. */
-export function findRows(
-  text: usize,
-  from: i32,
-  limit: i32,
-  most: i32,
+/** Sets what the next calls go by. A quote or an escape of -1 is none. `marked` has up to four bytes. */
+export function setDialect(
   width: i32,
-  separatorByte: i32,
-  quoteByte: i32,
-): i32 {
-  runText = text;
+  separatorCode: i32,
+  quoteCode: i32,
+  escapeCode: i32,
+  marked: u32,
+  markedBytes: i32,
+  lineRules: i32,
+): void {
   runWidth = width;
-  separator = separatorByte;
-  quote = quoteByte;
-  hasQuotes = false;
+  separator = separatorCode;
+  quote = quoteCode;
+  escapeByte = escapeCode;
+  markMask = u32((u64(1) << (8 * markedBytes)) - 1);
+  mark = markedBytes === 0 ? 1 : marked;
+  rules = lineRules;
+}
+
+/** Gives the number of sound rows from `from`, up to `most`. */
+export function findRows(text: usize, from: i32, limit: i32, most: i32): i32 {
+  runText = text;
+  hasQuotes = separator === ALIGNED;
   hasEscapes = false;
   store<i32>(0, from, ROW_STARTS);
-  const wanted = min(most, max(1, RUN_FIELDS / width));
+  const wanted = min(most, max(1, RUN_FIELDS / runWidth));
   let rows = 0;
   while (rows < wanted) {
-    rows = addRegularRows(rows, wanted, limit);
+    if (separator !== ALIGNED) rows = addRegularRows(rows, wanted, limit);
     if (rows === wanted || !addAnyRow(rows, limit)) break;
     rows++;
   }
@@ -210,7 +285,7 @@ function narrow(startSlot: usize, endSlot: usize, trims: bool): u8 {
   let start = runText + load<u32>(startSlot);
   let end = runText + load<u32>(endSlot);
   while (start < end && inline.always(isPadding(byteAt(start)))) start++;
-  while (start < end && inline.always(isPadding(byteAt(end - 1)))) end--;
+  while (start < end && inline.always(isPadding(byteAt(end - 1))) && byteAt(end - 2) !== escapeByte) end--;
   const quotes = usize(start < end && byteAt(start) === quote);
   if (quotes === 0 && !trims) return PLAIN_CELL;
   store<u32>(startSlot, u32(start + quotes - runText));
@@ -219,13 +294,26 @@ function narrow(startSlot: usize, endSlot: usize, trims: bool): u8 {
   return quotes !== 0 && hasEscapes && inline.always(holdsByte(start + 1, end - 1, quote)) ? ESCAPED_CELL : PLAIN_CELL;
 }
 
+/** Notes which of the cells that were found hold escapes, and which are an escaped null. */
+function findEscapes(rows: i32, starts: usize, ends: usize, states: usize): void {
+  for (let row = 0; row < rows; row++) {
+    const start = runText + load<u32>(starts + (row << 2));
+    const end = runText + load<u32>(ends + (row << 2));
+    if (start === end || !holdsByte(start, end, escapeByte)) continue;
+    const isQuoted = byteAt(end) === quote;
+    const isNull = !isQuoted && end - start === 2 && byteAt(start) === escapeByte && byteAt(start + 1) === LETTER_N;
+    store<u8>(states + row, isNull ? NULL_CELL : isQuoted ? ESCAPED_CELL : BARE_ESCAPED_CELL);
+    if (isNull) store<u32>(ends + (row << 2), u32(start - runText));
+  }
+}
+
 /** Finds one field of the run's first rows, as it is. */
 function findFields(field: i32, rows: i32, starts: usize, ends: usize, states: usize): void {
   const stride = runWidth << 2;
-  // A first field starts with its row, and any other after the end of the one before.
+  // A first field starts with its row, and any other after the end of the one before, unless it pads a short row.
   for (let row = 0, slot = field << 2; row < rows; row++, slot += stride) {
-    const start = field === 0 ? rowStart(row) : load<i32>(slot, FIELD_ENDS - 4) + 1;
     const end = load<i32>(slot, FIELD_ENDS);
+    const start = field === 0 ? rowStart(row) : min(load<i32>(slot, FIELD_ENDS - 4) + 1, end);
     store<i32>(starts + (row << 2), start);
     store<i32>(ends + (row << 2), end);
     store<u8>(states + row, u8(end !== start));
@@ -243,7 +331,11 @@ export function findCells(
   states: usize,
 ): void {
   findFields(field, rows, starts, ends, states);
-  if (!hasQuotes && (mayKeepPadding || !trims)) return;
+  if (hasQuotes || (trims && !mayKeepPadding)) narrowFields(rows, trims, starts, ends, states);
+  if (hasEscapes && escapeByte >= 0) findEscapes(rows, starts, ends, states);
+}
+
+function narrowFields(rows: i32, trims: bool, starts: usize, ends: usize, states: usize): void {
   const text = runText;
   const quoteByte = quote & 0xff;
   for (let row = 0; row < rows; row++) {
@@ -262,7 +354,7 @@ export function rowsBeforeEmpty(rows: i32, trims: bool): i32 {
     let isEmpty = true;
     for (let field = 0, start = rowStart(row); isEmpty && field < runWidth; field++) {
       const end = load<i32>((row * runWidth + field) << 2, FIELD_ENDS);
-      store<i32>(SPAN, start);
+      store<i32>(SPAN, min(start, end));
       store<i32>(SPAN + 4, end);
       narrow(SPAN, SPAN + 4, trims);
       isEmpty = load<i32>(SPAN) === load<i32>(SPAN + 4);
@@ -273,17 +365,25 @@ export function rowsBeforeEmpty(rows: i32, trims: bool): i32 {
   return rows;
 }
 
-/** Makes each doubled quote a single one, in place. */
-export function undoEscapes(text: usize, starts: usize, ends: usize, states: usize, rows: i32, quoteByte: i32): void {
-  if (!holdsByte(states, states + rows, ESCAPED_CELL)) return;
+/** What a byte stands for after an escape, or -1 if the two are ordinary text. */
+function unescaped(byte: i32): i32 {
+  for (let at = 0; at < CONTROL_BYTES; at += 2) if (byteAt(CONTROLS + at) === byte) return byteAt(CONTROLS + at + 1);
+  return u32((byte | LOWER_CASE) - 0x61) < 26 || u32(byte - ZERO) < 10 || byte >= 0x80 ? -1 : byte;
+}
+
+/** Undoes escapes and doubled quotes, in place. */
+export function undoEscapes(text: usize, starts: usize, ends: usize, states: usize, rows: i32): void {
+  if (escapeByte < 0 && !holdsByte(states, states + rows, ESCAPED_CELL)) return;
   for (let row = 0; row < rows; row++) {
-    if (load<u8>(states + row) !== ESCAPED_CELL) continue;
+    if (load<u8>(states + row) < ESCAPED_CELL) continue;
+    const doubled = load<u8>(states + row) === ESCAPED_CELL ? quote : -1;
     const end = text + load<u32>(ends + (row << 2));
     let to = text + load<u32>(starts + (row << 2));
     for (let at = to; at < end; to++) {
       const byte = byteAt(at);
-      store<u8>(to, byte);
-      at += 1 + usize(byte === quoteByte);
+      const meant = byte === escapeByte ? unescaped(byteAt(at + 1)) : byte === doubled ? byte : -1;
+      store<u8>(to, meant < 0 ? byte : meant);
+      at += 1 + usize(meant >= 0);
     }
     store<u32>(ends + (row << 2), u32(to - text));
     store<u8>(states + row, PLAIN_CELL);

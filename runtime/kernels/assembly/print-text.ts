@@ -13,10 +13,13 @@ const TAB = 0x09;
 const LF = 0x0a;
 const CR = 0x0d;
 const SPACE = 0x20;
+const HASH = 0x23;
 const APOSTROPHE = 0x27;
 const PLUS = 0x2b;
 const COMMA = 0x2c;
 const MINUS = 0x2d;
+const POINT = 0x2e;
+const ZERO = 0x30;
 const SEMICOLON = 0x3b;
 const EQUALS = 0x3d;
 const AT = 0x40;
@@ -48,9 +51,26 @@ function startsFormula(from: usize, end: usize): bool {
   );
 }
 
+/** The starts of the labels of a row of totals, in lower case: `total`, `totaa`, `grand`, `gesam` and `summe`. */
+const TOTAL_LABELS = memory.data<u64>([0x6c61746f74, 0x6161746f74, 0x646e617267, 0x6d61736567, 0x656d6d7573], 8);
+const SUM = 0x6d7573;
+/** By its lower five bits, a bit for each byte that may start such a label, a comment or an escape. */
+const TELLING_STARTS = (1 << 20) | (1 << 7) | (1 << 19) | (1 << (HASH & 31)) | (1 << (BACKSLASH & 31));
+
+/** Whether a reader could take a row with this field for a comment or for totals, or the field for an escape. */
+function looksLikeMore(from: usize, length: usize): bool {
+  const first = load<u8>(from);
+  if (first === HASH || first === BACKSLASH) return true;
+  const word = (load<u64>(from) | 0x2020202020) & 0xffffffffff;
+  if ((word & 0xffffff) === SUM && (length === 3 || load<u8>(from, 3) < 0x41)) return length >= 3;
+  for (let i = 0; i < 5; i++) if (word === load<u64>(TOTAL_LABELS + 8 * i)) return length >= 5;
+  return false;
+}
+
 /** Copies a field, unless it would not read back without quotes: it is empty or padded, or holds a special byte. */
 function copyPlainField(to: usize, from: usize, length: usize, separator: v128): bool {
   if (length === 0 || min<u32>(load<u8>(from), load<u8>(from + length - 1)) <= u32(SPACE)) return false;
+  if ((TELLING_STARTS >> (load<u8>(from) & 31)) & 1 && looksLikeMore(from, length)) return false;
   let done: usize = 0;
   do {
     const bytes = v128.load(from + done);
@@ -111,6 +131,20 @@ function putJsonString(to: usize, from: usize, end: usize): usize {
   to += end - from;
   store<u8>(to, QUOTE);
   return to + 1;
+}
+
+/** Copies printed numbers, with a zero after each that is like 1.125. A cell takes one byte more. */
+export function withoutThousands(numbers: usize, count: usize, bounds: usize): void {
+  for (let row: usize = 0, to = startOf(bounds, 0); row < count; row++) {
+    const from = startOf(numbers, row);
+    const length = startOf(numbers, row + 1) - from;
+    copyApart(to, from, length);
+    to += length;
+    const first = from + usize(load<u8>(from) === MINUS);
+    const hasThree = length > 4 && length - (first - from) < 8 && load<u8>(from + length - 4) === POINT;
+    if (hasThree && load<u8>(first) !== ZERO) store<u8>(to++, ZERO);
+    endCell(bounds, row, to);
+  }
 }
 
 /** A cell takes up to 3 bytes, and 6 for each of its text. */

@@ -150,14 +150,14 @@ function readShortFloats(values: usize, mark: i32): i32 {
 }
 
 /** With a `mark` of -1, none has a fraction. A whole number that isn't safe is odd, as it may be an identifier. */
-export function readFloats(values: usize, mark: i32): i32 {
+export function readFloats(values: usize, mark: i32, keepsDigits: bool): i32 {
   const left = readShortFloats(values, mark);
   let odd = 0;
   for (let i = 0; i < left; i++) {
     const row = oddRow(i);
     const first = inline.always(startOf(row));
     const sign = i32(byteAt(first) === MINUS);
-    const size = longFloat(first + sign, inline.always(endOf(row)), mark);
+    const size = longFloat(first + sign, inline.always(endOf(row)), mark, keepsDigits);
     if (isNaN(size)) odd = listed(row, odd);
     else store<f64>(values + (row << 3), inline.always(withSign(size, sign)));
   }

@@ -16,7 +16,7 @@ import {
 } from "./calendar.js";
 import { addExact, withinRange } from "./exact.js";
 import { NANOS_PER_MICRO, toNanos } from "./nanos.js";
-import { parseOffset, type TimeZone, UTC } from "./zone.js";
+import { type Clocks, parseOffset, UTC } from "./zone.js";
 
 export function padded(value: number, width = 2): string {
   return String(value).padStart(width, "0");
@@ -59,7 +59,7 @@ function daysOf(match: RegExpExecArray): number | undefined {
 }
 
 /** Reads a date, perhaps with a time and an offset. Without an offset it is in `zone`. Nanoseconds are cut. */
-export function parseTimestamp(text: string, zone: TimeZone = UTC): Exact | undefined {
+export function parseTimestamp(text: string, zone: Clocks = UTC): Exact | undefined {
   const match = DATE_TIME.exec(text.trim());
   if (!match) return undefined;
   const days = daysOf(match);
@@ -79,7 +79,7 @@ export function nanosShown(text: string): number {
 }
 
 /** As `parseTimestamp`, for a `timestamp(9)`. */
-export function parseNanos(text: string, zone: TimeZone = UTC): Exact | undefined {
+export function parseNanos(text: string, zone: Clocks = UTC): Exact | undefined {
   const micros = parseTimestamp(text, zone);
   return micros === undefined ? undefined : withinRange(TIMESTAMP_NS, toNanos(micros, nanosShown(text)));
 }
@@ -89,7 +89,8 @@ const CLOCK = /^(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?$/;
 /** Reads `9:30`, `09:30:00` or `09:30:00.25`. Nanoseconds are cut. */
 export function parseTime(text: string): number | undefined {
   const match = CLOCK.exec(text);
-  return match ? clockMicros(Number(match[1]), Number(match[2]), Number(match[3] ?? 0), microsOf(match[4])) : undefined;
+  if (!match || match[3] === "60") return undefined;
+  return clockMicros(Number(match[1]), Number(match[2]), Number(match[3] ?? 0), microsOf(match[4]));
 }
 
 /** Whether a text is a time just as it is printed. Only such text is inferred as one, so that it can still serve as text. */
@@ -125,8 +126,12 @@ export function nanosOf(fraction: string | undefined): number {
   return fraction === undefined ? 0 : Number(fraction.slice(6, 9).padEnd(3, "0"));
 }
 
-/** Microseconds since midnight; undefined for a time that no clock shows. 24:00:00 is the end of the day. */
+/**
+ * Microseconds since midnight; undefined for a time that no clock shows. 24:00:00 is the end of the day. A leap second, which
+ * ends a quarter of an hour in any zone, is the second after it, as in POSIX.
+ */
 export function clockMicros(hour: number, minute: number, second: number, micros: number): number | undefined {
-  const exists = hour < 24 ? minute < 60 && second < 60 : hour === 24 && minute + second + micros === 0;
+  const exists =
+    hour < 24 ? minute < 60 && second < (minute % 15 === 14 ? 61 : 60) : hour === 24 && minute + second + micros === 0;
   return exists ? (hour * 3600 + minute * 60 + second) * MICROS_PER_SECOND + micros : undefined;
 }

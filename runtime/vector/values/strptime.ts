@@ -5,7 +5,7 @@ import { addExact, multiplyExact, withinRange } from "./exact.js";
 import { clockMicros, microsOf, nanosOf } from "./iso-time.js";
 import { toNanos } from "./nanos.js";
 import { formatTokens, MONTH_NAMES, WEEKDAY_NAMES } from "./strftime.js";
-import { parseOffset, type TimeZone, timeZone, UTC } from "./zone.js";
+import { type Clocks, parseOffset, timeZone, UTC } from "./zone.js";
 
 /** What a text says. */
 class Parts {
@@ -37,9 +37,14 @@ const DAY: Reader = [` ?${SHORT}`, (text) => ({ day: Number(text) })];
 
 const FRACTION: Reader = [String.raw`\d{1,9}`, (text) => ({ micros: microsOf(text), nanos: nanosOf(text) })];
 
+/** A year of two digits is one from 1969 to 2068, as in POSIX. */
+export function fullYear(digits: string): number {
+  return Number(digits) + (Number(digits) < 69 ? 2000 : 1900);
+}
+
 const READERS: Readonly<Record<string, Reader>> = {
   Y: [String.raw`\d{4}`, (text) => ({ year: Number(text) })],
-  y: [String.raw`\d\d`, (text) => ({ year: Number(text) + (Number(text) < 69 ? 2000 : 1900) })],
+  y: [String.raw`\d\d`, (text) => ({ year: fullYear(text) })],
   m: [SHORT, (text) => ({ month: Number(text) })],
   B: MONTH,
   b: MONTH,
@@ -92,7 +97,7 @@ export function readsTime(format: string): boolean {
  * Reads texts in a strptime format, which has passed the checks above, as timestamps of a `type`; `dayOf` makes a date of one.
  * A text that names no offset or zone is in `zone`.
  */
-export function timeParser(format: string, zone = UTC, type = TIMESTAMP): (text: string) => Exact | undefined {
+export function timeParser(format: string, zone: Clocks = UTC, type = TIMESTAMP): (text: string) => Exact | undefined {
   const stores: Reader[1][] = [];
   const pieces = formatTokens(format).map((token) => {
     if (token[0] !== "%") return token.replace(/[^\w\s]/g, "\\$&").replace(/\s+/g, "\\s+");
@@ -112,7 +117,7 @@ export function timeParser(format: string, zone = UTC, type = TIMESTAMP): (text:
   };
 }
 
-function instantOf(parts: Parts, zone: TimeZone): Exact | undefined {
+function instantOf(parts: Parts, zone: Clocks): Exact | undefined {
   if (parts.epochSeconds !== undefined) {
     return addExact(multiplyExact(parts.epochSeconds, MICROS_PER_SECOND), parts.micros);
   }
@@ -161,10 +166,10 @@ const SEASONAL: Readonly<Record<string, readonly [zone: string, hours: number]>>
  * The instant of a local time that a text follows with a zone's name or an abbreviation; undefined if that is unknown
  * or ambiguous. `home` is the zone that the reader named, which settles an ambiguous one.
  */
-function fromNamedZone(local: Exact, name: string, home: TimeZone): Exact | undefined {
+function fromNamedZone(local: Exact, name: string, home: Clocks): Exact | undefined {
   const key = name.toUpperCase();
   const instantAt = (hours: number): Exact => addExact(local, -hours * MICROS_PER_HOUR);
-  const holds = (zone: TimeZone | undefined, hours: number): boolean =>
+  const holds = (zone: Clocks | undefined, hours: number): boolean =>
     zone?.offsetAt(instantAt(hours)) === hours * MICROS_PER_HOUR;
   const hours = (home === UTC ? undefined : REGIONAL[key]?.find((each) => holds(home, each))) ?? USUAL[key];
   if (hours !== undefined) return instantAt(hours);

@@ -108,6 +108,9 @@ export class TimeZone {
   }
 }
 
+/** What reading a local time needs of a zone. */
+export type Clocks = Pick<TimeZone, "offsetAt" | "fromLocal">;
+
 /** The least whole number above `failing` that passes, given that `passing` does. */
 function firstWhere(failing: number, passing: number, passes: (value: number) => boolean): number {
   let [low, high] = [failing, passing];

@@ -1,50 +1,157 @@
-// From the sampled cells of all files to typed columns.
+// From the sampled cells of all files to typed columns, and from a scan's conflicting rows to wider ones.
 
-import type { SourceRequest } from "../../../compiler/lower/connector.js";
 import type { ColumnStatistics } from "../../../compiler/plan/source.js";
-import type { Diagnostic } from "../../../runtime/errors.js";
-import { CellReader, type CsvColumn, DATE_FORMAT_HINT, DECIMAL_HINT } from "../../../runtime/formats/csv/cells.js";
+import { CellReader, type CsvColumn } from "../../../runtime/formats/csv/cells.js";
 import type { SplitRow } from "../../../runtime/formats/csv/fields.js";
 import {
-  ALL_CANDIDATES,
-  chooseType,
   DATE_BITS,
   initialCandidates,
-  isBlank,
   isText,
-  NULL_WORD_CANDIDATES,
   NUMBER_BITS,
   type Spelling,
-  settledMark,
-  settledOrder,
 } from "../../../runtime/formats/csv/inference.js";
-import { shown } from "../../../runtime/formats/text/errors.js";
-import { type Field, findColumn, formatName, isNumeric, isTemporal, NULL } from "../../../runtime/vector/types.js";
-import { isPrintedTime } from "../../../runtime/vector/values/iso-time.js";
+import { amountOf, digitsOf, plainNumber } from "../../../runtime/formats/csv/spellings.js";
+import { findColumn, isNumeric, isTemporal } from "../../../runtime/vector/types.js";
 import type { FileSet } from "../files/format.js";
 import { ColumnTally } from "../files/text-files.js";
-import { warning } from "../files/text-options.js";
+import { type Evidence, type Reading, readingsOf, type SourceColumn } from "./readings.js";
 import type { CsvFile, TableSample } from "./table.js";
 
-export interface Inference {
-  readonly spelling: Spelling;
-  readonly columns: readonly CsvColumn[];
-  readonly statistics: ReadonlyMap<string, ColumnStatistics>;
-  readonly warnings: readonly Diagnostic[];
+/** All that is known of a source's types. */
+export interface Typing {
+  readonly options: Spelling;
+  readonly columns: readonly SourceColumn[];
+  readonly evidence: readonly Evidence[];
+  /** For each file, the position of its evidence and of its reading. */
+  readonly evidenceOfFile: readonly number[];
+  readonly readings: readonly Reading[];
+  /** The sample was all of the files. */
+  readonly isComplete: boolean;
 }
 
-const CELLS_JUDGED = 100;
+/** Some rows of a file. */
+type Rows = Pick<TableSample, "file" | "rows">;
 
-/** A column that has no values so far gives way to any type, so that a query can bind before the scan finds one. */
-export function inferredColumn(name: string, candidates: number, spelling: Spelling, isComplete: boolean): CsvColumn {
-  const inferred = chooseType(candidates, spelling);
-  return { name, candidates, ...inferred, type: !isComplete && isBlank(candidates) ? NULL : inferred.type };
+export function readingOf({ readings, evidenceOfFile }: Typing, file: number): Reading {
+  return readings[evidenceOfFile[file]];
 }
 
-function tallyColumns(tables: readonly Pick<TableSample, "file" | "rows">[]): Map<string, ColumnTally> {
+/** For each column, its field in a file, or -1. */
+export function fieldsOf({ names }: CsvFile, columns: readonly { readonly name: string }[]): number[] {
+  const fields = new Map(names.map((name, field) => [name, field]));
+  return columns.map(({ name }) => fields.get(name) ?? -1);
+}
+
+/** Narrows each column's candidates by its cells. In a declared one, cells of another kind are passed over. */
+function weigh(
+  cells: CellReader,
+  columns: readonly SourceColumn[],
+  { file, rows }: Rows,
+  before: readonly number[],
+): number[] {
+  return fieldsOf(file, columns).map((field, column) => {
+    const { declared } = columns[column];
+    if (declared?.kind === "string") return 0;
+    const only = declared && (isNumeric(declared) ? NUMBER_BITS : DATE_BITS);
+    const seen = new Set<string | null>();
+    let result = before[column];
+    for (let row = 0; field >= 0 && row < rows.length && !isText(result); row++) {
+      const cell = rows[row].cells[field];
+      if (seen.size === seen.add(cell).size) continue;
+      const own = cells.candidates(cell);
+      if (only === undefined || own & only) result &= own;
+    }
+    return isText(result) ? 0 : result;
+  });
+}
+
+/** The rows that fit the declared types. The others will be rejected, and must not widen a type. */
+function fittingRows({ file, rows }: Rows, { columns, spelling }: Reading): Rows {
+  const cells = new CellReader(spelling);
+  const checks = fieldsOf(file, columns).flatMap((field, i) =>
+    field >= 0 && columns[i].candidates === undefined ? { column: columns[i], field } : [],
+  );
+  const fits = (row: SplitRow): boolean =>
+    checks.every(({ column, field }) => cells.read(column, row.cells[field]) !== undefined);
+  return { file, rows: rows.filter(fits) };
+}
+
+/** Works out the readings, with room in any decimal for the numbers in these rows of each file. */
+function settled(known: Omit<Typing, "readings">, tables: readonly (Rows | undefined)[]): Typing {
+  const { evidence, options, isComplete } = known;
+  const typing = { ...known, readings: readingsOf(known.columns, evidence, options, isComplete) };
+  const columns = known.columns.map((column, i) => {
+    if (column.declared || typing.readings[0].columns[i].type.kind !== "decimal") return column;
+    let { whole, places } = column;
+    for (const [position, table] of tables.entries()) {
+      const field = table?.file.names.indexOf(column.name) ?? -1;
+      const { mark = "." } = readingOf(typing, position).columns[i];
+      for (const { cells } of table && field >= 0 ? table.rows : []) {
+        const text = cells[field]?.trim() ?? "";
+        const digits = digitsOf(plainNumber(amountOf(text)?.number ?? text, mark) ?? "");
+        [whole, places] = [Math.max(whole, digits.whole), Math.max(places, digits.places)];
+      }
+    }
+    return { ...column, whole, places };
+  });
+  if (columns.every((column, i) => column === known.columns[i])) return typing;
+  return { ...known, columns, readings: readingsOf(columns, evidence, options, isComplete) };
+}
+
+export function inferTypes(tables: readonly TableSample[], options: Spelling, set: FileSet): Typing {
+  const { declared } = set;
+  const found = new Set(tables.flatMap(({ file, model }) => (model ? [] : file.names.filter((name) => name !== null))));
+  // Empty files have the columns that are declared.
+  const names = found.size > 0 ? [...found] : declared.map(({ name }) => name);
+  const columns = names.map((name) => ({
+    name,
+    declared: declared[findColumn(declared, name)]?.type,
+    whole: 0,
+    places: 0,
+  }));
+  const cells = new CellReader(options);
+  const initial = columns.map(() => initialCandidates(options));
+  const isComplete = tables.every((table) => table.isComplete);
+  const infer = (samples: readonly Rows[]): Typing => {
+    const evidence: Evidence[] = [];
+    const positions = new Map<TableSample, number>();
+    for (const [i, table] of tables.entries()) {
+      if (table.model) continue;
+      const candidates = weigh(cells, columns, samples[i], initial);
+      positions.set(table, evidence.push({ separator: table.file.dialect.separator, candidates }) - 1);
+    }
+    const evidenceOfFile = tables.map((table) => positions.get(table.model ?? table) as number);
+    return settled({ options, columns, evidence, evidenceOfFile, isComplete }, samples);
+  };
+  const typing = infer(tables);
+  if (!set.skipsBadRows || declared.length === 0) return typing;
+  return infer(tables.map((table, i) => (table.model ? table : fittingRows(table, readingOf(typing, i)))));
+}
+
+/** The types once these rows of the file at a position are known too. */
+export function widened(typing: Typing, position: number, found: Rows, skipsBadRows: boolean): Typing {
+  const { options, columns, evidenceOfFile } = typing;
+  const table = skipsBadRows ? fittingRows(found, readingOf(typing, position)) : found;
+  const { separator, candidates } = typing.evidence[evidenceOfFile[position]];
+  const narrowed = weigh(new CellReader(options), columns, table, candidates);
+  const own = { separator, candidates: narrowed.map((each, i) => (columns[i].declared ? candidates[i] : each)) };
+  // Files that only matched another share its evidence, and go on doing so.
+  const evidence = [...typing.evidence, own];
+  const known = { options, columns, evidence, evidenceOfFile: evidenceOfFile.with(position, evidence.length - 1) };
+  const tables = evidenceOfFile.map((_, i) => (i === position ? table : undefined));
+  return settled({ ...withoutUnused(known), isComplete: typing.isComplete }, tables);
+}
+
+function withoutUnused<Known extends Pick<Typing, "evidence" | "evidenceOfFile">>(known: Known): Known {
+  const positions = new Map([...new Set(known.evidenceOfFile)].map((old, i) => [old, i]));
+  const evidence = [...positions.keys()].map((old) => known.evidence[old]);
+  return { ...known, evidence, evidenceOfFile: known.evidenceOfFile.map((old) => positions.get(old) as number) };
+}
+
+export function tallyColumns(tables: readonly TableSample[]): Map<string, ColumnTally> {
   const tallies = new Map<string, ColumnTally>();
   for (const { file, rows } of tables) {
-    for (const [field, name] of file.names.entries()) {
+    for (const [field, name] of rows.length > 0 ? file.names.entries() : []) {
       if (name === null) continue;
       const tally = tallies.get(name) ?? new ColumnTally();
       tallies.set(name, tally);
@@ -54,152 +161,19 @@ function tallyColumns(tables: readonly Pick<TableSample, "file" | "rows">[]): Ma
   return tallies;
 }
 
-/** Narrows `candidates` by each cell. With `only`, cells that have none of those bits are passed over. */
-export function weigh(cells: CellReader, texts: Iterable<string | null>, candidates: number, only = -1): number {
-  let result = candidates;
-  for (const text of texts) {
-    if (isText(result)) return 0;
-    const own = cells.candidates(text);
-    if (only === -1 || own & only) result &= own;
-  }
-  return isText(result) ? 0 : result;
-}
-
-/** The rows that fit the declared types. The others will be rejected or refused, and must not widen a type. */
-export function fittingRows(
-  rows: readonly SplitRow[],
-  { names }: CsvFile,
-  columns: readonly CsvColumn[],
-  cells: CellReader,
-): SplitRow[] {
-  const checks = columns.flatMap((column) => {
-    const field = column.candidates === undefined ? names.indexOf(column.name) : -1;
-    return field < 0 ? [] : [{ column, field }];
-  });
-  return rows.filter((row) => checks.every(({ column, field }) => cells.read(column, row.cells[field]) !== undefined));
-}
-
-export function inferColumns(
+/** The first file's spelling stands for all, which is near enough for an estimate. */
+export function statisticsOf(
   tables: readonly TableSample[],
-  options: Spelling,
-  { declared, request, skipsBadRows }: FileSet,
-): Inference {
-  const isComplete = tables.every((table) => table.isComplete);
-  const initial = initialCandidates(options);
-  let cells = new CellReader(options);
-  let tallies = tallyColumns(tables);
-  const candidatesOf = (name: string): number => {
-    const type = declared[findColumn(declared, name)]?.type;
-    const only = type === undefined ? -1 : isNumeric(type) ? NUMBER_BITS : DATE_BITS;
-    return type?.kind === "string" ? 0 : weigh(cells, tallies.get(name)?.distinct ?? [], initial, only);
-  };
-  let candidates = new Map([...tallies.keys()].map((name) => [name, candidatesOf(name)]));
-  const spelling = { ...options, ...likelyMarks([...candidates.values()], tables[0].file) };
-  cells = new CellReader(spelling);
-  const typed = declared.map((field) => declaredColumn(field, candidates.get(field.name) ?? 0, spelling));
-  if (skipsBadRows) {
-    tallies = tallyColumns(tables.map(({ file, rows }) => ({ file, rows: fittingRows(rows, file, typed, cells) })));
-    candidates = new Map([...tallies.keys()].map((name) => [name, candidatesOf(name)]));
-  }
-  // Empty files have the columns that are declared.
-  const columns =
-    candidates.size === 0
-      ? typed
-      : [...candidates].map(
-          ([name, bits]) => typed[findColumn(declared, name)] ?? inferredColumn(name, bits, spelling, isComplete),
-        );
+  tallies: ReadonlyMap<string, ColumnTally>,
+  { columns, spelling }: Reading,
+): { rows: number; columns: Map<string, ColumnStatistics> } {
+  const cells = new CellReader(spelling);
   const sampledRows = tables.reduce((sum, table) => sum + table.rows.length, 0);
   const rows = tables.reduce((sum, table) => sum + table.estimatedRows, 0);
-  const statistics = new Map<string, ColumnStatistics>();
-  const warnings: Diagnostic[] = [];
-  for (const column of columns) {
-    const tally = tallies.get(column.name) ?? new ColumnTally();
-    const { kind } = column.type;
-    const order = isTemporal(column.type)
-      ? (text: string) => cells.read(column, text)
-      : /^(?:int|float)/.test(kind) && column.mark !== ","
-        ? Number
-        : undefined;
-    statistics.set(column.name, tally.statistics(sampledRows, rows, order));
-    const odd = column.candidates === 0 ? oddText(cells, tally) : undefined;
-    if (odd !== undefined) warnings.push(textWarning(request, placeOf(tables, column.name, odd), column.name, odd));
-  }
-  return { spelling, columns, statistics, warnings };
-}
-
-function declaredColumn({ name, type }: Field, candidates: number, { decimal, dateFormat }: Spelling): CsvColumn {
-  if (isNumeric(type)) return { name, type, mark: decimal ?? settledMark(candidates) };
-  return { name, type, dates: dateFormat === undefined ? settledOrder(candidates) : "format" };
-}
-
-/**
- * 1.234 and 1,234 each have two readings. The other columns settle which, unless the separator suggests otherwise:
- * files with decimal commas mostly have semicolons. Without any sign, a point is a decimal point.
- */
-function likelyMarks(
-  candidates: readonly number[],
-  { syntax }: CsvFile,
-): Pick<Spelling, "markGivenPoints" | "markGivenCommas"> {
-  const separator = String.fromCharCode(syntax.separator);
-  const marks = new Set(candidates.map(settledMark));
-  const points = marks.has(".") && !marks.has(",");
-  const commas = marks.has(",") && !marks.has(".");
-  if (points) return { markGivenPoints: ".", markGivenCommas: separator === ";" ? undefined : "." };
-  if (commas)
-    return {
-      markGivenPoints: separator === ";" ? "," : undefined,
-      markGivenCommas: separator === "," ? undefined : ",",
-    };
-  return { markGivenPoints: separator === ";" ? undefined : "." };
-}
-
-/** Amounts with a unit, a currency or brackets, and dates with a year of two digits. */
-const NEARLY_TYPED =
-  /^[-(]?[$€£¥]\s?-?\d[\d.,]*\)?$|^-?\d[\d.,]*(?:\s?[%€£-]|\s\p{L}{1,3})$|^\(\d[\d.,]*\)$|^\d\d?([-/.])\d\d?\1\d\d$/u;
-const CODE = /^\+?\d+$/;
-
-/** In a column of text that is mostly numbers or dates, a cell that keeps it from being read as such. */
-function oddText(cells: CellReader, { distinct }: ColumnTally): string | undefined {
-  let [judged, typed, candidates] = [0, 0, ALL_CANDIDATES];
-  let odd: string | undefined;
-  for (const text of distinct) {
-    const own = cells.candidates(text);
-    if (own === ALL_CANDIDATES || own === NULL_WORD_CANDIDATES) continue;
-    if ((isText(own) && CODE.test(text)) || isPrintedTime(text)) return undefined;
-    judged++;
-    if (!isText(own) || NEARLY_TYPED.test(text)) typed++;
-    candidates &= own;
-    if (isText(candidates)) odd ??= text;
-    if (odd !== undefined && judged >= CELLS_JUDGED) break;
-  }
-  return 2 * typed >= judged ? odd : undefined;
-}
-
-function placeOf(tables: readonly TableSample[], name: string, text: string): string {
-  const places = tables.flatMap((table) => {
-    const field = table.file.names.indexOf(name);
-    const row = table.rows.find(({ cells }) => cells[field] === text);
-    return row ? [table.placeOf(row)] : [];
-  });
-  return places[0];
-}
-
-export function textWarning(request: SourceRequest, place: string, name: string, value: string): Diagnostic {
-  const message = `${place}: the column ${formatName(name)} is read as text because of ${shown(value)}`;
-  const hint = "list that in `nulls:`, set `decimal:` or `date_format:`, or declare the column's type in `schema:`";
-  return warning(request, "column-is-text", message, hint);
-}
-
-const AMBIGUITIES = {
-  order: ["ambiguous-dates", "its dates have the day or the month first", DATE_FORMAT_HINT],
-  mark: ["ambiguous-numbers", "its numbers have fractions or thousands", DECIMAL_HINT],
-};
-
-export function ambiguityWarnings(request: SourceRequest, file: string, columns: readonly CsvColumn[]): Diagnostic[] {
-  return columns.flatMap(({ name, ambiguity }) => {
-    const start = `${file}: the column ${formatName(name)} is read as text, as nothing shows whether`;
-    if (!ambiguity || ambiguity === "values") return [];
-    const [code, question, hint] = AMBIGUITIES[ambiguity];
-    return warning(request, code, `${start} ${question}`, hint);
-  });
+  const ofColumn = (column: CsvColumn): ColumnStatistics => {
+    const isPlain = /^(?:int|float)/.test(column.type.kind) && column.mark !== ",";
+    const order = isTemporal(column.type) ? (text: string) => cells.read(column, text) : isPlain ? Number : undefined;
+    return (tallies.get(column.name) ?? new ColumnTally()).statistics(sampledRows, rows, order);
+  };
+  return { rows: Math.round(rows), columns: new Map(columns.map((column) => [column.name, ofColumn(column)])) };
 }

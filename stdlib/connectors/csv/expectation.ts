@@ -2,64 +2,86 @@
 
 import { CellReader, type CsvColumn } from "../../../runtime/formats/csv/cells.js";
 import type { Spelling } from "../../../runtime/formats/csv/inference.js";
-import { CsvParser } from "../../../runtime/formats/csv/parser.js";
+import { type CsvLayout, CsvParser } from "../../../runtime/formats/csv/parser.js";
 import { CR } from "../../../runtime/formats/text/ascii.js";
 import { countLineEnds } from "../../../runtime/formats/text/lines.js";
 import { hasDate } from "../../../runtime/vector/types.js";
 import { type Expectation, measureRows } from "../files/many-files.js";
 import { offsetOf, type Sampler, wholeLines } from "../files/text-files.js";
-import type { Inference } from "./columns.js";
-import { ENOUGH_BYTES, ENOUGH_ROWS, type TableSample, TOTAL_WORDS } from "./table.js";
+import { fieldsOf, readingOf, type Typing } from "./columns.js";
+import { ENOUGH_BYTES, ENOUGH_ROWS } from "./head.js";
+import type { TableSample } from "./table.js";
 
-/** A row of nothing but separators, or of totals, may get a warning. */
-const REMARKABLE_ROW = new RegExp(`^[^\\w\\r\\n]+$|^[^\\w\\r\\n]*(?:${TOTAL_WORDS})\\b`, "im");
+/** A row of nothing but separators gets a warning. */
+const EMPTY_ROW = /^[^\w\r\n]+$/m;
 
-export function expectTables(
-  tables: readonly TableSample[],
-  { columns, spelling }: Inference,
-): Expectation<TableSample> {
-  const key = JSON.stringify([spelling, columns.map(({ candidates, ...column }) => column)]);
-  // A number in any column of any file could settle an ambiguous one.
-  const isAmbiguous = columns.some(({ ambiguity }) => ambiguity === "mark");
-  const models = isAmbiguous
-    ? []
-    : [...new Map(tables.filter(isModel).map((table) => [table.preamble.toString("latin1"), table])).values()];
-  const checked = columns.map((column) => watched(column, spelling));
-  const reading = { spelling, columns: checked, output: [], skipsEmptyRows: false };
+interface Model {
+  readonly model: TableSample;
+  readonly layout: CsvLayout;
+}
+
+export function expectTables(tables: readonly TableSample[], typing: Typing): Expectation<TableSample> {
+  const keys = typing.readings.map(({ spelling, columns }) =>
+    JSON.stringify([spelling, columns.map(({ candidates, ...column }) => column)]),
+  );
+  const alike = new Map<string, number[]>();
+  for (const [i, { preamble }] of tables.entries()) {
+    const start = preamble.toString("latin1");
+    alike.set(start, [...(alike.get(start) ?? []), i]);
+  }
+  const models = [...alike.values()].flatMap((positions): Model[] => {
+    const position = positions.find((i) => isModel(tables[i]));
+    // Of files that start alike and are read otherwise, none shows how a further one is.
+    if (position === undefined || new Set(positions.map((i) => keys[typing.evidenceOfFile[i]])).size > 1) return [];
+    const { spelling, columns } = readingOf(typing, position);
+    // A number in any column could settle an ambiguous one.
+    if (columns.some(({ ambiguity }) => ambiguity === "mark")) return [];
+    const model = tables[position];
+    const checked = columns.map((column) => watched(column, spelling));
+    const fields = fieldsOf(model.file, columns);
+    return [{ model, layout: { rules: model.file.rules, spelling, columns: checked, fields, output: [] } }];
+  });
 
   async function match(sample: Sampler): Promise<TableSample | undefined> {
     if (models.length === 0) return undefined;
     const found = await sample(({ head }) => head.length >= ENOUGH_BYTES || countLineEnds(head) > ENOUGH_ROWS);
     const { head, isComplete, textBytes } = found;
-    const model = models.find(({ preamble }) => preamble.equals(head.subarray(0, preamble.length)));
-    if (!model) return undefined;
+    const like = models.find(({ model }) => model.preamble.equals(head.subarray(0, model.preamble.length)));
+    if (!like) return undefined;
+    const { model, layout } = like;
     const { file, preamble } = model;
     const text = wholeLines(head, isComplete).subarray(preamble.length);
-    if (REMARKABLE_ROW.test(text.toString("latin1"))) return undefined;
-    const fields = checked.map(({ name }) => file.names.indexOf(name));
-    const layout = { syntax: file.syntax, width: file.names.length, fields };
-    const size = await measureRows(text, true, (region) => new CsvParser(region, reading, layout));
+    if (EMPTY_ROW.test(text.toString("latin1"))) return undefined;
+    const size = await measureRows(text, true, (region) => new CsvParser(region, layout, isComplete));
     if (!size) return undefined;
     const start = offsetOf(found, preamble.length);
-    const hasQuotedLineEnds = text.includes(file.syntax.quote) && countLineEnds(text) > size.rows;
+    const hasQuotedLineEnds = text.includes(file.rules.syntax.quote) && countLineEnds(text) > size.rows;
+    const { name } = found.file.stored;
     return {
       file: { ...file, text: { ...found.file, start }, hasQuotedLineEnds },
       preamble,
       rows: [],
+      model,
       estimatedRows: isComplete ? size.rows : (size.rows * textBytes) / size.bytes,
       isComplete,
-      warnings: [],
-      placeOf: () => found.file.stored.name,
+      isAudited: false,
+      // The same lines are left out above its rows.
+      warnings: model.warnings
+        .filter(({ code }) => code.startsWith("skipped-"))
+        .map((each) => ({ ...each, message: name + each.message.slice(file.text.stored.name.length) })),
+      placeOf: () => name,
     };
   }
-  return { key, match };
+  return { key: [...new Set(keys)].sort().join(), match };
 }
 
-/** Whether any file that starts as this one does has its layout. An unnamed last column depends on the rows. */
-function isModel({ file: { names, hasHeader }, preamble }: TableSample): boolean {
-  if (preamble.at(-1) === CR) return false;
+/** Whether any file that starts as this one does has its dialect, until a scan says otherwise. */
+function isModel({ file: { names, dialect, text }, preamble, warnings, isAudited }: TableSample): boolean {
+  if (preamble.at(-1) === CR || isAudited || text.end !== undefined) return false;
+  if (warnings.some(({ code }) => /^guessed-(?:quote|escape|row-names)$/.test(code))) return false;
+  // An unnamed last column depends on the rows.
   const last = names.at(-1);
-  return hasHeader ? last !== null && last !== `column${names.length - 1}` : names.length > 1;
+  return dialect.header ? last !== null && last !== `column${names.length - 1}` : names.length > 1;
 }
 
 /** A declared column of times takes its order of day and month from the sample, so a cell that shows one must be seen. */

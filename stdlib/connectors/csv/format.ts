@@ -5,11 +5,24 @@ import { badOption, characterOption } from "../files/text-options.js";
 import { COMPRESSION_OPTION, checkCompression, differingColumn, planText } from "../files/writers.js";
 
 export interface CsvOptions extends TextOptions {
+  /** A character, or `"spaces"` for columns that are aligned. */
   readonly separator?: string;
   readonly quote?: string;
+  /** The character that makes the next one text, such as a backslash. */
+  readonly escape?: string;
+  /** Lines that start with this are left out. */
+  readonly comment?: string;
   readonly header?: boolean;
   /** Lines to skip before the header. */
   readonly skip?: number;
+  /** Lines to skip between the header and the rows, such as units. */
+  readonly skipAfterHeader?: number;
+  /** Lines to skip at the end. */
+  readonly skipFooter?: number;
+  /** Each row starts with a field for which the header has no name, as R writes. */
+  readonly rowNames?: boolean;
+  /** Whether a row without its last fields gets nulls. */
+  readonly shortRows?: "pad" | "error";
   /** Drops the spaces around fields. */
   readonly trim?: boolean;
   readonly emptyRows?: "keep" | "skip";
@@ -23,25 +36,34 @@ export interface CsvOptions extends TextOptions {
   readonly dateFormat?: string;
   /** The time zone of timestamps that name none. */
   readonly tz?: string;
+  /** Which instant a local time is when the clocks go back over it. */
+  readonly repeatedHour?: "earlier" | "later";
 }
 
 /** @internal */
 export const csv: FileFormat = {
   name: "csv",
   signature: "csv(path, schema:, separator:, header:, skip:, nulls:, encoding:, decimal:, date_format:, tz:)",
-  summary: "Delimited text. The separator, header and types are detected unless options give them.",
+  summary: "Delimited text. The dialect and the types are detected unless options give them.",
   options: {
     ...TEXT_OPTIONS,
     separator: "string",
     quote: "string",
+    escape: "string",
+    comment: "string",
     header: "bool",
     skip: "count",
+    skip_after_header: "count",
+    skip_footer: "count",
+    row_names: "bool",
+    short_rows: ["pad", "error"],
     trim: "bool",
     empty_rows: ["keep", "skip"],
     nulls: "strings",
     decimal: [".", ","],
     date_format: "string",
     tz: "string",
+    repeated_hour: ["earlier", "later"],
   },
   extensions: [".csv", ".tsv", ".txt", ".tab", ".psv", ".dat"],
   // Any text can be read as a table.

@@ -1,25 +1,25 @@
 import { unknownZone } from "../../../compiler/bind/options.js";
-import type { InspectContext, Options, OptionValue, SourceRequest } from "../../../compiler/lower/connector.js";
-import type { Diagnostic } from "../../../runtime/errors.js";
-import { CellReader, type CsvColumn, shapeError } from "../../../runtime/formats/csv/cells.js";
-import type { DecimalMark, Spelling } from "../../../runtime/formats/csv/inference.js";
-import { COMMA } from "../../../runtime/formats/text/ascii.js";
+import type { InspectContext, Options, SourceRequest } from "../../../compiler/lower/connector.js";
+import { CellReader } from "../../../runtime/formats/csv/cells.js";
+import { isText, type Spelling } from "../../../runtime/formats/csv/inference.js";
+import { RowFinder } from "../../../runtime/formats/csv/rows.js";
+import type { DecimalMark } from "../../../runtime/formats/csv/spellings.js";
 import { UTF_8 } from "../../../runtime/formats/text/encoding.js";
 import { shown, type TextConflict } from "../../../runtime/formats/text/errors.js";
 import { type Block, countLineEnds, lineAt } from "../../../runtime/formats/text/lines.js";
-import { findColumn, formatName } from "../../../runtime/vector/types.js";
 import { isTooLongToRead, unreadableDirective } from "../../../runtime/vector/values/strptime.js";
 import { timeZone } from "../../../runtime/vector/values/zone.js";
 import type { FileContents, FileSet, FormatReader } from "../files/format.js";
 import { studyFiles } from "../files/many-files.js";
 import { splitIntoBlocks } from "../files/text-blocks.js";
-import { type Sampler, wholeLines } from "../files/text-files.js";
+import { wholeLines } from "../files/text-files.js";
 import { badOption, warning } from "../files/text-options.js";
-import { ambiguityWarnings, fittingRows, inferColumns, inferredColumn, textWarning, weigh } from "./columns.js";
+import { fieldsOf, inferTypes, readingOf, statisticsOf, tallyColumns, widened } from "./columns.js";
+import { givenDialect, sharedOptions } from "./dialect.js";
 import { expectTables } from "./expectation.js";
-import { rowsOf } from "./layout.js";
-import { type CsvDetail, readBlocks } from "./scan.js";
-import { type CsvFile, type TableSample, TableSampler } from "./table.js";
+import { type CsvDetail, isOnePiece, readBlocks } from "./scan.js";
+import { sampleTable, stretchOf } from "./table.js";
+import { conventionWarnings, missingColumns, textWarning, textWarnings } from "./warnings.js";
 
 type Contents = FileContents<CsvDetail>;
 
@@ -30,39 +30,60 @@ const PROVISIONAL = {
 };
 
 export const csvReader: FormatReader<CsvDetail, readonly Block[]> = {
-  check: spellingOptions,
-  inspect,
+  check(request) {
+    givenDialect(request);
+    spellingOptions(request);
+  },
+  inspect: (set, context) => inspect(set, context, []),
   split(scan, wanted, context) {
-    const files = scan.contents.found.files.map(({ text }) => text);
-    return splitIntoBlocks(scan, files, wanted, context);
+    const { files } = scan.contents.found;
+    const texts = files.map(({ text }) => text);
+    return splitIntoBlocks(scan, texts, wanted, context, (file) => isOnePiece(files[file]));
   },
   read: readBlocks,
   revise,
   describe,
 };
 
-async function inspect(set: FileSet, context: InspectContext): Promise<Contents> {
+async function inspect(set: FileSet, context: InspectContext, audited: readonly number[]): Promise<Contents> {
   const { request } = set;
-  const options = spellingOptions(request);
+  const [given, options] = [givenDialect(request), spellingOptions(request)];
   const cells = new CellReader(options);
-  const study = async (sample: Sampler): Promise<TableSample> => {
-    let sampler: TableSampler | undefined;
-    await sample((text) => {
-      sampler = new TableSampler(text, request, cells);
-      return sampler.isEnough;
-    });
-    return (sampler as TableSampler).finish(set);
-  };
-  const tables = await studyFiles(set, context, study, async (some) =>
-    expectTables(some, inferColumns(some, options, set)),
+  const mustAudit = new Set(audited);
+  const tables = await studyFiles(
+    set,
+    context,
+    (sample, position) => sampleTable(sample, set, given, cells, mustAudit.has(position)),
+    async (some) => {
+      const { key, match } = expectTables(some, inferTypes(some, options, set));
+      return {
+        key,
+        match: async (sample, position) => (mustAudit.has(position) ? undefined : match(sample, position)),
+      };
+    },
   );
-  const { spelling, columns, statistics, warnings } = inferColumns(tables, options, set);
+  const typing = inferTypes(tables, options, set);
+  const tallies = tallyColumns(tables);
   const files = tables.map(({ file }) => file);
-  const all = [...tables.flatMap((table) => table.warnings), ...missingColumns(set, files, columns), ...warnings];
-  const isComplete = tables.every((table) => table.isComplete);
-  const rows = Math.round(tables.reduce((sum, table) => sum + table.estimatedRows, 0));
-  const detail = { files, spelling, columns, isComplete, warnings: all.slice(0, MAX_WARNINGS) };
-  return contentsOf(set, detail, { rows, columns: statistics });
+  const ofFiles = tables.flatMap((table) => table.warnings);
+  const ofColumns = [...missingColumns(set, files, typing), ...textWarnings(request, tables, tallies, typing)];
+  const warnings = [...abridged(request, ofFiles), ...ofColumns.slice(0, MAX_WARNINGS)];
+  return contentsOf(set, { files, typing, audited, warnings }, statisticsOf(tables, tallies, typing.readings[0]));
+}
+
+/** The first few, and a count of each kind among the others, so that no line is left out unreported. */
+function abridged(request: SourceRequest, warnings: CsvDetail["warnings"]): CsvDetail["warnings"] {
+  const others = warnings.slice(MAX_WARNINGS);
+  const counts = [...new Set(others.map(({ code }) => code))].map((code) => {
+    const [{ message, hint = "" }, ...like] = others.filter((other) => other.code === code);
+    return warning(
+      request,
+      code,
+      like.length > 0 ? `${message} (and likewise in ${like.length} more files)` : message,
+      hint,
+    );
+  });
+  return [...warnings.slice(0, MAX_WARNINGS), ...counts];
 }
 
 function spellingOptions({ options, span }: SourceRequest): Spelling {
@@ -87,50 +108,31 @@ function spellingOptions({ options, span }: SourceRequest): Spelling {
     decimal: options.decimal as DecimalMark | undefined,
     dateFormat,
     tz,
+    repeatedHour: options.repeated_hour as Spelling["repeatedHour"],
   };
-}
-
-/** A name that is spelled otherwise in one file would quietly make two half-empty columns. */
-function missingColumns(set: FileSet, files: readonly CsvFile[], all: readonly CsvColumn[]): Diagnostic[] {
-  const isOwn = (name: string | null): boolean => name !== null && findColumn(set.folderColumns, name) < 0;
-  const columns = all.filter(({ name }) => isOwn(name));
-  const file = files.find(({ names }) => names.length > 0 && names.filter(isOwn).length < columns.length);
-  const column = file && columns.find(({ name }) => !file.names.includes(name));
-  if (!file || !column) return [];
-  const message = `${file.text.stored.name} has no column ${formatName(column.name)}, so that is null in its rows`;
-  return [warning(set.request, "missing-column", message, "files are matched by the exact names in their headers")];
-}
-
-/** Where commas also separate fields, "1,10" is as likely to be a list as a number. */
-function commaWarnings(request: SourceRequest, { files, columns, spelling }: CsvDetail): Diagnostic[] {
-  const file = files.find(({ syntax, names }) => syntax.separator === COMMA && names.length > 0);
-  const column = columns.find(({ mark, candidates }) => mark === "," && candidates !== undefined);
-  if (!file || !column || spelling.decimal !== undefined) return [];
-  const message = `${file.text.stored.name}: the column ${formatName(column.name)} is read as numbers with a decimal comma`;
-  return [warning(request, "guessed-decimal", message, 'set `decimal: ","` if that is right, or `decimal: "."`')];
 }
 
 function contentsOf(set: FileSet, detail: CsvDetail, statistics: Pick<Contents, "rows" | "columns">): Contents {
-  const { files, columns, isComplete } = detail;
+  const { files, typing } = detail;
   return {
     rows: statistics.rows,
     columns: statistics.columns,
-    schema: columns.map(({ name, type }) => ({ name, type })),
+    schema: typing.readings[0].columns.map(({ name, type }) => ({ name, type })),
     holds: (file, name) => files[file].names.includes(name),
     found: detail,
-    provisional: isComplete ? undefined : PROVISIONAL,
-    warnings: [
-      ...detail.warnings,
-      ...ambiguityWarnings(set.request, set.files[0].name, columns),
-      ...commaWarnings(set.request, detail),
-    ],
+    provisional: typing.isComplete ? undefined : PROVISIONAL,
+    warnings: [...detail.warnings, ...conventionWarnings(set.request, files, typing)],
   };
 }
 
+/** Files of one source are much alike, and a pass over all of them costs less than planning again for each. */
 async function revise(set: FileSet, contents: Contents, conflict: TextConflict): Promise<Contents> {
   const { found } = contents;
   if (conflict.kind === "rows") return contentsOf(set, await widen(set, found, conflict), contents);
-  // Files of one source are much alike, and a survey costs less than planning again for each.
+  if (conflict.kind === "irregular") {
+    const open = found.files.flatMap(({ rules }, i) => (rules.undecided.length > 0 ? i : []));
+    return inspect(set, {}, found.audited.length === 0 ? [conflict.file] : [...new Set([...found.audited, ...open])]);
+  }
   const files = found.files.map((file) => ({ ...file, hasQuotedLineEnds: true }));
   return contentsOf(set, { ...found, files }, contents);
 }
@@ -140,38 +142,33 @@ async function widen(
   detail: CsvDetail,
   conflict: TextConflict & { kind: "rows" },
 ): Promise<CsvDetail> {
-  const { spelling } = detail;
   const file = detail.files[conflict.file];
-  const cells = new CellReader(spelling);
   const text = wholeLines(Buffer.from(conflict.text), true);
-  const sound = rowsOf(text, 0, file.syntax).filter((row) => !shapeError(row, file.names.length));
-  const rows = skipsBadRows ? fittingRows(sound, file, detail.columns, cells) : sound;
-  const columns = detail.columns.map((column) => {
-    const field = file.names.indexOf(column.name);
-    if (!column.candidates || field < 0) return column;
-    const texts = rows.map((row) => row.cells[field]);
-    return inferredColumn(column.name, weigh(cells, texts, column.candidates), spelling, false);
-  });
+  const { rows } = stretchOf(new RowFinder(file.rules), text);
+  const typing = widened(detail.typing, conflict.file, { file, rows }, skipsBadRows);
+  const [before, after] = [detail.typing, typing].map((each) => readingOf(each, conflict.file).columns);
+  const cells = new CellReader(typing.options);
   const warnings = [...detail.warnings];
   let firstLine: number | undefined;
-  for (const [i, before] of detail.columns.entries()) {
-    if (!before.candidates || before.ambiguity === "values" || columns[i].candidates !== 0) continue;
-    const field = file.names.indexOf(before.name);
-    const row = rows.find((row) => weigh(cells, [row.cells[field]], before.candidates ?? 0) === 0) ?? rows[0];
+  for (const [i, field] of fieldsOf(file, before).entries()) {
+    const { name, candidates, ambiguity } = before[i];
+    if (!candidates || ambiguity === "values" || after[i].candidates !== 0) continue;
+    const row = rows.find((each) => isText(candidates & cells.candidates(each.cells[field]))) ?? rows[0];
     firstLine ??= await lineAt(file.text, conflict.start, conflict.offset);
     const place = `${file.text.stored.name}:${firstLine + countLineEnds(text.subarray(0, row.start))}`;
-    warnings.push(textWarning(request, place, before.name, row.cells[field] ?? ""));
+    warnings.push(textWarning(request, place, name, row.cells[field] ?? ""));
   }
-  return { ...detail, columns, warnings };
+  return { ...detail, typing, warnings };
 }
 
-/** What was detected of the first file. */
-function describe({ files, columns }: CsvDetail): Options {
-  const { text, syntax, hasHeader, skipped } = files[0];
-  const options: Record<string, OptionValue> = { separator: String.fromCharCode(syntax.separator), header: hasHeader };
-  if (skipped > 0) options.skip = skipped;
-  if (text.encoding !== UTF_8) options.encoding = text.encoding;
-  const floats = columns.filter(({ type }) => type.kind === "float");
-  if (columns.some(({ mark }) => mark === ",") && floats.every(({ mark }) => mark === ",")) options.decimal = ",";
+/** What was detected, as far as it holds for all the files. */
+function describe({ files, typing }: CsvDetail): Options {
+  const tables = files.filter(({ names }) => names.length > 0);
+  const options = { ...sharedOptions(tables.map(({ dialect }) => dialect)) };
+  const [{ encoding }] = files.map(({ text }) => text);
+  if (encoding !== UTF_8 && files.every(({ text }) => text.encoding === encoding)) options.encoding = encoding;
+  const columns = typing.readings.flatMap((reading) => reading.columns);
+  const fractional = columns.filter(({ type }) => type.kind === "float" || type.kind === "decimal");
+  if (columns.some(({ mark }) => mark === ",") && fractional.every(({ mark }) => mark === ",")) options.decimal = ",";
   return options;
 }

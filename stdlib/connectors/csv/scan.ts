@@ -3,22 +3,21 @@
 import { makeFlow } from "../../../compiler/lower/flow.js";
 import { listed, type StageInput, treeOf } from "../../../compiler/lower/stage.js";
 import type { Diagnostic } from "../../../runtime/errors.js";
-import type { CsvColumn } from "../../../runtime/formats/csv/cells.js";
-import type { Spelling } from "../../../runtime/formats/csv/inference.js";
-import type { CsvLayout, CsvReading } from "../../../runtime/formats/csv/parser.js";
+import type { Syntax } from "../../../runtime/formats/csv/fields.js";
+import { type CsvLayout, canSurvey } from "../../../runtime/formats/csv/parser.js";
 import type { Block } from "../../../runtime/formats/text/lines.js";
 import { BOOL, findColumn, type Schema } from "../../../runtime/vector/types.js";
 import { callOperator } from "../../../runtime/worker.js";
 import type { FileScan, FormatReader } from "../files/format.js";
 import { blockSpecOf } from "../files/text-blocks.js";
+import { fieldsOf, type Typing } from "./columns.js";
 import type { CsvFile } from "./table.js";
 
 export interface CsvDetail {
   readonly files: readonly CsvFile[];
-  readonly spelling: Spelling;
-  readonly columns: readonly CsvColumn[];
-  /** The sample was all of the files. */
-  readonly isComplete: boolean;
+  readonly typing: Typing;
+  /** The positions of the files whose irregular lines a scan has met, or may. */
+  readonly audited: readonly number[];
   /** Those that no later row can take back. */
   readonly warnings: readonly Diagnostic[];
 }
@@ -36,43 +35,46 @@ export function readBlocks(
 ): ReturnType<FormatReader["read"]> {
   // A partition of several blocks holds only whole files, which need no survey.
   const blocks = parts.map(([first]) => first);
-  const { found: detail, provisional } = scan.contents;
-  const [used, spec] = [scan.columns, blockSpecOf(scan)];
-  // Cutting on trust can end in a revision, which only a provisional source may have.
-  const canTrust = detail.isComplete || provisional !== undefined;
-  // Which rows are rejected must not depend on which columns a query uses.
-  const columns = detail.columns.filter(
-    ({ name, candidates }) => findColumn(used, name) >= 0 || (spec.skipsBadRows && candidates === undefined),
-  );
-  const reading: CsvReading = {
-    spelling: detail.spelling,
-    columns,
-    output: [...columns.keys()].filter((i) => findColumn(used, columns[i].name) >= 0),
-    skipsEmptyRows: scan.set.request.options.empty_rows === "skip",
-  };
+  const { files, typing } = scan.contents.found;
+  const spec = blockSpecOf(scan);
   const split = new Set(blocks.filter(({ to }) => Number.isFinite(to)).map(({ index }) => index));
-  const syntaxes = detail.files.map(({ syntax, hasQuotedLineEnds }, i) =>
-    split.has(i) && syntax.quote >= 0 && (hasQuotedLineEnds || !canTrust) ? syntax : null,
+  const syntaxes = files.map(({ rules: { syntax }, hasQuotedLineEnds }, i) =>
+    split.has(i) && syntax.quote >= 0 && hasQuotedLineEnds ? syntax : null,
   );
   const inputs = syntaxes.some((syntax) => syntax) ? transitions(blocks, syntaxes) : [];
-  const { layouts, layoutOfFile } = layoutsOf(detail.files, reading);
-  const files = layoutOfFile.map((layout, i) => ({ layout, isSurveyed: syntaxes[i] !== null }));
-  return {
-    inputs,
-    operator: callOperator("scanCsv", { ...spec, ...reading, layouts, files, transitions: inputs.length }),
-  };
+  const { layouts, layoutOfFile } = layoutsOf(files, typing, scan.columns, spec.skipsBadRows);
+  const placed = layoutOfFile.map((layout, i) => ({ layout, isSurveyed: syntaxes[i] !== null }));
+  return { inputs, operator: callOperator("scanCsv", { ...spec, layouts, files: placed, transitions: inputs.length }) };
 }
 
-/** Files with the same fields in the same order share a layout. */
-function layoutsOf(files: readonly CsvFile[], reading: CsvReading): { layouts: CsvLayout[]; layoutOfFile: number[] } {
+/** Whether a file's rows can't be found from its middle. */
+export function isOnePiece({ rules, hasQuotedLineEnds }: CsvFile): boolean {
+  return hasQuotedLineEnds && !canSurvey(rules);
+}
+
+/** Files that are read alike share a layout. */
+function layoutsOf(
+  files: readonly CsvFile[],
+  typing: Typing,
+  used: Schema,
+  skipsBadRows: boolean,
+): { layouts: CsvLayout[]; layoutOfFile: number[] } {
+  // Which rows are rejected must not depend on which columns a query uses.
+  const read = typing.columns.flatMap(({ name, declared }, i) =>
+    findColumn(used, name) >= 0 || (skipsBadRows && declared) ? i : [],
+  );
+  const output = [...read.keys()].filter((i) => findColumn(used, typing.columns[read[i]].name) >= 0);
+  const readings = typing.readings.map(({ spelling, columns }) => ({ spelling, columns: read.map((i) => columns[i]) }));
+  const distinct = new Map<string, number>();
+  const numberOf = (key: string): number => distinct.get(key) ?? distinct.set(key, distinct.size).size - 1;
+  const readingKeys = readings.map((reading) => numberOf(JSON.stringify(reading)));
   const layouts: CsvLayout[] = [];
   const known = new Map<string, number>();
-  const layoutOfFile = files.map(({ syntax, names }) => {
-    const fieldOf = new Map(names.map((name, field) => [name, field]));
-    const fields = reading.columns.map(({ name }) => fieldOf.get(name) ?? -1);
-    const width = Math.max(1, names.length);
-    const key = JSON.stringify([syntax, width, fields]);
-    const layout = known.get(key) ?? layouts.push({ syntax, width, fields }) - 1;
+  const layoutOfFile = files.map((file, i) => {
+    const position = typing.evidenceOfFile[i];
+    const fields = fieldsOf(file, readings[position].columns);
+    const key = JSON.stringify([file.rules, readingKeys[position], fields]);
+    const layout = known.get(key) ?? layouts.push({ rules: file.rules, ...readings[position], fields, output }) - 1;
     known.set(key, layout);
     return layout;
   });
@@ -83,7 +85,7 @@ function layoutsOf(files: readonly CsvFile[], reading: CsvReading): { layouts: C
  * The inputs that tell each block whether it starts inside quotes. Surveys are folded in a tree, and a block reads the
  * few nodes that together cover the blocks before it, widest first, and then its own survey. No block waits for a later one.
  */
-function transitions(blocks: readonly Block[], syntaxes: readonly (CsvFile["syntax"] | null)[]): StageInput[] {
+function transitions(blocks: readonly Block[], syntaxes: readonly (Syntax | null)[]): StageInput[] {
   let level = makeFlow({
     name: "survey-quotes",
     partitions: blocks.length,

@@ -1,37 +1,30 @@
 // Reads the sample of one file as a table.
 
 import { isUtf8 } from "node:buffer";
-import type { SourceRequest } from "../../../compiler/lower/connector.js";
 import type { Diagnostic } from "../../../runtime/errors.js";
-import type { CellReader } from "../../../runtime/formats/csv/cells.js";
-import { shapeError } from "../../../runtime/formats/csv/cells.js";
-import { MAX_COLUMNS, type SplitRow, type Syntax } from "../../../runtime/formats/csv/fields.js";
-import { isLineEnd } from "../../../runtime/formats/text/ascii.js";
-import {
-  errorAt,
-  NOT_UTF_8,
-  OPEN_QUOTE,
-  ROW_TOO_LONG,
-  type RowError,
-  shown,
-} from "../../../runtime/formats/text/errors.js";
-import { afterLineEnd, countLineEnds } from "../../../runtime/formats/text/lines.js";
+import { type CellReader, shapeError } from "../../../runtime/formats/csv/cells.js";
+import type { SplitRow } from "../../../runtime/formats/csv/fields.js";
+import { RowFinder, type RowRules } from "../../../runtime/formats/csv/rows.js";
+import { errorAt, OPEN_QUOTE, shown } from "../../../runtime/formats/text/errors.js";
 import type { TextFile } from "../../../runtime/formats/text/stream.js";
 import type { Schema } from "../../../runtime/vector/types.js";
 import type { FileSet } from "../files/format.js";
-import { offsetOf, type TextSample, wholeLines } from "../files/text-files.js";
-import { badOption, characterOption, warning } from "../files/text-options.js";
-import { rowsOf, TableFinder, uniqueNames } from "./layout.js";
+import { offsetOf, positionOf, type Sampler } from "../files/text-files.js";
+import { warning } from "../files/text-options.js";
+import { audited } from "./audit.js";
+import { CLEAN, type Dialect, type Given } from "./dialect.js";
+import { withoutFooter } from "./footer.js";
+import { type Head, HeadFinder, lineIn, type Remark, rulesOf } from "./head.js";
+import { uniqueNames } from "./header.js";
+import { escapesIn, isKnownEscape } from "./punctuation.js";
 
 export interface CsvFile {
   readonly text: TextFile;
-  readonly syntax: Syntax;
+  readonly dialect: Dialect;
+  readonly rules: RowRules;
   /** For each field. Null for the empty one after a separator that ends every line. */
   readonly names: readonly (string | null)[];
-  readonly hasHeader: boolean;
-  /** The lines above the table. */
-  readonly skipped: number;
-  /** A line end is known to be inside quotes, or may be. */
+  /** A line end is known to be inside a field, or may be. */
   readonly hasQuotedLineEnds: boolean;
 }
 
@@ -41,6 +34,10 @@ export interface TableSample {
   readonly preamble: Buffer;
   /** Those of the right shape. */
   readonly rows: readonly SplitRow[];
+  /** For a file that was only checked to be like another: that one. */
+  readonly model?: TableSample;
+  /** Its dialect follows from all of its lines. */
+  readonly isAudited: boolean;
   readonly estimatedRows: number;
   readonly isComplete: boolean;
   readonly warnings: readonly Diagnostic[];
@@ -48,191 +45,167 @@ export interface TableSample {
   placeOf(row: SplitRow): string;
 }
 
-const TOO_WIDE: RowError = {
-  code: "bad-csv",
-  message: `a row has more fields than the limit of ${MAX_COLUMNS}`,
-  hint: "set `separator:` if it was mistaken",
-  fatal: true,
-};
-export const ENOUGH_ROWS = 20;
-export const ENOUGH_BYTES = 2 << 20;
-export const TOTAL_WORDS = "(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal)";
-const TOTAL = new RegExp(`^${TOTAL_WORDS}:?$`, "i");
+/** A larger file is audited only when a scan meets its irregular line, so that checking a program stays quick. */
+const MAX_EAGER_AUDIT_BYTES = 64 << 20;
 
-export class TableSampler {
-  private readonly text: Buffer;
-  private readonly syntax: Syntax;
-  private readonly warnings: Diagnostic[] = [];
-  private readonly finder: TableFinder;
-  private readonly from: number;
-  /** From the first line that is not skipped by an option. */
-  private readonly all: SplitRow[];
+/** Whole lines of a sample, cut by a table's rules. */
+export interface Stretch {
+  readonly rows: readonly SplitRow[];
+  readonly irregular: readonly SplitRow[];
+  /** Where a row starts that the text doesn't finish. */
+  readonly unfinished?: number;
+}
 
-  constructor(
-    private readonly sample: TextSample,
-    private readonly request: SourceRequest,
-    cells: CellReader,
-  ) {
-    const { options, span } = request;
-    this.text = wholeLines(sample.head, sample.isComplete);
-    // Excel takes the separator from such a first line.
-    const announced = /^"?sep=([,;|\t:^~])"?[\r\n]/i.exec(this.text.toString("latin1", 0, 10))?.[1];
-    this.from = afterLines(this.text, (options.skip as number | undefined) ?? (announced ? 1 : 0));
-    this.finder = new TableFinder(this.text, this.from, cells, options.skip === undefined && options.header !== false);
-    const quote = options.quote === "" ? -1 : (characterOption("quote", options.quote, span) ?? '"').charCodeAt(0);
-    const syntax = { quote, trim: options.trim !== false };
-    const separator =
-      characterOption("separator", options.separator, span) ?? announced ?? this.detectSeparator(syntax);
-    this.syntax = { ...syntax, separator: separator.charCodeAt(0) };
-    if (quote === this.syntax.separator || (quote >= 0 && quote <= 32)) {
-      throw badOption("`quote:` can't be the separator or a space", "choose another", span);
-    }
-    this.all = rowsOf(this.text, this.from, this.syntax);
+export function stretchOf(finder: RowFinder, text: Buffer, from = 0): Stretch {
+  const [rows, irregular]: SplitRow[][] = [[], []];
+  const { width } = finder.rules;
+  for (let at = from; at < text.length; ) {
+    const row = finder.split(text, at, text.length);
+    if (!row) return { rows, irregular, unfinished: at };
+    at = row.next;
+    if (finder.isPassedOver(row, text)) continue;
+    if (!finder.isRegular(row, text)) irregular.push(row);
+    else if (row.cells.length === width) rows.push(row);
+    else rows.push({ ...row, cells: Array.from({ length: width }, (_, field) => row.cells[field] ?? null) });
   }
+  return { rows, irregular };
+}
 
-  get isEnough(): boolean {
-    return this.all.length >= (this.sample.head.length < ENOUGH_BYTES ? ENOUGH_ROWS : 1);
-  }
+/** The sampled rows of a table. */
+class Body {
+  readonly head: Stretch;
+  readonly hasQuotedLineEnds: boolean;
+  /** Those from further on that surely are rows. */
+  readonly probed: SplitRow[] = [];
+  /** Some line, or the file's end, calls for an option that is undecided. */
+  readonly isIrregular: boolean;
 
-  private detectSeparator(syntax: Omit<Syntax, "separator">): string {
-    const { best, rival } = this.finder.separator(syntax);
-    if (rival === undefined) return best;
-    const message = `both ${shown(best)} and ${shown(rival)} could separate the fields; ${shown(best)} is used`;
-    this.warn("guessed-separator", this.from, message, "set `separator:`");
-    return best;
-  }
-
-  finish({ declared, skipsBadRows }: FileSet): TableSample {
-    const { sample, text, syntax } = this;
-    const table = this.all.slice(this.finder.firstRow(this.all.slice(0, 100)));
-    const rest = this.all.at(-1)?.next ?? this.from;
-    const isOpen = text.includes(syntax.quote, rest) && syntax.quote >= 0;
-    if (isOpen && sample.isComplete) this.fail(text.indexOf(syntax.quote, rest), OPEN_QUOTE);
-    if (table.length === 0 && !sample.isComplete) this.fail(rest, ROW_TOO_LONG);
-    const [first] = table;
-    if (first && first.cells.length > MAX_COLUMNS) this.fail(first.start, TOO_WIDE);
-    const hasHeader = first !== undefined && this.hasHeader(table);
-    const body = table.slice(hasHeader ? 1 : 0);
-    const header = first === undefined ? [] : hasHeader ? this.headerCells(first, body) : first.cells.map(() => null);
-    const isSound = (row: SplitRow): boolean => !shapeError(row, header.length);
-    const unsound = body.find((row) => !isSound(row));
-    if (unsound && !skipsBadRows) this.fail(unsound.start, shapeError(unsound, header.length));
-    const headRows = body.filter((row) => isSound(row) && isUtf8(text.subarray(row.start, row.end)));
-    const probes = sample.probes.map((probe) => rowsOf(probe, 0, syntax));
-    const hasQuotedLineEnds = isOpen || [body, ...probes].some((rows) => rows.some(holdsLineEnd));
+  constructor(head: Head, end: number | undefined) {
+    const { sample, start } = head;
+    const position = end === undefined ? sample.head.length : positionOf(sample, end);
+    const text = position < sample.head.length ? head.text.subarray(0, Math.max(start, position)) : head.text;
+    const finder = new RowFinder(rulesOf(head));
+    this.head = stretchOf(finder, text, start);
+    const probes = sample.probes.map((probe) => stretchOf(finder, probe));
+    const spans = ({ rows, irregular }: Stretch): boolean =>
+      [rows, irregular].some((some) => some.some(({ spansLines }) => spansLines));
+    this.hasQuotedLineEnds = this.head.unfinished !== undefined || [this.head, ...probes].some(spans);
+    const last = sample.isComplete ? text.subarray(start) : sample.probes.at(-1);
+    const endsLikeFooter = last !== undefined && finder.endsLikeFooter(last, last.length) === true;
+    if (endsLikeFooter || end !== undefined) probes.pop();
     // A probe that may start inside quotes says nothing.
-    const rows = [headRows, ...probes.filter((rows) => !hasQuotedLineEnds && rows.every(isSound))].flat();
-    const start = first === undefined ? text.length : hasHeader ? first.next : first.start;
-    const inHead = new Set(headRows);
-    const placeOf = (row: SplitRow): string => (inHead.has(row) ? this.place(row.start) : sample.file.stored.name);
-    this.remark(table, rows, placeOf);
-    const file: CsvFile = {
-      text: { ...sample.file, start: offsetOf(sample, start) },
-      syntax,
-      names: this.namesOf(header, hasHeader, rows, declared),
-      hasHeader,
-      skipped: countLineEnds(text.subarray(0, first?.start ?? 0)),
-      hasQuotedLineEnds,
-    };
-    const sampledBytes = rows.reduce((bytes, row) => bytes + row.next - row.start, 0);
-    const estimatedRows = sample.isComplete
-      ? rows.length
-      : (rows.length * sample.textBytes) / Math.max(1, sampledBytes);
-    const preamble = text.subarray(0, start);
-    return { file, preamble, rows, estimatedRows, isComplete: sample.isComplete, warnings: this.warnings, placeOf };
-  }
-
-  private hasHeader(table: readonly SplitRow[]): boolean {
-    const { header } = this.request.options;
-    if (header !== undefined) return header === true;
-    const { hasHeader, isSure } = this.finder.header(table);
-    if (!isSure) {
-      const message = `the first row could be names or values, and is read as ${hasHeader ? "names" : "values"}`;
-      this.warn("guessed-header", table[0].start, message, "set `header: true` or `header: false`");
-    }
-    return hasHeader;
-  }
-
-  /** A separator at the end of only the header, or of only the other lines, is made up for. */
-  private headerCells(header: SplitRow, body: readonly SplitRow[]): readonly (string | null)[] {
-    const { cells, start, end } = header;
-    if (!isUtf8(this.text.subarray(start, end))) this.fail(start, { ...NOT_UTF_8, fatal: true });
-    const rowError = shapeError(header, cells.length);
-    if (rowError) this.fail(start, { ...rowError, fatal: true });
-    const allHave = (width: number): boolean => body.length > 0 && body.every((row) => row.cells.length === width);
-    if (cells.at(-1) === null && allHave(cells.length - 1)) return cells.slice(0, -1);
-    return allHave(cells.length + 1) && body.every((row) => row.cells.at(-1) === null) ? [...cells, null] : cells;
-  }
-
-  /** Without a header, a `schema:` of other names with one for each field names the fields in order. */
-  private namesOf(
-    header: readonly (string | null)[],
-    hasHeader: boolean,
-    rows: readonly SplitRow[],
-    declared: Schema,
-  ): (string | null)[] {
-    const names = uniqueNames(header);
-    if (!hasHeader && declared.length === names.length && !declared.some(({ name }) => names.includes(name))) {
-      return declared.map(({ name }) => name);
-    }
-    const isSpare = hasHeader && header.length > 1 && !header.at(-1) && rows.every((row) => !row.cells.at(-1));
-    return isSpare && this.sample.isComplete ? [...names.slice(0, -1), null] : names;
-  }
-
-  /** Warns of lines that are left out, and of rows that are read but may not be data. */
-  private remark([first]: readonly SplitRow[], rows: readonly SplitRow[], placeOf: (row: SplitRow) => string): void {
-    const { request } = this;
-    if (first === undefined) {
-      this.warnings.push(
-        warning(request, "empty-file", `${this.sample.file.stored.name} is empty`, "check what wrote it"),
-      );
-      return;
-    }
-    const title = this.all.find((row) => row.start < first.start && row.cells.some((cell) => cell));
-    if (title) {
-      const lines = countLineEnds(this.text.subarray(0, first.start));
-      const message = `${shown(this.text.toString("utf8", title.start, title.end))} is taken for a title, and the table starts at line ${lines + 1}`;
-      this.warn("skipped-title", title.start, message, `set \`skip: ${lines}\` if that is right, or \`skip: 0\``);
-    }
-    const empty = rows.find(({ cells }) => cells.length > 1 && cells.every((cell) => cell === null));
-    if (empty && request.options.empty_rows === undefined) {
-      const message = `${placeOf(empty)}: a row of nothing but separators is read as a row of nulls`;
-      this.warnings.push(warning(request, "empty-row", message, 'set `empty_rows: "skip"` or `empty_rows: "keep"`'));
-    }
-    const last = rows.findLast(({ cells }) => cells.some((cell) => cell));
-    const label = last?.cells.find((cell) => cell) ?? "";
-    if (last && TOTAL.test(label) && rows.filter(({ cells }) => cells.includes(label)).length === 1) {
-      const message = `${placeOf(last)}: the last row, ${shown(label)}, looks like a row of totals, and is read as data`;
-      this.warnings.push(warning(request, "total-row", message, "leave it out with `filter` if it is one"));
-    }
-  }
-
-  private line(position: number): number {
-    return 1 + countLineEnds(this.text.subarray(0, position));
-  }
-
-  private place(position: number): string {
-    return `${this.sample.file.stored.name}:${this.line(position)}`;
-  }
-
-  private warn(code: string, position: number, message: string, hint: string): void {
-    this.warnings.push(warning(this.request, code, `${this.place(position)}: ${message}`, hint));
-  }
-
-  private fail(position: number, rowError: RowError | undefined): void {
-    if (rowError) throw errorAt(this.sample.file.stored.name, this.line(position), rowError);
+    const trusted = this.hasQuotedLineEnds ? [] : probes;
+    for (const { rows, irregular } of trusted) if (irregular.length === 0) this.probed.push(...rows);
+    const isUnfinished = sample.isComplete && this.head.unfinished !== undefined;
+    this.isIrregular =
+      endsLikeFooter || isUnfinished || [this.head, ...trusted].some(({ irregular }) => irregular.length > 0);
   }
 }
 
-function holdsLineEnd({ cells }: SplitRow): boolean {
-  return cells.some((cell) => cell !== null && /[\r\n]/.test(cell));
+/** `mustAudit` is for a file in which a scan has met an irregular line. */
+export async function sampleTable(
+  sampler: Sampler,
+  set: FileSet,
+  given: Given,
+  cells: CellReader,
+  mustAudit: boolean,
+): Promise<TableSample> {
+  let finder: HeadFinder | undefined;
+  const sample = await sampler((text) => {
+    finder = new HeadFinder(text, given, cells);
+    return finder.isEnough;
+  });
+  let head = (finder as HeadFinder).finish();
+  let text = await textOf(head, head.dialect.skipFooter > 0);
+  let body = new Body(head, text.end);
+  const isCheap = sample.textBytes <= MAX_EAGER_AUDIT_BYTES;
+  const isAudited = head.undecided.length > 0 && (mustAudit || (body.isIrregular && isCheap));
+  if (isAudited) {
+    head = await audited(head, given, cells, set.skipsBadRows);
+    text = await textOf(head, head.dialect.skipFooter > 0 || head.header.length === 1);
+    body = new Body(head, text.end);
+  }
+  return { ...tableOf(head, text, body, set, given), isAudited };
 }
 
-function afterLines(text: Buffer, lines: number): number {
-  let at = 0;
-  for (let line = 0; line < lines && at < text.length; line++) {
-    while (!isLineEnd(text[at])) at++;
-    at = afterLineEnd(text, at);
+async function textOf({ sample, start, dialect }: Head, endsEarly: boolean): Promise<TextFile> {
+  const file = { ...sample.file, start: offsetOf(sample, start) };
+  return endsEarly ? withoutFooter(file, dialect.skipFooter) : file;
+}
+
+function tableOf(head: Head, text: TextFile, body: Body, set: FileSet, given: Given): Omit<TableSample, "isAudited"> {
+  const { sample, dialect, header } = head;
+  const { isComplete } = sample;
+  const { name } = text.stored;
+  const { irregular, unfinished } = body.head;
+  if (isComplete && unfinished !== undefined) throw errorAt(name, lineIn(head.text, unfinished), OPEN_QUOTE);
+  const rowError = irregular.length > 0 ? shapeError(irregular[0], header.length) : undefined;
+  if (rowError && head.undecided.length === 0 && !set.skipsBadRows)
+    throw errorAt(name, lineIn(head.text, irregular[0].start), rowError);
+  const isValid = isUtf8(head.text);
+  const headRows = body.head.rows.filter((row) => isValid || isUtf8(head.text.subarray(row.start, row.end)));
+  const rows = [...headRows, ...body.probed];
+  const placeOf = (row: SplitRow): string =>
+    headRows.includes(row) ? `${name}:${lineIn(head.text, row.start)}` : name;
+  const names = namesOf(head, rows, set.declared);
+  const file = { text, dialect, rules: rulesOf(head), names, hasQuotedLineEnds: body.hasQuotedLineEnds };
+  const sampledBytes = rows.reduce((bytes, row) => bytes + row.next - row.start, 0);
+  const estimatedRows = isComplete ? rows.length : (rows.length * sample.textBytes) / Math.max(1, sampledBytes);
+
+  const warn = (place: string, { code, message, hint }: Omit<Remark, "line">): Diagnostic =>
+    warning(set.request, code, `${place}: ${message}`, hint);
+  const warnings = [
+    ...quotingRemarks(dialect, given).map((remark) => warn(name, remark)),
+    ...head.remarks.map((remark) => warn(`${name}:${remark.line}`, remark)),
+  ];
+  if (header.length === 0) warnings.push(warning(set.request, "empty-file", `${name} is empty`, "check what wrote it"));
+  if (given.escape === undefined && dialect.escape === "" && mayHaveEscapes(head, rows))
+    warnings.push(warn(name, AMBIGUOUS_ESCAPES));
+  const empty = rows.find(({ cells }) => cells.length > 1 && cells.every((cell) => cell === null));
+  if (empty && given.emptyRows === undefined) warnings.push(warn(placeOf(empty), EMPTY_ROW));
+  return { file, preamble: head.text.subarray(0, head.start), rows, estimatedRows, isComplete, warnings, placeOf };
+}
+
+const EMPTY_ROW = {
+  code: "empty-row",
+  message: "a row of nothing but separators is read as a row of nulls",
+  hint: 'set `empty_rows: "skip"` or `empty_rows: "keep"`',
+};
+
+const AMBIGUOUS_ESCAPES = {
+  code: "ambiguous-escapes",
+  message: "its backslashes could be escapes, as a database writes them, and are read as text",
+  hint: 'set `escape: "\\\\"` if they are, or `escape: ""`',
+};
+
+/** The rows are as even either way, but every backslash is an escape that MySQL knows, and one is typical of it. */
+function mayHaveEscapes({ text, sample, header, judge }: Head, rows: readonly SplitRow[]): boolean {
+  const found = [text, ...sample.probes].flatMap((each) => [...escapesIn(each)]);
+  if (found.length === 0 || !found.every(isKnownEscape)) return false;
+  if (found.some((character) => /[\\\r\n]/.test(character))) return true;
+  const hasNull = (field: number): boolean => rows.some(({ cells }) => cells[field] === "\\N");
+  const keepsNull = judge.cells.spelling.nulls === undefined;
+  return keepsNull && header.some((_, field) => hasNull(field) && judge.columnKind(rows, field) === "text");
+}
+
+const QUOTING_REMARKS = { quote: "quotes are read as ordinary text", escape: "backslashes are read as escapes" };
+
+function quotingRemarks(dialect: Dialect, given: Given): Omit<Remark, "line">[] {
+  return (["quote", "escape"] as const)
+    .filter((option) => dialect[option] !== (given[option] ?? CLEAN[option]))
+    .map((option) => ({
+      code: `guessed-${option}`,
+      message: `${QUOTING_REMARKS[option]}, since the rows fit that best`,
+      hint: `set \`${option}: ${shown(dialect[option])}\` if that is right, or \`${option}: ${shown(CLEAN[option])}\``,
+    }));
+}
+
+/** Without a header, a `schema:` of other names with one for each field names the fields in order. */
+function namesOf({ header, dialect, sample }: Head, rows: readonly SplitRow[], declared: Schema): (string | null)[] {
+  const names = uniqueNames(header);
+  if (!dialect.header && declared.length === names.length && !declared.some(({ name }) => names.includes(name))) {
+    return declared.map(({ name }) => name);
   }
-  return at;
+  const isSpare = dialect.header && header.length > 1 && !header.at(-1) && rows.every((row) => !row.cells.at(-1));
+  return isSpare && sample.isComplete ? [...names.slice(0, -1), null] : names;
 }

@@ -15,7 +15,7 @@ export interface Expectation<Result> {
   /** Equal for two expectations of the same types. */
   readonly key: string;
   /** Undefined unless the file's sample is as expected. */
-  match(sample: Sampler): Promise<Result | undefined>;
+  match(sample: Sampler, position: number): Promise<Result | undefined>;
 }
 
 /** Up to this many files are all studied. Of more, about half as many are, evenly spread, for their statistics. */
@@ -26,7 +26,7 @@ const FILES_IN_ROUND = 64;
 export async function studyFiles<Studied, Matched>(
   set: FileSet,
   context: InspectContext,
-  study: (sample: Sampler) => Promise<Studied>,
+  study: (sample: Sampler, position: number) => Promise<Studied>,
   expect: (studied: readonly Studied[]) => Promise<Expectation<Matched>>,
 ): Promise<(Studied | Matched)[]> {
   const { length } = set.files;
@@ -42,8 +42,8 @@ export async function studyFiles<Studied, Matched>(
 
   let expected = await expectNow();
   const visit = async (sample: Sampler, position: number): Promise<void> => {
-    const result = (length - 1 - position) % spacing === 0 ? undefined : await expected.match(sample);
-    if (result === undefined) studied.set(position, await study(sample));
+    const result = (length - 1 - position) % spacing === 0 ? undefined : await expected.match(sample, position);
+    if (result === undefined) studied.set(position, await study(sample, position));
     else matched.set(position, { key: expected.key, result });
   };
   // A file that matched is looked at again if a later one changes the types.

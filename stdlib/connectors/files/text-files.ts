@@ -159,6 +159,14 @@ export function offsetOf({ file, head }: TextSample, position: number): number {
   return file.start + (isSingleByte(file.encoding) ? before.toString().length : before.length);
 }
 
+/** The position in the head of a file offset, or the head's end. */
+export function positionOf({ file, head }: TextSample, offset: number): number {
+  const count = offset - file.start;
+  return isSingleByte(file.encoding)
+    ? Buffer.byteLength(head.toString().slice(0, count))
+    : Math.min(count, head.length);
+}
+
 const TIMES_READ = 64;
 
 /** What a sample shows of one column. */

@@ -23,9 +23,15 @@ export function encodingOption({ options, span }: SourceRequest): string | undef
   }
 }
 
-/** A separator or a quote: one ASCII character that can't be part of a number, a date or a word. */
-export function characterOption(name: string, value: unknown, span?: Span): string | undefined {
+const CHARACTER_HINTS = {
+  separator: 'use one such as ",", ";", "|" or "\\t"',
+  quote: 'use "\\"", "\'", or "" for none',
+  escape: 'use "\\\\", or "" for none',
+};
+
+/** A separator, a quote or an escape: one ASCII character that can't be part of a number, a date or a word. */
+export function characterOption(name: keyof typeof CHARACTER_HINTS, value: unknown, span?: Span): string | undefined {
   if (value === undefined || /^[^\w\r\n\0+.\-\x80-\uffff]$/.test(String(value))) return value as string | undefined;
-  const hint = name === "quote" ? 'use "\\"", "\'", or "" for none' : 'use one such as ",", ";", "|" or "\\t"';
+  const hint = CHARACTER_HINTS[name];
   throw badOption(`\`${name}:\` takes one punctuation character of ASCII, not ${shown(String(value))}`, hint, span);
 }

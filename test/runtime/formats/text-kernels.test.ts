@@ -31,7 +31,7 @@ const digits = (count: number): string => Array.from({ length: count }, () => be
 const two = (limit: number): string => String(below(limit)).padStart(2, "0");
 const whole = (most: number): string => `${pick(["", "", "-"])}${BigInt(digits(1 + below(most)))}`;
 const date = (): string => `${pick([digits(4), `20${digits(2)}`, `${digits(2)}00`])}-${two(14)}-${two(33)}`;
-const yearLast = (mark = pick([..."/.-"])): string => `${below(32)}${mark}${two(14)}${mark}${digits(4)}`;
+const yearLast = (mark = pick([..."/.-"])): string => `${below(32)}${mark}${two(14)}${mark}${digits(pick([2, 4, 4]))}`;
 const clock = (): string =>
   `${pick([..."T "])}${two(25)}:${two(61)}${pick(["", `:${two(61)}`, `:${two(60)}.${digits(below(10))}`])}`;
 const offset = (): string => pick(["", "", "Z", `+${two(25)}`, `-${two(24)}:${two(61)}`]);
@@ -107,12 +107,13 @@ test("CSV cells of each type get the values that the slow reader gives", async (
     const column = { name: "x", ...rest };
     const texts = Array.from({ length: 2200 }, () => (below(8) ? make() : mutated(make(), "0-+.,e:Z é")));
     const text = texts.map((cell) => (below(5) ? `${cell};1\n` : ` "${cell}";1\r\n`)).join("");
-    const reading = { spelling: {}, columns: [column], output: [0], skipsEmptyRows: false };
-    const layout = { syntax: { separator: 0x3b, quote: 0x22, trim: true }, width: 2, fields: [0] };
+    const syntax = { separator: 0x3b, quote: 0x22, escape: -1, trim: true };
+    const rules = { syntax, width: 2, comment: "", shortRows: "error", emptyRows: "keep", undecided: [] } as const;
+    const layout = { rules, spelling: {}, columns: [column], fields: [0], output: [0] };
     const wanted = texts
       .map((cell) => cells.read(column, cell))
       .map((value) => (value === undefined ? "bad" : [value]));
-    assertSame(await parsed(text, [column], (region) => new CsvParser(region, reading, layout)), wanted, texts);
+    assertSame(await parsed(text, [column], (region) => new CsvParser(region, layout, true)), wanted, texts);
   }
 });
 

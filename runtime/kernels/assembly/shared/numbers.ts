@@ -134,6 +134,9 @@ export function shortDecimal(start: usize, end: usize, marks: v128): i64 {
   return (value << PLACES_BITS) | i64(places);
 }
 
+/** By how much the last result of `scaled` falls short. */
+let roundingError: f64 = 0;
+
 /** `(whole + tail) * 10^exponent`, worked out in twice a double's precision. NaN if it is too near a tie to be sure. */
 function scaled(whole: u64, tail: f64, exponent: i32): f64 {
   if (abs(exponent) > MAX_EXPONENT) return NaN;
@@ -145,6 +148,7 @@ function scaled(whole: u64, tail: f64, exponent: i32): f64 {
   const crossed = nearest * inline.always(restOfPower(exponent)) + (upper - nearest + lower + tail) * power;
   const rest = inline.always(productError(nearest, power, product)) + crossed;
   const above = product + rest * (1 + 1e-9);
+  roundingError = product - above + rest;
   return above === product + rest * (1 - 1e-9) ? above : NaN;
 }
 
@@ -161,23 +165,39 @@ function exponentOf(from: usize, end: usize): i32 {
   return size < 0 ? BAD_EXPONENT : sign === MINUS ? -size : size;
 }
 
-/** A number without a sign that has a fraction or an exponent, correctly rounded. NaN for any other text. */
-export function longFloat(start: usize, end: usize, mark: i32): f64 {
+/** A float keeps any number of this many digits. */
+const SAFE_DIGITS = 15;
+/** Past this many, `roundingError` is too rough to show whether it does. */
+const CHECKED_DIGITS = 27;
+
+/**
+ * A number without a sign that has a fraction or an exponent, correctly rounded. NaN for any other text, and if it
+ * `keepsDigits`, for one whose last digit the rounding may change.
+ */
+export function longFloat(start: usize, end: usize, mark: i32, keepsDigits: bool): f64 {
   const wholeEnd = inline.always(afterDigits(start));
   let count = i32(wholeEnd - start);
   if (wholeEnd >= end || u32(count - 1) >= u32(MAX_DIGITS) || hasLeadingZero(start, count)) return NaN;
   let whole = inline.always(digits(start, count));
-  if (byteAt(wholeEnd) !== mark) return scaled(whole, 0, exponentOf(wholeEnd, end));
+  if (byteAt(wholeEnd) !== mark)
+    return keepsDigits && count > SAFE_DIGITS ? NaN : scaled(whole, 0, exponentOf(wholeEnd, end));
   const fraction = wholeEnd + 1;
   const fractionEnd = inline.always(afterDigits(fraction));
   if (fractionEnd === fraction) return NaN;
+  let last = fractionEnd;
+  while (byteAt(last - 1) === ZERO) last--;
   let at = fraction;
-  if (whole === 0) for (count = 0; byteAt(at) === ZERO; ) at++;
-  const taken = min(i32(fractionEnd - at), MAX_DIGITS - count);
+  if (whole === 0) for (count = 0; at < last && byteAt(at) === ZERO; ) at++;
+  const significant = count + i32(last - at);
+  const taken = min(i32(last - at), MAX_DIGITS - count);
   if (taken > 0) whole = whole * wholePowerOfTen(taken) + inline.always(digits(at, taken));
   at += taken;
   // Digits after these change less than the margin that `scaled` leaves.
-  const further = min(i32(fractionEnd - at), 15);
+  const further = min(i32(last - at), 15);
   const tail = further > 0 ? f64(digits(at, further)) / powerOfTen(further) : 0;
-  return inline.always(scaled(whole, tail, exponentOf(fractionEnd, end) - i32(at - fraction)));
+  const exponent = exponentOf(fractionEnd, end) - i32(at - fraction);
+  const value = inline.always(scaled(whole, tail, exponent));
+  if (!keepsDigits || significant <= SAFE_DIGITS) return value;
+  if (significant > CHECKED_DIGITS || abs(exponent - further) > MAX_EXPONENT) return NaN;
+  return abs(roundingError) < 0.4999 * inline.always(powerOfTen(exponent - further)) ? value : NaN;
 }

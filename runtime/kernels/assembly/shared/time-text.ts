@@ -52,7 +52,7 @@ function pairAt(pairs: i64, position: i32): u32 {
   return u32(pairs >> (8 * position)) & 0xff;
 }
 
-/** As in `31/1/2024` and `01.31.2024`. */
+/** As in `31/1/2024`, `31/1/24` and `01.31.2024`. */
 function daysWithYearLast(start: usize, order: i32): i64 {
   const firstEnd = afterDigits(start);
   const mark = byteAt(firstEnd);
@@ -61,8 +61,13 @@ function daysWithYearLast(start: usize, order: i32): i64 {
   if (secondEnd - firstEnd - 2 >= 2 || byteAt(secondEnd) !== mark) return NO_TIME;
   const first = shortDigits(start, i32(firstEnd - start));
   const second = shortDigits(firstEnd + 1, i32(secondEnd - firstEnd - 1));
-  const year = shortDigits(secondEnd + 1, 4);
+  let year = shortDigits(secondEnd + 1, 4);
   dateEnd = secondEnd + 5;
+  if (year < 0 && mark === SLASH) {
+    year = shortDigits(secondEnd + 1, 2);
+    if (year >= 0) year += year < 69 ? 2000 : 1900;
+    dateEnd = secondEnd + 3;
+  }
   return order === DAY_FIRST_ORDER ? daysOf(year, second, first) : daysOf(year, first, second);
 }
 

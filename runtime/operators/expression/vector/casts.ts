@@ -35,7 +35,7 @@ function print(region: Region, { type }: { readonly type: DataType }): VectorFun
 function readPlain(type: DataType, values: number, low: number): number {
   switch (type.kind) {
     case "float":
-      return textCells.readFloats(values, POINT);
+      return textCells.readFloats(values, POINT, false);
     case "decimal":
       return textCells.readDecimals(values, low, POINT, type.precision, type.scale);
     case "date":

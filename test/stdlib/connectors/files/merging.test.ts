@@ -85,7 +85,8 @@ test("an int64 isn't rounded to meet another file's float", async () => {
     const from = (options = "") => `from ${format}("${format}/"${options})`;
     const exact = ["9007199254740993", "2", "0.5"];
     if (format === "csv" || format === "jsonl") {
-      deepStrictEqual((await rowsOf(`${from()} | select(id)`)).flat(), exact);
+      const decimals = ["9007199254740993.0", "2.0", "0.5"];
+      deepStrictEqual((await rowsOf(`${from()} | select(id)`)).flat(), format === "csv" ? decimals : exact);
       continue;
     }
     match((await failureOf(from())).message, /column id: 9007199254740993 doesn't fit float/);

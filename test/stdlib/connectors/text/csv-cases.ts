@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { explainOf } from "../../../support/queries.js";
@@ -108,7 +109,10 @@ function widens(name: string, row: string, late: string, type: string, value: un
 
 widens("a fraction", "4", "0.5", "float", 0.5);
 widens("a large integer", "4", "9007199254740993", "int64", 9007199254740993n);
-widens("a large integer among floats", "0.5", "9007199254740993", "string", "9007199254740993");
+widens("a large integer among floats", "0.5", "9007199254740993", "decimal(38, 1)", "9007199254740993.0");
+widens("more digits than a float holds", "0.125", "12345678901234567.89", "decimal(38, 3)", "12345678901234567.890");
+widens("an amount without its sign", "$4.50", "4", "string", "4");
+widens("another currency", "$4.50", "£4.50", "string", "£4.50", 'encoding: "latin1"');
 widens("a leading zero", "4", "04", "string", "04");
 widens("a decimal comma", "1.234", '"1,5"', "string", "1,5", 'decimal: "."');
 widens("a first value", "", "3", "int", 3);
@@ -157,6 +161,35 @@ test("late: a doubt is reported only if no row settles it", async () => {
     const found = await read('from csv("late.csv") | agg(m = max(d))');
     assert.equal([found.schema, found.codes], [schema, codes]);
   }
+});
+
+test("late: irregular lines are found and counted, wherever they are", async () => {
+  const { text, before, count } = buried(
+    "early-row-tag,1,x\n",
+    '# paused, at noon, today\nshort,1\nlate,1,"a \\"b\\""\nshort\n',
+  );
+  const whole = `tag,v,note\n${text}Total,${count + 2},\n`;
+  for (const content of [whole, gzipSync(whole)]) {
+    put("late.csv", content);
+    const found = await read('from csv("late.csv") | agg(n = count(), s = sum(v))', { partitionSize: 40_000 });
+    assert.equal(found.rows, [[count + 3, count + 2]]);
+    assert.equal(found.codes, ["guessed-escape", "skipped-comment", "skipped-footer", "short-rows"]);
+    assert.match(found.said, `late.csv:${before + 3}: 2 rows with fewer`);
+  }
+});
+
+test("late: two stray quotes in a TSV swallow no rows", async () => {
+  const { text, before } = buried("early-row-tag\tx\n", 'a\t"open\nb\tmid\nc\t5"\n');
+  put("late.csv", `tag\tv\n${text}`);
+  await assertFails('from csv("late.csv") | agg(n = count())', [`late.csv:${before + 2}:`, "quote:"], LATE_SIZES);
+});
+
+test("of many files, each one's totals are left out and reported", async () => {
+  const rows = "an-item-with-a-name-that-is-long-enough-to-pass-the-sample,1\n".repeat(200);
+  for (let i = 0; i < 40; i++) put(`sums/${i}.csv`, `k,n\n${rows}${i > 9 ? "Total,200\n" : ""}`);
+  const found = await read('from csv("sums/") | agg(s = sum(n))');
+  assert.equal(found.rows, [[8000]]);
+  assert.match(found.said, "likewise in 9 more files");
 });
 
 test("late: a quote that never closes", async () => {
@@ -209,8 +242,8 @@ test("of many files, each that differs counts, wherever it is", async () => {
   assert.equal(byFolder.rows.flat(), [0, 63, 1, 63, 2, 63, 3, 8]);
   const declared = await read('from csv("lots/", schema: {day: date}) | filter(id == 61) | select(day)');
   assert.equal(declared.rows, [["2024-04-03"]]);
-  put("lots/part=2/70.csv", `${usual(70)}1,2\n`);
-  await assertFails('from csv("lots/") | take(1)', ["70.csv:4", "2 fields"], [undefined]);
+  put("lots/part=2/70.csv", `${usual(70)}1,2`);
+  await assertFails('from csv("lots/") | take(1)', ["70.csv:4", "cut short"], [undefined]);
 });
 
 test("of many files, one that was like the first is looked at again when a later one changes the types", async () => {

@@ -38,7 +38,7 @@ test("columns of numbers are read as JavaScript rounds them", async () => {
   ]);
   rows.push(["-0", "4503599627370496.5"], ["9007199254740991", "4503599627370497.5"], ["0", "-0"]);
   put("numbers.csv", `i,x\n${rows.map(([i, x], row) => (row % 9 ? `${i},${x}` : `"${i}","${x}"`)).join("\n")}`);
-  const found = await rowsOf('from csv("numbers.csv")');
+  const found = await rowsOf('from csv("numbers.csv", schema: {x: float})');
   for (const [row, [i, x]] of rows.entries()) {
     if (!Object.is(found[row][0], Number(i) + 0) || !Object.is(found[row][1], Number(x)))
       assert.unreachable(`${i},${x}`);
@@ -171,6 +171,24 @@ test("types come back without a schema", async () => {
   for (const format of ["csv", "jsonl"]) {
     await rowsOf(`${source} | write(${format}("typed.${format}"))`);
     assert.equal(await read(`from ${format}("typed.${format}")`), await read(source));
+  }
+});
+
+test("what could be taken for something else comes back without options", async () => {
+  const totals = ["Total", "TOTALE:", "Totaal", "Grand total", "Gesamt", "Summe", "sum"];
+  const tables = [
+    '{g: "a", `1`: 5, `2.5`: 7}, {g: "b", `1`: 3, `2.5`: 4}',
+    '{`2024-01-31`: date("2024-02-01"), NA: 1, `true`: false}',
+    "{x: 1.125, y: -12.375, z: 0.125}",
+    '{d: decimal("12345678901234567890.125", 38, 3)}, {d: decimal("1.125", 38, 3)}',
+    '{s: "# a, b", t: "\\\\N"}, {s: "1", t: "a\\\\tb"}, {s: "2", t: "c"}',
+    ...totals.map((label) => `{k: "a", n: 2}, {k: "b", n: 3}, {k: "${label}", n: 5}`),
+  ];
+  for (const [i, table] of tables.entries()) {
+    const source = `from rows([${table}])`;
+    await rowsOf(`${source} | write(csv("back${i}.csv", separator: "${i % 2 ? "," : ";"}"))`);
+    const [found, wanted] = [await read(`from csv("back${i}.csv")`), await read(source)];
+    assert.equal([found.schema, found.rows], [wanted.schema, wanted.rows]);
   }
 });
 

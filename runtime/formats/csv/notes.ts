@@ -1,0 +1,33 @@
+// The words by which a line shows that it is about a table, and not of it.
+import type { SplitRow } from "./fields.js";
+
+/** What starts a comment in a file that has any. With a space after it, it rarely starts a value. */
+export const COMMENT_MARK = "#";
+export const SPACED_COMMENT_MARK = "# ";
+
+export const TOTAL_LABEL = /^(?:grand )?(?:totals?|sum|summe|gesamt(?:summe|ergebnis)?|totale|totaal)\b/i;
+
+export const FOOTNOTE =
+  /^\(?[\d,]+ (?:rows?|records?)\b|^(?:sources?|notes?|quelle) ?:|^©|^(?:generated|exported) (?:at|by|from|on|with)\b|^end of (?:data|file|report)\b/i;
+
+export function isWordy(text: string): boolean {
+  return /\p{L}{2}\S* \S/u.test(text);
+}
+
+export function filledCells({ cells }: SplitRow): number {
+  return cells.filter((cell) => cell).length;
+}
+
+/** A row's first cell that has any text. */
+export function labelOf({ cells }: SplitRow): string {
+  return cells.find((cell) => cell) ?? "";
+}
+
+/** Whether a file's last row could end a footer, although it is as wide as the table. */
+export function mayEndFooter(row: SplitRow, followsBlankLine: boolean): boolean {
+  const label = labelOf(row);
+  // Where spaces separate, a footnote is several cells.
+  if (FOOTNOTE.test(label) || (label[0] === "(" && FOOTNOTE.test(row.cells.join(" ")))) return true;
+  if (row.cells.length === 1) return false;
+  return label === "" || TOTAL_LABEL.test(label) || (isWordy(label) && filledCells(row) === 1) || followsBlankLine;
+}
