@@ -17,16 +17,18 @@ export function* compileProjection(
   exprs: readonly Expr[],
   catalog: FunctionCatalog,
 ): Steps<ProjectionSpec> {
-  const program = new ExpressionProgram(schema, exprs, catalog);
+  const computed = exprs.filter((expr) => expr.kind !== "column");
+  const program = new ExpressionProgram(schema, computed, catalog);
   const { sharing, writer, steps } = program;
   for (const piece of sharing.plan(sharing.roots)) {
     program.column(piece);
     if (isTimeToYield()) yield;
   }
   const outputs: number[] = [];
-  for (const root of sharing.roots) {
-    outputs.push(program.column(root));
-    if (root.kind === "call" && isTimeToYield()) yield;
+  const roots = sharing.roots.values();
+  for (const expr of exprs) {
+    outputs.push(program.column(expr.kind === "column" ? expr : (roots.next().value as Expr)));
+    if (expr.kind === "call" && isTimeToYield()) yield;
   }
   const cells = outputs.filter((_, i) => layoutOf(exprs[i].type) !== "number");
   const addsCells = new Set(cells.filter((position) => position < schema.length)).size < cells.length;
