@@ -13,12 +13,13 @@ import { threshold } from "../../runtime/thresholds.js";
 import { layoutOf } from "../../runtime/vector/column.js";
 import { fieldOf } from "../../runtime/vector/types.js";
 import type { Catalog } from "../lower/connector.js";
+import { finish } from "../steps.js";
 import { nodesOf, planHash, rewriteUnshared } from "../verbs/common/plans.js";
 import { estimate, mustReadAll } from "../verbs/facts.js";
 import type { Plan } from "../verbs/index.js";
 import type { TopK } from "../verbs/top-k.js";
 import type { Rule } from "./optimize.js";
-import { pruneColumns } from "./prune-columns.js";
+import { withoutUnreadColumns } from "./prune-columns.js";
 import { FilterPusher } from "./push-join-keys.js";
 
 /** A first pass may read this share of the scan's bytes. */
@@ -62,6 +63,6 @@ function firstPass(node: TopK, catalog: Catalog): TopK | undefined {
   const { rows, bytes } = estimate(scan);
   const filtersRows = catalog.connectors.get(scan.source.connector)?.pushdown.applied !== undefined;
   if (!filtersRows || node.count * PAGE_ROWS > rows) return undefined;
-  const first = pruneColumns.apply({ ...node, keys: node.keys.slice(0, 1) }, catalog) as TopK;
+  const first = finish(withoutUnreadColumns({ ...node, keys: node.keys.slice(0, 1) })) as TopK;
   return estimate(nodesOf(first)[0]).bytes <= FIRST_PASS_SHARE * bytes ? first : undefined;
 }
