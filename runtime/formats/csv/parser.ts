@@ -78,6 +78,10 @@ export class CsvParser implements RowParser {
     return { length, columns: this.layout.output.map((column) => this.readers[column].take(length, bytes)) };
   }
 
+  skim(window: TextWindow, position: number): boolean {
+    return this.finder.skim(window, position);
+  }
+
   private readRun(window: TextWindow, first: number): number {
     const { syntax, emptyRows } = this.layout.rules;
     const found = this.finder.findRun(window, Math.min(this.runRows, SLOT_ROWS - first));

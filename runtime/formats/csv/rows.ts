@@ -2,7 +2,7 @@
 import { Region } from "../../kernels/heap.js";
 import { kernels, viewAt } from "../../kernels/module.js";
 import { isLineEnd } from "../text/ascii.js";
-import { countLineEnds, type Range } from "../text/lines.js";
+import { countLineEnds, type Range, skimLines } from "../text/lines.js";
 import { SLOT_ROWS } from "../text/slots.js";
 import { openText, type TextFile } from "../text/stream.js";
 import { TextWindow, WINDOW_BYTES } from "../text/window.js";
@@ -89,6 +89,24 @@ export class RowFinder {
     const { syntax, comment, undecided } = this.rules;
     if (startsWith(bytes, at, comment)) return splitLine(syntax, bytes, at, limit);
     return (undecided.includes("comment") ? splitRowOrComment : splitRow)(this.cursor, bytes, at, limit);
+  }
+
+  /** `RowParser.skim`. It never stops at a blank line, so the task that meets a file's end has its last line too. */
+  skim(window: TextWindow, position: number): boolean {
+    const { bytes, limit } = window;
+    const { syntax } = this.rules;
+    const text = bytes.subarray(window.at, limit);
+    if (![syntax.quote, syntax.escape].some((byte) => byte >= 0 && text.includes(byte))) skimLines(window, position);
+    while (window.at < limit) {
+      const { at } = window;
+      if (at >= position && !isLineEnd(bytes[at])) return true;
+      const count = at < position ? this.findRun(window, SLOT_ROWS) : 0;
+      const reached = count > 0 ? rowStarts.subarray(0, count + 1).findLast((start) => start <= position) : undefined;
+      const next = reached !== undefined && reached > at ? reached : this.split(bytes, at, limit)?.next;
+      if (next === undefined) break;
+      window.at = next;
+    }
+    return false;
   }
 
   /** Whether the rules make no row of a line, even an empty one. */

@@ -33,7 +33,7 @@ export interface RowParser {
    * Moves the window's `at` to the first row that starts from `position` on, reading as little as it can of those before.
    * False if the window holds no such row. After a trial, `at` will be put back.
    */
-  skim?(window: TextWindow, position: number, isTrial: boolean): boolean;
+  skim(window: TextWindow, position: number, isTrial: boolean): boolean;
 }
 
 const MIN_RUN_ROWS = 8;
@@ -96,7 +96,7 @@ async function* scanRange(
       if (!(await window.advance())) throw new BadRow(ROW_TOO_LONG, window.offset + window.at);
       if (share) {
         // Whatever stops the skimming lies in an earlier share, whose task reports it.
-        isInShare ||= parser.skim?.(window, share.start - window.offset, false) === true;
+        isInShare ||= parser.skim(window, share.start - window.offset, false);
         if (!isInShare) continue;
         endWithShare(parser, window, share);
       }
@@ -116,7 +116,7 @@ async function* scanRange(
 
 function endWithShare(parser: RowParser, window: TextWindow, { end }: Range): void {
   const { at, limit, offset } = window;
-  if (end - offset < limit && parser.skim?.(window, end - offset, true)) window.endBeforeRow(window.at);
+  if (end - offset < limit && parser.skim(window, end - offset, true)) window.endBeforeRow(window.at);
   window.at = at;
 }
 

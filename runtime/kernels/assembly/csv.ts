@@ -14,6 +14,7 @@ import {
   NULL_CELL,
   PLAIN_CELL,
   repeated,
+  runningParity,
   SPACE,
   TAB,
   ZERO,
@@ -74,16 +75,6 @@ function matches(a: v128, b: v128, c: v128, d: v128, wanted: v128): u64 {
 
 function holds(a: v128, b: v128, c: v128, d: v128, wanted: v128): v128 {
   return v128.or(v128.or(i8x16.eq(a, wanted), i8x16.eq(b, wanted)), v128.or(i8x16.eq(c, wanted), i8x16.eq(d, wanted)));
-}
-
-/** Each bit becomes the parity of the bits up to it. */
-function runningParity(bits: u64): u64 {
-  let parity = bits ^ (bits << 1);
-  parity ^= parity << 2;
-  parity ^= parity << 4;
-  parity ^= parity << 8;
-  parity ^= parity << 16;
-  return parity ^ (parity << 32);
 }
 
 /** Stores the positions of the four lowest bits, and gives the others. Too many cost less than a branch for each. */

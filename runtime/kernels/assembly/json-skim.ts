@@ -1,5 +1,15 @@
 // AssemblyScript. Passes over JSON by its quotes and brackets alone, 64 bytes at a time. It checks nothing.
-import { BACKSLASH, bitsOf, CLOSE_BRACE, equalTo, LOWER_CASE, OPEN_BRACE, QUOTE, repeated } from "./shared/characters";
+import {
+  BACKSLASH,
+  bitsOf,
+  CLOSE_BRACE,
+  equalTo,
+  LOWER_CASE,
+  OPEN_BRACE,
+  QUOTE,
+  repeated,
+  runningParity,
+} from "./shared/characters";
 
 const BLOCK_BYTES = 64;
 
@@ -13,16 +23,6 @@ function bitsAt(block: usize, byte: i32, ignored: v128): u64 {
       inline.always(equalTo(v128.or(v128.load(block, 48), ignored), byte)),
     ),
   );
-}
-
-/** Each bit says whether an odd number of bits are set up to there. */
-function parities(bits: u64): u64 {
-  let odd = bits ^ (bits << 1);
-  odd ^= odd << 2;
-  odd ^= odd << 4;
-  odd ^= odd << 8;
-  odd ^= odd << 16;
-  return odd ^ (odd << 32);
 }
 
 /**
@@ -48,7 +48,7 @@ export function afterValues(text: usize, from: i32, limit: i32): i32 {
       backslashes &= ~(first | escaped);
     }
     const inString =
-      inline.always(parities(inline.always(bitsAt(text + at, QUOTE, exact)) & ~escaped)) ^ startsInString;
+      inline.always(runningParity(inline.always(bitsAt(text + at, QUOTE, exact)) & ~escaped)) ^ startsInString;
     startsInString = u64(i64(inString) >> 63);
     const opens = inline.always(bitsAt(text + at, OPEN_BRACE, either)) & ~inString;
     let closes = inline.always(bitsAt(text + at, CLOSE_BRACE, either)) & ~inString;

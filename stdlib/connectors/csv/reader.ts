@@ -17,7 +17,7 @@ import { badOption, warning } from "../files/text-options.js";
 import { fieldsOf, inferTypes, readingOf, statisticsOf, tallyColumns, widened } from "./columns.js";
 import { givenDialect, sharedOptions } from "./dialect.js";
 import { expectTables } from "./expectation.js";
-import { type CsvDetail, isOnePiece, readBlocks } from "./scan.js";
+import { type CsvDetail, needsStart, readBlocks } from "./scan.js";
 import { sampleTable, stretchOf } from "./table.js";
 import { conventionWarnings, missingColumns, textWarning, textWarnings } from "./warnings.js";
 
@@ -38,7 +38,7 @@ export const csvReader: FormatReader<CsvDetail, readonly Block[]> = {
   split(scan, wanted, context) {
     const { files } = scan.contents.found;
     const texts = files.map(({ text }) => text);
-    return splitIntoBlocks(scan, texts, wanted, context, (file) => isOnePiece(files[file]));
+    return splitIntoBlocks(scan, texts, wanted, context, (file) => needsStart(files[file]));
   },
   read: readBlocks,
   revise,

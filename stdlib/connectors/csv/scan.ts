@@ -48,7 +48,7 @@ export function readBlocks(
 }
 
 /** Whether a file's rows can't be found from its middle. */
-export function isOnePiece({ rules, hasQuotedLineEnds }: CsvFile): boolean {
+export function needsStart({ rules, hasQuotedLineEnds }: CsvFile): boolean {
   return hasQuotedLineEnds && !canSurvey(rules);
 }
 

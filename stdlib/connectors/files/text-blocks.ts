@@ -68,7 +68,6 @@ export function splitIntoBlocks(
   positions: readonly number[],
   context: LowerContext,
   needsStart?: (file: number) => boolean,
-  canSkim = false,
 ): Split<FilePart<readonly Block[]>> {
   const { node, set } = scan;
   const { partitionBytes } = set;
@@ -84,9 +83,7 @@ export function splitIntoBlocks(
   const countOf = (index: number): number =>
     isSplit(index)
       ? Math.max(1, Math.ceil(sizeOf(index) / size))
-      : canSkim
-        ? shareCount(files[index], threadBytes, context, partitionBytes)
-        : 1;
+      : shareCount(files[index], threadBytes, context, partitionBytes);
   const cuts = positions.reduce((sum, index) => sum + countOf(index) - 1, 0);
   if (cuts >= (size < TINY_BYTES ? MAX_TINY_BLOCKS : LIMITS.partitions)) {
     const message = `a partition size of ${formatSize(size)} cuts ${formatSize(total)} into ${cuts + positions.length} partitions`;

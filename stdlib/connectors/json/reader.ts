@@ -156,7 +156,7 @@ export const jsonReader: FormatReader<JsonDetail, readonly Block[]> = {
   inspect,
   split(scan, wanted, context) {
     const { files, framings } = scan.contents.found;
-    return splitIntoBlocks(scan, files, wanted, context, (file) => framings[file] !== "lines", true);
+    return splitIntoBlocks(scan, files, wanted, context, (file) => framings[file] !== "lines");
   },
   read(scan) {
     const { found } = scan.contents;

@@ -36,7 +36,7 @@ async function inspect(set: FileSet, context: InspectContext): Promise<FileConte
 
 export const linesReader: FormatReader<LinesDetail, readonly Block[]> = {
   inspect,
-  split: (scan, files, context) => splitIntoBlocks(scan, scan.contents.found.files, files, context, undefined, true),
+  split: (scan, files, context) => splitIntoBlocks(scan, scan.contents.found.files, files, context),
   read: (scan) => ({
     operator: callOperator("scanLines", { ...blockSpecOf(scan), keepsText: scan.columns.length > 0 }),
   }),

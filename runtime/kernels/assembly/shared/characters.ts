@@ -57,6 +57,16 @@ export function bitsOf(a: v128, b: v128, c: v128, d: v128): u64 {
   return u64(u32(low)) | (u64(u32(i8x16.bitmask(c) | (i8x16.bitmask(d) << 16))) << 32);
 }
 
+/** Each bit becomes the parity of the bits up to it. */
+export function runningParity(bits: u64): u64 {
+  let parity = bits ^ (bits << 1);
+  parity ^= parity << 2;
+  parity ^= parity << 4;
+  parity ^= parity << 8;
+  parity ^= parity << 16;
+  return parity ^ (parity << 32);
+}
+
 /** A bit for each of the 16 bytes from `at` that is no digit, and one more after them. */
 export function nonDigitBits(at: usize): i32 {
   return i8x16.bitmask(i8x16.add_sat_u(i8x16.sub(v128.load(at), repeated(ZERO)), repeated(0x7f - 9))) | (1 << 16);

@@ -135,7 +135,7 @@ test("tasks that share a file read each row once, and agree on its bad rows", as
     deepStrictEqual((await read(source(', rejects: "bad.jsonl"'), { partitionSize })).rows, expected);
     assert.is(JSON.parse(readFileSync("bad.jsonl", "utf8")).line, line);
     await assertFails(source(""), [`shared:${line}:`], [partitionSize]);
-    if (format !== "csv") assert.match(await explainOf(source(""), { partitionSize }), "skims");
+    assert.match(await explainOf(source(""), { partitionSize }), "skims");
   }
 });
 
