@@ -69,10 +69,15 @@ export function expectTables(tables: readonly TableSample[], typing: Typing): Ex
       warnings: model.warnings
         .filter(({ code }) => code.startsWith("skipped-"))
         .map((each) => ({ ...each, message: name + each.message.slice(file.text.stored.name.length) })),
-      placeOf: () => name,
+      placeOf: constantly(name),
     };
   }
   return { key: [...new Set(keys)].sort().join(), match };
+}
+
+/** A closure made in `match` would keep each file's sample alive. */
+function constantly(place: string): () => string {
+  return () => place;
 }
 
 /** Whether any file that starts as this one does has its dialect, until a scan says otherwise. */
