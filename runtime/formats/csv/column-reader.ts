@@ -39,7 +39,7 @@ export class ColumnContext {
       inUtc: tz === undefined,
       cutsNanos: candidates === undefined,
       keepsDigits: candidates !== undefined,
-      isOdd: currency !== undefined && candidates !== undefined,
+      sign: currency && Buffer.from(currency),
       nullWords: ambiguity || type.kind === "bytes" ? undefined : this.usualNulls,
     };
   }

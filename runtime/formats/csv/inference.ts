@@ -76,7 +76,9 @@ const MAX_TYPED_LENGTH = 400;
 const BOOL_WORD = /^(?:true|false|yes|no)$/i;
 /** Shortcuts for the usual numbers. Three digits after a point could be thousands. */
 const PLAIN_INT = /^-?(?:0|[1-9]\d{0,14})$/;
-const PLAIN_FLOAT = /^-?(?:0|[1-9]\d{0,14})\.(?:\d\d?|\d{4,22})$/;
+const PLAIN_FLOAT = /^-?(?:0|[1-9]\d{0,14})\.\d{1,22}$/;
+const THREE_PLACES = /^-?[1-9]\d{0,2}\.\d{3}$/;
+const LONG_INT = /^-?[1-9]\d{15,18}$/;
 /** The same for ISO 8601, on the days that every month has. */
 const PLAIN_TIME =
   /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])(?:[T ](?:[01]\d|2[0-3])(?::[0-5]\d){2}(?:\.\d{1,6})?Z?)?$/;
@@ -128,8 +130,15 @@ function boolCandidates(text: string): number {
   return BOOL_WORD.test(text) ? IS_BOOL | (text.length === 2 ? ONLY_THE_WORD_NO : 0) : 0;
 }
 
+function withEitherMark(types: number): number {
+  return types | (types << COMMA_SHIFT);
+}
+
 function numberCandidates(text: string): number {
   if (PLAIN_INT.test(text)) return NUMBER_BITS | NO_POINT | NO_COMMA | NO_CURRENCY;
+  if (THREE_PLACES.test(text)) return FITS_FLOAT | FITS_DECIMAL | WITH_COMMA | NO_COMMA | NO_CURRENCY;
+  const whole = LONG_INT.test(text) ? typesThatFit(text) : 0;
+  if (whole & FITS_INT64) return withEitherMark(whole | FITS_DECIMAL) | NO_POINT | NO_COMMA | NO_CURRENCY;
   if (PLAIN_FLOAT.test(text)) {
     const isKept = text.length <= 16 || String(Number(text)) === text || floatKeepsDigits(text);
     return (isKept ? FITS_FLOAT : 0) | FITS_DECIMAL | NO_COMMA | NO_CURRENCY;
@@ -146,7 +155,7 @@ function fits(text: string, mark: DecimalMark): number {
   const plain = plainNumber(text, mark);
   const types = plain === undefined ? 0 : typesThatFit(plain);
   if (plain === undefined || types === 0 || !/\d/.test(plain)) return types;
-  if (types & FITS_INT64) return types | FITS_DECIMAL;
+  if (types & FITS_INT64 || (plain.length <= 15 && !/e/i.test(plain))) return types | FITS_DECIMAL;
   const { whole, places } = digitsOf(plain);
   const isKept = !/[.e]/i.test(plain) || floatKeepsDigits(plain);
   return (isKept ? types : 0) | (whole + places <= MAX_DECIMAL_DIGITS ? FITS_DECIMAL : 0);
@@ -255,7 +264,7 @@ export function typesOf(candidates: number, spelling: Spelling): number {
   const mark = settledMark(candidates) ?? likelyMark(candidates, spelling);
   const types = ((mark === "," ? 0 : candidates) | (mark === "." ? 0 : candidates >> COMMA_SHIFT)) & WITH_POINT;
   const dates = candidates & (DAY_FIRST | MONTH_FIRST) ? ORDER_BITS : 0;
-  return (candidates & ~MARK_BITS & ~ORDER_BITS) | types | (types << COMMA_SHIFT) | NO_POINT | NO_COMMA | dates;
+  return (candidates & ~MARK_BITS & ~ORDER_BITS) | withEitherMark(types) | NO_POINT | NO_COMMA | dates;
 }
 
 export function chooseType(candidates: number, spelling: Spelling): InferredType {

@@ -107,8 +107,8 @@ export interface Notation {
   readonly cutsNanos: boolean;
   /** A float is read only if it has all of a number's digits. */
   readonly keepsDigits?: boolean;
-  /** No plain spelling fits the column, as when each number must have a currency sign. */
-  readonly isOdd?: boolean;
+  /** The currency sign that each number has. */
+  readonly sign?: Buffer;
   /** They are null where they are no value. */
   readonly nullWords?: NullWords;
 }
@@ -133,9 +133,13 @@ export abstract class ScalarSlots extends Slots {
   /** Reads `count` cells from `first` on, and gives how many precede a type conflict. */
   read(text: Uint8Array, first: number, count: number, readOdd: OddCellReader): number {
     const { states } = this;
+    const { sign } = this.notation;
     for (let from = first; from < first + count; from += SLOT_ROWS) {
-      this.select(text, from, Math.min(SLOT_ROWS, first + count - from));
+      const rows = Math.min(SLOT_ROWS, first + count - from);
+      this.select(text, from, rows);
+      if (sign) textCells.selectAmounts(sign.readUIntLE(0, sign.length), sign.length);
       let odd = this.readPlain(from);
+      if (sign) this.select(text, from, rows);
       if (odd > 0) odd = this.notation.nullWords?.dropFrom(odd) ?? odd;
       for (let i = 0; i < odd; i++) {
         const row = from + oddRows[i];
@@ -181,12 +185,11 @@ class NumberSlots extends ScalarSlots {
 
   protected readPlain(first: number): number {
     const { type, highs } = this;
-    const { mark, dates, inUtc, cutsNanos, keepsDigits = false, isOdd } = this.notation;
+    const { mark, dates, inUtc, cutsNanos, keepsDigits = false } = this.notation;
     const values = this.values.byteOffset + 8 * first;
     const low = this.low === null ? 0 : this.low.byteOffset + 8 * first;
     // Rows are read again after a type conflict, and in the next batch.
     for (const row of highs.keys()) if (row >= first) highs.delete(row);
-    if (isOdd) return textCells.readNone(values);
     if (type.kind === "int" || type.kind === "int64") return textCells.readIntegers(values, low);
     if (type.kind === "float") return textCells.readFloats(values, mark, keepsDigits);
     if (type.kind === "decimal") return textCells.readDecimals(values, low, mark, type.precision, type.scale);

@@ -59,6 +59,8 @@ let escapeByte = 0;
 let mark: u32 = 0;
 let markMask: u32 = 0;
 let rules = 0;
+/** The mark's first byte is somewhere in the last regular rows. */
+let mayHaveMarks = false;
 /** Some field of the run may be in quotes. */
 let hasQuotes = false;
 /** Some field of the run may hold a doubled quote or an escape. */
@@ -97,16 +99,16 @@ const WAS_INSIDE_QUOTES = 4;
 /** Always set if there are escapes, which keeps the search for them out of other files' way. */
 const MAY_ESCAPE = 8;
 
-function isMarked(line: usize): bool {
-  return (load<u32>(line) & markMask) === mark;
-}
-
 /** Adds rows for as long as they have the right width, and their quotes are only around whole fields. */
 function addRegularRows(first: i32, most: i32, limit: i32): i32 {
   const text = runText;
   const width = runWidth;
   const separators = i8x16.splat(i8(separator));
   const quotes = i8x16.splat(i8(quote));
+  const markStarts = i8x16.splat(i8(mark));
+  // With these bits set, a quote and a mark's first byte are the same, so that one comparison finds both.
+  const differing = i8x16.splat(i8(quote < 0 || markMask === 0 ? 0 : quote ^ mark));
+  const suspects = v128.or(quote < 0 ? markStarts : quotes, differing);
   const returns = repeated(CR);
   const feeds = repeated(LF);
   const from = rowStart(first);
@@ -123,9 +125,13 @@ function addRegularRows(first: i32, most: i32, limit: i32): i32 {
     const d = v128.load(text + at, 48);
     let lineEnds = inline.always(matches(a, b, c, d, feeds));
     let stops = inline.always(matches(a, b, c, d, separators)) | lineEnds;
-    const rare = v128.or(inline.always(holds(a, b, c, d, quotes)), inline.always(holds(a, b, c, d, returns)));
+    const quotesOrMarks = inline.always(
+      holds(v128.or(a, differing), v128.or(b, differing), v128.or(c, differing), v128.or(d, differing), suspects),
+    );
+    const rare = v128.or(quotesOrMarks, inline.always(holds(a, b, c, d, returns)));
     let hasStrays = false;
     if ((before | i32(v128.any_true(rare))) !== 0) {
+      if (v128.any_true(inline.always(holds(a, b, c, d, markStarts)))) mayHaveMarks = true;
       const crs = inline.always(matches(a, b, c, d, returns));
       const marks = quote < 0 ? 0 : inline.always(matches(a, b, c, d, quotes));
       const breaks = stops | crs;
@@ -161,7 +167,6 @@ function addRegularRows(first: i32, most: i32, limit: i32): i32 {
       const end = at + i32(ctz(lineEnds));
       if (end === start || end >= limit || fields + i32(popcnt(stops & (lineEnds ^ (lineEnds - 1)))) !== due)
         return rows;
-      if (inline.always(isMarked(text + start))) return rows;
       start = i32(inline.always(afterLineEnd(text + end)) - text);
       store<i32>(++rows << 2, start, ROW_STARTS);
       if (rows === most) return rows;
@@ -169,6 +174,22 @@ function addRegularRows(first: i32, most: i32, limit: i32): i32 {
     }
     if (hasStrays) break;
     fields += count;
+  }
+  return rows;
+}
+
+/** Marks are looked for apart from the hot loop. Its stretches grow, since the work on rows after a mark is lost. */
+function addUnmarkedRows(first: i32, most: i32, limit: i32): i32 {
+  const text = runText;
+  const mask = markMask;
+  const marked = mark;
+  let rows = first;
+  for (let stretch = 16, wanted = first; rows === wanted && rows < most; stretch <<= 3) {
+    wanted = min(most, rows + stretch);
+    mayHaveMarks = false;
+    const found = addRegularRows(rows, wanted, limit);
+    if (!mayHaveMarks) rows = found;
+    for (; rows < found; rows++) if ((load<u32>(text + inline.always(rowStart(rows))) & mask) === marked) return rows;
   }
   return rows;
 }
@@ -218,7 +239,7 @@ function addAnyRow(row: i32, limit: i32): bool {
   let at = runText + rowStart(row);
   if ((rules & (TAKES_BLANK_LINES | STOPS_AT_BLANK_LINES)) === 0) while (isLineEnd(byteAt(at))) at++;
   store<i32>(row << 2, i32(at - runText), ROW_STARTS);
-  if (isMarked(at) || (rules & STOPS_AT_BLANK_LINES && isLineEnd(byteAt(at)))) return false;
+  if ((load<u32>(at) & markMask) === mark || (rules & STOPS_AT_BLANK_LINES && isLineEnd(byteAt(at)))) return false;
   if (runWidth > 1 && isLineEnd(byteAt(afterPadding(at)))) return false;
   let isOver = false;
   for (let field = 0; field < runWidth; field++) {
@@ -264,7 +285,7 @@ export function findRows(text: usize, from: i32, limit: i32, most: i32): i32 {
   const wanted = min(most, max(1, RUN_FIELDS / runWidth));
   let rows = 0;
   while (rows < wanted) {
-    if (separator !== ALIGNED) rows = addRegularRows(rows, wanted, limit);
+    if (separator !== ALIGNED) rows = addUnmarkedRows(rows, wanted, limit);
     if (rows === wanted || !addAnyRow(rows, limit)) break;
     rows++;
   }

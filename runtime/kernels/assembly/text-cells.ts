@@ -5,7 +5,7 @@
 // Each reader takes the plain spellings of its type, and lists the other cells as odd, for JavaScript to decide. It gives
 // their number. Null and odd cells get the value 0.
 import { MAX_ROWS } from "./shared/batch";
-import { areSame, byteAt, ESCAPED_CELL, holdsByte, MINUS, NULL_CELL } from "./shared/characters";
+import { areSame, byteAt, ESCAPED_CELL, holdsByte, MINUS, NULL_CELL, SPACE } from "./shared/characters";
 import {
   digits,
   hasLeadingZero,
@@ -58,6 +58,26 @@ function startOf(row: i32): usize {
 
 function endOf(row: i32): usize {
   return selectedText + load<u32>(selectedEnds + (row << 2));
+}
+
+const AMOUNT_STARTS = memory.data(4 * MAX_ROWS, 16);
+const AMOUNT_ENDS = memory.data(4 * MAX_ROWS, 16);
+
+/** Selects the number that stands beside a sign of up to three bytes in each cell. Without the sign it is empty, and so odd. */
+export function selectAmounts(sign: u32, signBytes: i32): void {
+  const mask = (u32(1) << (8 * signBytes)) - 1;
+  for (let row = 0; row < selectedCount; row++) {
+    let start = inline.always(startOf(row));
+    let end = inline.always(endOf(row));
+    if (i32(end - start) <= signBytes) end = start;
+    else if ((load<u32>(start) & mask) === sign) start += signBytes;
+    else if ((load<u32>(end - signBytes) & mask) !== sign) end = start;
+    else end -= signBytes + i32(byteAt(end - signBytes - 1) === SPACE);
+    store<u32>(row << 2, u32(start - selectedText), AMOUNT_STARTS);
+    store<u32>(row << 2, u32(end - selectedText), AMOUNT_ENDS);
+  }
+  selectedStarts = AMOUNT_STARTS;
+  selectedEnds = AMOUNT_ENDS;
 }
 
 function oddRow(index: i32): i32 {

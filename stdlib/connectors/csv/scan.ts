@@ -70,12 +70,16 @@ function layoutsOf(
   const readingKeys = readings.map((reading) => numberOf(JSON.stringify(reading)));
   const layouts: CsvLayout[] = [];
   const known = new Map<string, number>();
+  let last: (Pick<CsvFile, "names" | "rules"> & { position: number; layout: number }) | undefined;
   const layoutOfFile = files.map((file, i) => {
     const position = typing.evidenceOfFile[i];
+    // Files that matched one model share its parts.
+    if (file.names === last?.names && file.rules === last.rules && position === last.position) return last.layout;
     const fields = fieldsOf(file, readings[position].columns);
     const key = JSON.stringify([file.rules, readingKeys[position], fields]);
     const layout = known.get(key) ?? layouts.push({ rules: file.rules, ...readings[position], fields, output }) - 1;
     known.set(key, layout);
+    last = { names: file.names, rules: file.rules, position, layout };
     return layout;
   });
   return { layouts, layoutOfFile };

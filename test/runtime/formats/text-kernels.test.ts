@@ -86,11 +86,18 @@ const TIES = [
   "0.5000000000000000555",
   "9007199254740993.00000000000000000001",
 ];
+const INFERRED_FLOAT = { type: FLOAT, mark: ".", candidates: new CellReader({}).candidates("0.5e99") } as const;
 const CELLS: readonly (readonly [Omit<CsvColumn, "name">, () => string])[] = [
   [{ type: INT, mark: "." }, () => whole(17)],
   [{ type: INT64, mark: "." }, () => pick([whole(20), `${pick(["", "-"])}922337203685477580${below(10)}`])],
   [{ type: FLOAT, mark: "." }, () => (below(50) ? float() : pick(TIES))],
   [{ type: FLOAT, mark: "." }, () => String((below(1e9) / 7) * 10 ** (below(60) - 30))],
+  [INFERRED_FLOAT, float],
+  [{ type: FLOAT, mark: ".", currency: "€" }, () => pick([`€${float()}`, `${float()} €`, `${whole(4)}€`, "€", "NA"])],
+  [
+    INFERRED_FLOAT,
+    () => ((below(1e9) / 7) * 10 ** (below(12) - 8)).toPrecision(15 + below(20)) + pick(["", "00", "1"]),
+  ],
   [{ type: FLOAT, mark: "," }, () => float().replace(".", ",")],
   [{ type: { kind: "decimal", precision: 9, scale: 3 }, mark: "." }, () => `${whole(8)}.${digits(below(5))}`],
   [{ type: { kind: "decimal", precision: 38, scale: 6 }, mark: "." }, () => `${whole(24)}.${digits(below(7))}`],
@@ -112,7 +119,7 @@ test("CSV cells of each type get the values that the slow reader gives", async (
     const layout = { rules, spelling: {}, columns: [column], fields: [0], output: [0] };
     const wanted = texts
       .map((cell) => cells.read(column, cell))
-      .map((value) => (value === undefined ? "bad" : [value]));
+      .map((value) => (value !== undefined ? [value] : column.candidates ? "unlike-sample" : "bad"));
     assertSame(await parsed(text, [column], (region) => new CsvParser(region, layout, true)), wanted, texts);
   }
 });

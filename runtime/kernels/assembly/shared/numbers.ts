@@ -134,7 +134,7 @@ export function shortDecimal(start: usize, end: usize, marks: v128): i64 {
   return (value << PLACES_BITS) | i64(places);
 }
 
-/** By how much the last result of `scaled` falls short. */
+/** By how much the last result of `scaled` is off, in units of the last digit of `whole`. */
 let roundingError: f64 = 0;
 
 /** `(whole + tail) * 10^exponent`, worked out in twice a double's precision. NaN if it is too near a tie to be sure. */
@@ -148,7 +148,7 @@ function scaled(whole: u64, tail: f64, exponent: i32): f64 {
   const crossed = nearest * inline.always(restOfPower(exponent)) + (upper - nearest + lower + tail) * power;
   const rest = inline.always(productError(nearest, power, product)) + crossed;
   const above = product + rest * (1 + 1e-9);
-  roundingError = product - above + rest;
+  roundingError = abs(product - above + rest) * inline.always(powerOfTen(-exponent));
   return above === product + rest * (1 - 1e-9) ? above : NaN;
 }
 
@@ -167,8 +167,9 @@ function exponentOf(from: usize, end: usize): i32 {
 
 /** A float keeps any number of this many digits. */
 const SAFE_DIGITS = 15;
-/** Past this many, `roundingError` is too rough to show whether it does. */
-const CHECKED_DIGITS = 27;
+/** More than this many digits past `MAX_DIGITS`, `roundingError` is too rough to show whether it does. */
+const CHECKED_DIGITS = 5;
+const NEARLY_HALF = 0.499999;
 
 /**
  * A number without a sign that has a fraction or an exponent, correctly rounded. NaN for any other text, and if it
@@ -184,20 +185,21 @@ export function longFloat(start: usize, end: usize, mark: i32, keepsDigits: bool
   const fraction = wholeEnd + 1;
   const fractionEnd = inline.always(afterDigits(fraction));
   if (fractionEnd === fraction) return NaN;
-  let last = fractionEnd;
-  while (byteAt(last - 1) === ZERO) last--;
   let at = fraction;
-  if (whole === 0) for (count = 0; at < last && byteAt(at) === ZERO; ) at++;
-  const significant = count + i32(last - at);
-  const taken = min(i32(last - at), MAX_DIGITS - count);
+  if (whole === 0) for (count = 0; byteAt(at) === ZERO; ) at++;
+  const taken = min(i32(fractionEnd - at), MAX_DIGITS - count);
   if (taken > 0) whole = whole * wholePowerOfTen(taken) + inline.always(digits(at, taken));
   at += taken;
   // Digits after these change less than the margin that `scaled` leaves.
-  const further = min(i32(last - at), 15);
+  const further = min(i32(fractionEnd - at), 15);
   const tail = further > 0 ? f64(digits(at, further)) / powerOfTen(further) : 0;
-  const exponent = exponentOf(fractionEnd, end) - i32(at - fraction);
-  const value = inline.always(scaled(whole, tail, exponent));
-  if (!keepsDigits || significant <= SAFE_DIGITS) return value;
-  if (significant > CHECKED_DIGITS || abs(exponent - further) > MAX_EXPONENT) return NaN;
-  return abs(roundingError) < 0.4999 * inline.always(powerOfTen(exponent - further)) ? value : NaN;
+  const value = inline.always(scaled(whole, tail, exponentOf(fractionEnd, end) - i32(at - fraction)));
+  if (!keepsDigits || (further === 0 && roundingError < NEARLY_HALF)) return value;
+  // Zeros at the end need not be kept.
+  let last = fractionEnd;
+  while (byteAt(last - 1) === ZERO) last--;
+  const beyond = i32(last - at);
+  return beyond <= CHECKED_DIGITS && beyond > -MAX_EXPONENT && roundingError * powerOfTen(beyond) < NEARLY_HALF
+    ? value
+    : NaN;
 }
