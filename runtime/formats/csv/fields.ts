@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { kernels } from "../../kernels/module.js";
 import { decodeText } from "../../vector/cells.js";
 import { isLineEnd, SPACE, TAB } from "../text/ascii.js";
@@ -37,7 +38,14 @@ export class FieldCursor {
   /** It holds a line end. */
   spansLines = false;
 
+  private decoded: { readonly bytes: Uint8Array; readonly text: string } | undefined;
+
   constructor(readonly syntax: Syntax) {}
+
+  /** For bytes that won't change, and whose fields will all be read. Slicing one string costs far less than decoding each. */
+  decodeOnce(bytes: Buffer): void {
+    this.decoded = isAscii(bytes) ? { bytes, text: bytes.toString("latin1") } : undefined;
+  }
 
   /** Gives the position of the separator or line end after the field, or `UNFINISHED`. */
   next(bytes: Uint8Array, from: number, limit: number): number {
@@ -70,7 +78,8 @@ export class FieldCursor {
 
   text(bytes: Uint8Array): string | null {
     if (this.start === this.end && !this.quoted) return null;
-    const text = decodeText(bytes, this.start, this.end);
+    const { decoded, start, end } = this;
+    const text = decoded?.bytes === bytes ? decoded.text.slice(start, end) : decodeText(bytes, start, end);
     return this.escaped ? unescaped(text, this.syntax, this.quoted) : text;
   }
 

@@ -11,7 +11,8 @@ export const FOOTNOTE =
   /^\(?[\d,]+ (?:rows?|records?)\b|^(?:sources?|notes?|quelle) ?:|^©|^(?:generated|exported) (?:at|by|from|on|with)\b|^end of (?:data|file|report)\b/i;
 
 export function isWordy(text: string): boolean {
-  return /\p{L}{2}\S* \S/u.test(text);
+  // The class of all letters takes milliseconds to compile.
+  return /[A-Za-z\xc0-\uffff]{2}[^ ]* [^ ]/.test(text.slice(0, 200));
 }
 
 export function filledCells({ cells }: SplitRow): number {

@@ -55,11 +55,13 @@ function weigh(
     const only = declared && (isNumeric(declared) ? NUMBER_BITS : DATE_BITS);
     const seen = new Set<string | null>();
     let result = before[column];
-    for (let row = 0; field >= 0 && row < rows.length && !isText(result); row++) {
+    for (let row = 0; field >= 0 && row < rows.length; row++) {
       const cell = rows[row].cells[field];
       if (seen.size === seen.add(cell).size) continue;
       const own = cells.candidates(cell);
-      if (only === undefined || own & only) result &= own;
+      if ((result & own) === result || (only !== undefined && !(own & only))) continue;
+      result &= own;
+      if (isText(result)) break;
     }
     return isText(result) ? 0 : result;
   });

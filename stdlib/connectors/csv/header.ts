@@ -157,6 +157,7 @@ export class RowJudge {
   /** Whether the first row holds names, and whether the file leaves any doubt of that. */
   header(rows: readonly SplitRow[]): { hasHeader: boolean; isSure: boolean } {
     const [first] = rows;
+    if (first.cells.every((cell) => this.kindOf(cell) === "text")) return { hasHeader: true, isSure: true };
     const body = this.bodyOf(rows);
     const { labels, values } = this.compare(rows);
     if (labels > values || this.hasQuotedValues(first, body)) return { hasHeader: true, isSure: true };

@@ -59,6 +59,7 @@ export interface Stretch {
 export function stretchOf(finder: RowFinder, text: Buffer, from = 0): Stretch {
   const [rows, irregular]: SplitRow[][] = [[], []];
   const { width } = finder.rules;
+  finder.cursor.decodeOnce(text);
   for (let at = from; at < text.length; ) {
     const row = finder.split(text, at, text.length);
     if (!row) return { rows, irregular, unfinished: at };
