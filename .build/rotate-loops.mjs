@@ -8,7 +8,9 @@ import { ForStatement, Node, WhileStatement } from "assemblyscript";
 function rotated(loop) {
   const { initializer, condition, incrementor, body, range } = loop;
   const next = incrementor ? Node.createCommaExpression([incrementor, condition], range) : condition;
-  const guarded = Node.createIfStatement(condition, Node.createDoStatement(body, next, range), null, range);
+  // AssemblyScript compiles a `do` loop's test in its body's scope, where the body's names would hide outer ones.
+  const scoped = Node.createBlockStatement([Node.createBlockStatement([body], range)], range);
+  const guarded = Node.createIfStatement(condition, Node.createDoStatement(scoped, next, range), null, range);
   return initializer ? Node.createBlockStatement([initializer, guarded], range) : guarded;
 }
 

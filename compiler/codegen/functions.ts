@@ -175,7 +175,7 @@ export type AggregatePlan =
       readonly states: readonly Tally[];
       /** `cells[i]` is `states[i]`. */
       finish(cells: readonly StateCode[], code: CodeWriter): ResultCode;
-      /** The result is its first tally, and its second is a count: a sum is divided by that. A kernel can then finish it. */
+      /** A kernel can finish it: it is its first tally. A second is a count, which divides a sum or shows a null extreme. */
       readonly isPlain?: boolean;
     }
   | { readonly collector: CollectorName; readonly request?: QuantileRequest; readonly user?: UserAggregate };

@@ -236,7 +236,7 @@ export class ExpressionProgram implements Program {
     const form = this.vectorForm(call);
     if (form && !form.isPartial) return this.runVectorCall(...this.vectorCall(call, form));
     const branches = this.branchesForm(call);
-    if (branches) return this.makeByBranches(call, branches);
+    if (branches) return this.makeByBranches(call, this.flattened(branches));
     const simd = this.simdPlan(call);
     const code = new FunctionCode(this);
     const output = storeResult(code, code.evaluateOwn(call));
@@ -250,10 +250,25 @@ export class ExpressionProgram implements Program {
     return partial ? `${partial.name}.gaveAll(${isStrict}) ? columns[${partial.position}] : ${loop}` : loop;
   }
 
-  /** Only where working out every branch for every row can't be noticed. Numbers have a SIMD form instead. */
-  private branchesForm(call: CallExpr): BranchesForm | undefined {
-    const isSafe = layoutOf(call.type) !== "number" && call.args.every((arg) => this.sharing.suitsEveryRow(arg));
-    return isSafe ? this.definitionOf(call)?.branches?.(call) : undefined;
+  /** Only where kernels work out the later arguments, since all rows then get to them. Numbers have a SIMD form instead. */
+  private branchesForm(call: CallExpr, isNested = false): BranchesForm | undefined {
+    const form = layoutOf(call.type) === "number" ? undefined : this.definitionOf(call)?.branches?.(call);
+    const isCheap = (arg: Expr): boolean =>
+      arg.kind !== "call" || this.isColumnar(arg) || Boolean(this.simdPlan(arg) ?? this.branchesForm(arg, true));
+    const isSafe = (arg: Expr, i: number): boolean =>
+      this.sharing.suitsEveryRow(arg) && ((i === 0 && !isNested) || isCheap(arg));
+    return form && call.args.every(isSafe) ? form : undefined;
+  }
+
+  /** A choice in the last branch becomes more branches, so that no cell is copied twice. */
+  private flattened({ conditions, values }: BranchesForm): BranchesForm {
+    const last = values[values.length - 1];
+    const inner = last.kind === "call" && !this.isColumnar(last) ? this.branchesForm(last, true) : undefined;
+    if (!inner) return { conditions, values };
+    return this.flattened({
+      conditions: [...conditions, ...inner.conditions],
+      values: [...values.slice(0, -1), ...inner.values],
+    });
   }
 
   private makeByBranches({ name, type }: CallExpr, { conditions, values }: BranchesForm): string {

@@ -1,6 +1,6 @@
 // AssemblyScript. Narrows selections: ascending row numbers, of which `rows` has `count`. With `isWhole` the selection
 // is the first `count` rows, and `rows` is only written. Each kernel gives the count that is left.
-import { firstFour, nullsAt } from "./shared/batch";
+import { nullsAt } from "./shared/batch";
 
 /** A comparison is the sum of the outcomes that it accepts. NaN is greater than any number. */
 export const LESS = 1;
@@ -214,12 +214,11 @@ export function placeRows(rows: usize, count: i32, length: i32, places: usize): 
   for (let i = 0; i < count; i++) store<i32>(places + (load<i32>(rows + (i << 2)) << 2), i);
 }
 
-/** Gives the place `first + step * row` to each row whose condition is true, or to all if `values` is 0. */
-export function takeBranch(values: usize, valid: usize, length: u32, first: u32, step: u32, places: usize): void {
+/** Gives a place to each row whose condition is true, or to all if `values` is 0. */
+export function takeBranch(values: usize, valid: usize, length: u32, place: i32, places: usize): void {
   const zeros = i32x4.splat(0);
-  const steps = i32x4.splat(4 * step);
-  let own = inline.always(firstFour(first, step));
-  for (let row: u32 = 0; row < length; row += 4, own = i32x4.add(own, steps)) {
+  const own = i32x4.splat(place);
+  for (let row: u32 = 0; row < length; row += 4) {
     let passed = zeros;
     if (values) {
       const source = values + (row << 3);
@@ -235,4 +234,16 @@ export function takeBranch(values: usize, valid: usize, length: u32, first: u32,
     if (valid) passed = v128.or(passed, inline.always(nullsAt(valid, row)));
     v128.store(places + (row << 2), v128.bitselect(v128.load(places + (row << 2)), own, passed));
   }
+}
+
+/** Lists the rows whose place is `mark`, and gives them the places from `first` on. */
+export function renumberMarked(places: usize, length: u32, mark: i32, first: i32, rows: usize): i32 {
+  let count = 0;
+  for (let row: u32 = 0; row < length; row++) {
+    const place = load<i32>(places + (row << 2));
+    store<i32>(places + (row << 2), select<i32>(first + count, place, place === mark));
+    store<u32>(rows + (count << 2), row);
+    count += i32(place === mark);
+  }
+  return count;
 }

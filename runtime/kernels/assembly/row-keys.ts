@@ -27,9 +27,9 @@ function round(hash: u64, word: u64): u64 {
   return product ^ (product >> 32);
 }
 
-/** The upper bits of the result depend on all of the input. */
+/** The upper bits of the result depend on all of the input. With one product fewer, the hashes of two seeds are related. */
 function avalanche(hash: u64): u64 {
-  return hash * PRIME_3;
+  return inline.always(round(hash, 0)) * PRIME_3;
 }
 
 function hashLongText(start: usize, length: usize): u64 {

@@ -1,6 +1,6 @@
 // AssemblyScript. Picks and copies the items of a column.
 
-import { firstFour, MAX_ROWS } from "./shared/batch";
+import { MAX_ROWS } from "./shared/batch";
 
 export { MAX_ROWS };
 
@@ -141,7 +141,7 @@ export function recode(codes: usize, valid: usize, count: usize, codeOf: usize, 
 /** Writes `first`, `first + step` and so on. */
 export function countUp(first: u32, step: u32, count: usize, target: usize): void {
   const steps = i32x4.splat(4 * step);
-  let four = inline.always(firstFour(first, step));
+  let four = i32x4.add(i32x4.splat(first), i32x4.mul(i32x4(0, 1, 2, 3), i32x4.splat(step)));
   for (let at: usize = 0; at < count << 2; at += 16, four = i32x4.add(four, steps)) v128.store(target + at, four);
 }
 

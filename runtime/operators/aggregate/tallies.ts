@@ -10,7 +10,7 @@ const { extremes, moments, tallies } = kernels;
 
 /** Up to so many groups, states stay in the cache, and counts share a histogram. */
 const FEW_GROUPS = threshold(512, 16);
-/** The moments of each argument take so many numbers. The arguments' origins follow. */
+/** The moments of one argument take so many numbers, and those of two twice as many. Their origins follow. */
 export const MOMENT_NUMBERS = 3;
 /** A wide number is kept as its nearest double and two parts of excess. */
 const WIDE_NUMBERS = 3;

@@ -1,8 +1,7 @@
 // Chooses among whole columns of text, lists or records, where a loop would copy each row's value by itself.
 import type { Region } from "../../kernels/heap.js";
-import { kernels } from "../../kernels/module.js";
-import { addressOf, withScratch } from "../../kernels/scratch.js";
-import { cellBytes } from "../../vector/batch-bytes.js";
+import { kernels, viewAt } from "../../kernels/module.js";
+import { addressOf, scratch, withScratch } from "../../kernels/scratch.js";
 import type { ColumnBuilder } from "../../vector/builder/base.js";
 import { builderFor } from "../../vector/builder/index.js";
 import type { Column, NumberColumn } from "../../vector/column.js";
@@ -18,51 +17,52 @@ export interface BranchesSpec {
   readonly branches: readonly { readonly value?: Value }[];
 }
 
-/** Lays the branches end to end, and points each row at its own. Constant texts alone make a lasting dictionary. */
+/** Lays out the constants and the chosen cells, and points each row at its own. Constant texts alone make a lasting dictionary. */
 export class Branches {
   private readonly builder: ColumnBuilder;
   private readonly gatherer: ColumnGatherer;
   private readonly dictionary = new GrowingDictionary();
+  private readonly constants: Value[] = [];
+  /** For each branch: its position among the constants, or the complement of its position among the columns. */
+  private readonly marks: readonly number[];
   private candidates: Column | undefined;
-  /** Where each branch starts among the candidates. */
-  private starts: number[] = [];
-  private rows = new Int32Array(0);
+  private places = new Int32Array(0);
 
   constructor(
     private readonly region: Region,
-    private readonly spec: BranchesSpec,
+    { type, branches }: BranchesSpec,
   ) {
-    this.builder = builderFor(spec.type, region);
+    this.builder = builderFor(type, region);
     this.gatherer = new ColumnGatherer(region);
+    let columns = 0;
+    this.marks = branches.map(({ value }) => (value === undefined ? ~columns++ : this.constants.push(value) - 1));
   }
 
   /** A row takes the first branch whose condition is true, or else the last. `columns` are those that aren't constant. */
   run(conditions: readonly NumberColumn[], columns: readonly Column[], length: number): Column {
-    if (!this.candidates || columns.length > 0) this.candidates = this.layOut(columns, length);
-    this.rows = this.region.grown(this.rows, length);
+    this.places = this.region.grown(this.places, length);
     for (let branch = conditions.length; branch >= 0; branch--) {
       const { values = null, valid = null } = conditions[branch] ?? {};
-      const step = Number(this.spec.branches[branch].value === undefined);
       withScratch(() => {
         const condition = [addressOf(values, length), addressOf(valid, length)] as const;
-        kernels.filter.takeBranch(...condition, length, this.starts[branch], step, this.rows.byteOffset);
+        kernels.filter.takeBranch(...condition, length, this.marks[branch], this.places.byteOffset);
       });
     }
-    const column = this.gatherer.gather(this.candidates, this.rows, length);
+    if (!this.candidates || columns.length > 0) this.candidates = withScratch(() => this.layOut(columns, length));
+    const column = this.gatherer.gather(this.candidates, this.places, length);
     return column.layout === "text" ? this.dictionary.label(column) : column;
   }
 
   private layOut(columns: readonly Column[], length: number): Column {
     const { builder } = this;
-    charge(cellBytes({ length, columns }));
+    const rows = viewAt(Int32Array, scratch(4 * length), length);
     builder.clear();
-    let next = 0;
-    this.starts = this.spec.branches.map(({ value }) => {
-      const start = builder.length;
-      if (value === undefined) builder.append(columns[next++], 0, length);
-      else builder.appendValue(value);
-      return start;
-    });
+    for (const value of this.constants) builder.appendValue(value);
+    for (const [i, column] of columns.entries()) {
+      const count = kernels.filter.renumberMarked(this.places.byteOffset, length, ~i, builder.length, rows.byteOffset);
+      builder.appendRows(column, rows, count);
+    }
+    charge(builder.byteLength);
     return builder.view();
   }
 }

@@ -3,7 +3,7 @@
 // Node 20 optimizes the code that hands batches on as eagerly as the loops over their rows, and in a short run that takes
 // more time than it saves. Later versions have a cheaper tier in between, and no such flag.
 //
-// The flag is the whole process's, so it is put back as soon as the threads are idle. It is also put back while a thread
+// The flag is the whole process's, so it is reset as soon as the threads are idle. It is also reset while a thread
 // starts, which takes twice as long under any changed flag: Node's own modules then lose their code cache.
 import { setFlagsFromString } from "node:v8";
 import { isMainThread, type Worker } from "node:worker_threads";
@@ -15,7 +15,7 @@ const busy = new Set<object>();
 const starting = new Set<object>();
 let isRaised = false;
 
-/** Only one thread may keep the flag, and a user's own value stays. */
+/** Only one thread may keep the flag, and a value from Node's command line stays. */
 function ownsFlag(): boolean {
   const isGiven = process.execArgv.some((arg) => /^--interrupt[-_]budget\b/.test(arg));
   return process.versions.v8.startsWith("11.3.") && !isGiven && isMainThread;
