@@ -10,6 +10,7 @@ import type { Given } from "./dialect.js";
 type Cell = string | null;
 
 const MAX_TITLE_ROWS = 40;
+const MARKS_ABOVE = [COMMENT_MARK, "%", "//"];
 const UNIT_NAMES =
   "[kcmdµnhMG]?(?:m|g|s|l|L|W|Wh|V|A|Pa|Hz|J|N|B|bar|mol|Ohm)|K|C|F|h|t|d|min|sec|ft|in|mi|lbs?|oz|psi|rpm|pp[mb]|mph|kn|dB|pcs|" +
   "deg\\w*|[Uu]nits?|UTC|EUR|USD|GBP|CHF|years?|days?|hours?|minutes|seconds|met(?:er|re)s|percent|count";
@@ -39,13 +40,16 @@ function tableWidth(rows: readonly SplitRow[]): number {
   return usualWidth(isEven ? table : rows);
 }
 
+function isYear(number: number): boolean {
+  return Number.isInteger(number) && number >= 1900 && number <= 2100;
+}
+
 /** Numbers that rise as the names of columns do: years, or at least three at even steps. */
 function isSeries(cells: readonly Cell[]): boolean {
   const numbers = cells.filter((cell) => /^[-\d.]+$/.test(cell ?? "")).map(Number);
   const steps = numbers.slice(1).map((number, i) => number - numbers[i]);
   if (steps.length === 0 || !steps.every((step) => step > 0)) return false;
-  const areYears = numbers.every((year) => Number.isInteger(year) && year >= 1900 && year <= 2100);
-  return areYears || (steps.length > 1 && steps.every((step) => Math.abs(step - steps[0]) < 1e-9 * step));
+  return numbers.every(isYear) || (steps.length > 1 && steps.every((step) => Math.abs(step - steps[0]) < 1e-9 * step));
 }
 
 /** Judges rows that were cut from one text with one syntax. */
@@ -102,7 +106,8 @@ export class RowJudge {
   }
 
   private commentsAbove(rows: readonly SplitRow[], comment: string | undefined, skip: number | undefined): number {
-    const isMarked = (row: SplitRow): boolean => startsWith(this.text, row.start, comment ?? COMMENT_MARK);
+    const marks = comment === undefined ? MARKS_ABOVE : [comment];
+    const isMarked = (row: SplitRow): boolean => marks.some((mark) => startsWith(this.text, row.start, mark));
     const block = rows.findIndex((row) => !isMarked(row));
     if (comment !== undefined && skip === undefined) return block < 0 ? rows.length : block;
     if (block === 0) return 0;
@@ -111,7 +116,7 @@ export class RowJudge {
     const comments = marked.findLastIndex(({ cells }) => cells.length !== width) + 1;
     if (comments === marked.length || below.length === 0) return comments;
     // These are as wide as the table, so they could be its header and first rows.
-    const { labels, values } = this.compare(below);
+    const { labels, values } = this.compare(this.hasUnits(below) ? below.slice(1) : below);
     if (labels > 0) return block;
     const signs = (row: SplitRow): number => this.signsOfProse(this.lineOf(row), this.lineOf(below[0]));
     return Math.max(comments, marked.findLastIndex((row) => signs(row) > Number(values > 0)) + 1);
@@ -200,7 +205,8 @@ export class RowJudge {
       /^\d+$/.test(cells[field] ?? "") &&
       (i === 0 || Number(cells[field]) > Number(cells[fields[i - 1]])) &&
       body.every((row) => /[.,]/.test(row.cells[field] ?? "."));
-    return body.length > 1 && fields.length > 1 && fields.every(isName);
+    const areEnough = fields.length > 1 || isYear(Number(cells[fields[0]]));
+    return body.length > 1 && areEnough && fields.every(isName);
   }
 
   /** Needless quotes around a value, above values that have none, are how tdq and R write a name. */

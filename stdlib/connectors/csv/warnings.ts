@@ -59,7 +59,12 @@ export function textWarnings(
     for (const table of odd === undefined ? [] : tables) {
       const field = table.file.names.indexOf(name);
       const row: SplitRow | undefined = table.rows.find((each) => each.cells[field] === odd);
-      if (row) return textWarning(request, table.placeOf(row), name, odd as string);
+      if (!row) continue;
+      const found = textWarning(request, table.placeOf(row), name, odd as string);
+      const mayBeUnits = row === table.rows[0] && table.file.dialect.header && !/\d/.test(odd as string);
+      return mayBeUnits
+        ? { ...found, hint: `${found.hint}; \`skip_after_header: 1\` leaves out a row of units` }
+        : found;
     }
     return [];
   });
