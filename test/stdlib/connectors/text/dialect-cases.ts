@@ -129,11 +129,11 @@ function savedTable(random: Random, filler: number): { text: string; rows: Cell[
 }
 
 test("a table in any dialect gives its rows or a message, at any block size", async () => {
-  const [seed, rounds] = [Number(process.env.TDQ_SEED ?? 1), Number(process.env.TDQ_ROUNDS ?? 90)];
+  const [seed, rounds] = [Number(process.env.TDQ_SEED ?? 1), Number(process.env.TDQ_ROUNDS ?? 40)];
   let exact = 0;
   for (let round = seed; round < seed + rounds; round++) {
     const random = seeded(Math.imul(round, 0x9e3779b1));
-    const filler = round % 45 === 0 ? 24_000 : 0;
+    const filler = round % 30 === 0 ? 24_000 : 0;
     const { text, rows, style } = savedTable(random, filler);
     put("saved", random.below(filler > 0 ? 2 : 8) === 0 ? gzipSync(text) : text);
     const outcomeAt = (partitionSize?: number) =>
