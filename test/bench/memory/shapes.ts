@@ -144,7 +144,8 @@ export const SHAPES: Readonly<Record<string, Shape>> = {
   "files: Parquet cells of 320 kB, zstd": largePages("zstd", 2000, 320e3),
   "files: Parquet pages of 100 MB, delta encoded": largePages("zstd, parquet_version v2", 250_000, 3200),
   "files: 30,000 of CSV": {
-    setUp: 'from range(600000) | derive(k = i % 30000, s = concat("row ", i)) | write(csv("in/", partition_by: [k]))',
+    setUp:
+      'from range(600000, partitions: 1) | derive(k = i % 30000, s = concat("row ", i)) | write(csv("in/", partition_by: [k]))',
     program: 'from csv("in/") | agg(rows = nunique(s))',
     expected: { rows: 600_000 },
   },
