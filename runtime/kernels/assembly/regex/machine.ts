@@ -59,6 +59,9 @@ const MOST_STEPS = 50_000_000;
 const MOST_STEPS_PER_BYTE = 100;
 const STEPS_BETWEEN_REVIEWS = 1 << 20;
 
+/** So many characters of a set that opens the pattern are checked before the matcher is started. */
+const MOST_PREVIEWED = 4;
+
 /** A frame is an instruction to go on at, and the first and the last position to try it at; or else one of two kinds. */
 const FRAME_BYTES = 12;
 /** With a slot and its old content. */
@@ -363,8 +366,15 @@ function candidateFrom(from: usize): usize {
   const end = textEnd;
   const firstBytes = data;
   let at = from;
-  while (at < end && load<u8>(firstBytes + load<u8>(at)) === 0) at++;
-  return at;
+  while (true) {
+    while (at < end && load<u8>(firstBytes + load<u8>(at)) === 0) at++;
+    if (at === end || operation !== CHARACTERS) return at;
+    // The table lets every character beyond ASCII through, and knows only of the first.
+    const count = min(load<i32>(code, 8), MOST_PREVIEWED);
+    if (count === 1 && load<u8>(at) < 0x80) return at;
+    if (inline.always(skipExactly(data + load<i32>(code, 4), at, end, count)) !== NO_TEXT) return at;
+    at = inline.always(nextCharacter(at, end));
+  }
 }
 
 /** Finds the first match from a position on, and leaves it in the slots. */
