@@ -6,7 +6,7 @@ import { type Allocator, COLLECTED } from "./arrays.js";
 import { BatchBuilder } from "./builder/index.js";
 import { BATCH_ROWS, type Batch, type Column } from "./column.js";
 import type { PageReader, PageWriter } from "./page.js";
-import { PageColumnReader, sectionsOfColumn } from "./page-columns.js";
+import { PageColumnReader, type ReadRows, sectionsOfColumn } from "./page-columns.js";
 import { type Section, sectionsOf, sizeOfSections, writeSections } from "./page-sections.js";
 import type { DataType } from "./types.js";
 
@@ -66,6 +66,7 @@ export function decodePage(
 /** Unpacks pages a batch at a time. With `picked`, only the columns at those positions. */
 export class BatchPageReader {
   private readonly readers: readonly PageColumnReader[];
+  private readonly wanted: ReadonlySet<number>;
 
   constructor(
     types: readonly DataType[],
@@ -73,12 +74,17 @@ export class BatchPageReader {
     private readonly picked: readonly number[] = [...types.keys()],
   ) {
     this.readers = types.slice(0, Math.max(-1, ...picked) + 1).map((type) => new PageColumnReader(type, region));
+    this.wanted = new Set(picked);
   }
 
   *read(page: Uint8Array, rows: number): Generator<Batch> {
     const { picked } = this;
     const next = sectionsOf(page);
-    const reads = this.readers.map((reader) => reader.open(next, rows));
+    const reads: ReadRows[] = [];
+    this.readers.forEach((reader, position) => {
+      if (this.wanted.has(position)) reads[position] = reader.open(next, rows);
+      else next.skip(reader.sections);
+    });
     for (let start = 0; start < rows; start += BATCH_ROWS) {
       const length = Math.min(BATCH_ROWS, rows - start);
       const columns: Column[] = [];

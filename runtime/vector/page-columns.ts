@@ -19,6 +19,7 @@ import type { DataType } from "./types.js";
 
 const { packing } = kernels;
 
+const OWN_SECTIONS = { number: 4, text: 4, list: 2, record: 1 };
 const ABSENT = plainSection(null);
 /** The widths that each kind of section can have. */
 const [BYTES, OFFSETS, LONGS, WORDS, NUMBERS] = [[1], [4], [8], [1, 2, 4], [0, 1, 2, 4, 8]];
@@ -66,6 +67,8 @@ function filled<Items extends TypedArray>(array: Items, count: number, write: (a
 
 /** Reads one column of page after page, unpacking into memory that it reuses. All else is a view of the page. */
 export class PageColumnReader {
+  /** How many sections the column has. */
+  readonly sections: number;
   private values = new Float64Array(0);
   private words = new Int32Array(0);
   private readonly children: PageColumnReader[];
@@ -77,6 +80,7 @@ export class PageColumnReader {
     const types =
       type.kind === "list" ? [type.item] : layoutOf(type) === "record" ? fieldsOf(type).map((field) => field.type) : [];
     this.children = types.map((child) => new PageColumnReader(child, memory));
+    this.sections = this.children.reduce((count, child) => count + child.sections, OWN_SECTIONS[layoutOf(type)]);
   }
 
   /** Takes the column's sections. */

@@ -90,8 +90,11 @@ export function writeSections(sections: readonly Section[], page: Uint8Array): v
   }
 }
 
-/** Gives a page's next section. Unless it is absent, it must have items of one of these widths, and `count` if that is known. */
-export type NextSection = (widths: readonly number[], count?: number) => Section;
+export interface NextSection {
+  /** Gives a page's next section. Unless it is absent, it must have items of one of these widths, and `count` if that is known. */
+  (widths: readonly number[], count?: number): Section;
+  skip(sections: number): void;
+}
 
 /**
  * Reads a page's sections in turn, as views. Their sizes are checked, so that no view reaches into another page. What
@@ -100,7 +103,11 @@ export type NextSection = (widths: readonly number[], count?: number) => Section
 export function sectionsOf(page: Uint8Array): NextSection {
   const view = new DataView(page.buffer, page.byteOffset, page.length);
   let at = 0;
-  return (widths, count) => {
+  const skip = (sections: number): void => {
+    for (let left = sections; left > 0 && at + HEADER_BYTES <= page.length; left--)
+      at += HEADER_BYTES + aligned(Math.max(view.getInt32(at, true), 0));
+  };
+  const next = (widths: readonly number[], count?: number): Section => {
     const start = at + HEADER_BYTES;
     if (start > page.length) throw damagedPage();
     const [size, width, base] = [view.getInt32(at, true), view.getInt32(at + 4, true), view.getFloat64(at + 8, true)];
@@ -110,6 +117,7 @@ export function sectionsOf(page: Uint8Array): NextSection {
     if (!fits || at > page.length || !widths.includes(width)) throw damagedPage();
     return { bytes: page.subarray(start, start + size), width, base };
   };
+  return Object.assign(next, { skip });
 }
 
 export function damagedPage(): RunError {

@@ -47,12 +47,18 @@ export class StateLayout {
   private readonly collectors = new Map<string, Reading & { readonly name: CollectorName; readonly index: number }>();
 
   constructor(schemas: readonly Schema[], calls: readonly FedCall[], catalog: FunctionCatalog) {
-    this.results = calls.map(({ call, feed }) => {
+    const planned = calls.map(({ call, feed }) => {
       const schema = schemas[feed];
       const args = call.args.map((name) => positionOf(schema, name));
       const where = call.where === undefined ? undefined : positionOf(schema, call.where);
       const reading = { feed, args, where, user: call.user, types: args.map((position) => schema[position].type) };
-      const plan = planOf(call, schema, catalog);
+      return { call, reading, plan: planOf(call, schema, catalog) };
+    });
+    // Kernels add neighbouring sums in pairs, and need to do only one of the counts.
+    for (const { reading, plan } of planned)
+      for (const state of "states" in plan ? plan.states : [])
+        if (state.kind !== "count") this.placeState(state, reading);
+    this.results = planned.map(({ call, reading, plan }) => {
       if ("collector" in plan) return { ...plan, index: this.placeCollector(plan.collector, reading) };
       return { ...plan, type: call.type, placed: plan.states.map((state) => this.placeState(state, reading)) };
     });

@@ -43,6 +43,7 @@ const FILTER_DOUBT = 16;
 const FEW_VALUES = threshold(200_000, 64);
 /** Groups are often far fewer than their estimate, and a table that leaves the cache is prefetched, so outputs are few. */
 const MOST_CACHED_OUTPUTS = 24;
+const ESTIMATE_DISCOUNT = 3;
 /** A group's share of a hash table, and of a sketch that is partly filled. */
 const TABLE_BYTES = 32;
 const SKETCH_BYTES = 8192;
@@ -191,7 +192,7 @@ function chooseOutputs(
   const valueBytes = holdings.includes("all") ? bytes : sketchBytes;
   const tableBytes = result.bytes + groups * (TABLE_BYTES + 8 * accumulators.partialTypes.length);
   const needed = context.partitionsFor(tableBytes + valueBytes);
-  const cached = context.cachedPartitionsFor(tableBytes, MOST_CACHED_OUTPUTS);
+  const cached = context.cachedPartitionsFor(tableBytes / ESTIMATE_DISCOUNT, MOST_CACHED_OUTPUTS);
   const about = `about ${formatCount(groups)} groups`;
   // Where only filters make the groups few, there may be far more, and one task would merge them while the others idle.
   const unfiltered = Math.max(...node.keys.map((key) => columnOf(rowsEstimate, key).origin.rows));

@@ -32,19 +32,10 @@ export function count(slots: usize, stride: usize, groups: usize, rows: usize, l
   }
 }
 
-/** Writes the number of rows in each group, as integers. One such histogram serves all the counts of a batch. */
-export function makeHistogram(groups: usize, length: usize, histogram: usize, size: usize): void {
-  memory.fill(histogram, 0, size << 2);
-  for (let at = groups; at < groups + (length << 2); at += 4) {
-    const counter = histogram + (load<u32>(at) << 2);
-    store<u32>(counter, load<u32>(counter) + 1);
-  }
-}
-
-export function addHistogram(slots: usize, stride: usize, histogram: usize, size: usize): void {
-  for (let group: usize = 0; group < size; group++) {
-    inline.always(increase(slots + group * stride, f64(load<i32>(histogram + (group << 2)))));
-  }
+/** Adds another of each group's numbers, times a factor. */
+export function addMultiple(slots: usize, stride: usize, size: usize, others: usize, factor: f64): void {
+  for (let at: usize = 0; at < size * stride; at += stride)
+    inline.always(increase(slots + at, factor * load<f64>(others + at)));
 }
 
 /** Adds `zero` to each value first: 0 turns -0 into 0, and -0 changes nothing. */

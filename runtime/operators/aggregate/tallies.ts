@@ -1,15 +1,14 @@
 // The states that are a few numbers for each group. Kernels keep them, so no loop has to be compiled for a query.
 import { kernels, viewAt } from "../../kernels/module.js";
 import { addressOf, scratch, withScratch } from "../../kernels/scratch.js";
-import { threshold } from "../../thresholds.js";
 import { type Batch, type Column, columnsAt, type NumberColumn, type RecordColumn } from "../../vector/column.js";
 import { writeExcess } from "../../vector/wide.js";
 import { selectRows } from "./collectors/collector.js";
 
 const { extremes, moments, tallies } = kernels;
 
-/** Up to so many groups, states stay in the cache, and counts share a histogram. */
-const FEW_GROUPS = threshold(512, 16);
+/** With so many rows for each group, it costs less to visit the groups than to count the rows again. */
+const ROWS_PER_GROUP = 4;
 /** The moments of one argument take so many numbers, and those of two twice as many. Their origins follow. */
 export const MOMENT_NUMBERS = 3;
 /** A wide number is kept as its nearest double and two parts of excess. */
@@ -132,7 +131,8 @@ class Tallier {
   /** The address of each row's group, or 0 if there is only one. */
   readonly groups: number;
   private readonly jobs: number[] = [];
-  private histogram = 0;
+  /** The slots of counts of all rows. Only the first is a job, and the others gain what it gains. */
+  private counts: number[] = [];
 
   constructor(
     private readonly numbers: GroupNumbers,
@@ -151,13 +151,11 @@ class Tallier {
   count({ offset }: TallySpec, [rows, count]: Rows): void {
     const { size } = this.numbers;
     const [slots, stride, groups] = this.slotsAt(offset);
-    // A count that follows a sum is added with it, at no further cost.
-    const followsJob = this.jobs.at(1 - tallies.JOB_WORDS) === slots - 8;
     if (groups === 0 || rows !== 0) tallies.count(slots, stride, groups, rows, count);
-    else if (size > FEW_GROUPS || followsJob) this.jobs.push(tallies.COUNT_JOB, slots, 0, 0);
+    else if (this.counts.length > 0 && ROWS_PER_GROUP * size <= count) this.counts.push(slots);
     else {
-      this.histogram ||= histogramOf(groups, count, size);
-      tallies.addHistogram(slots, stride, this.histogram, size);
+      this.counts = [slots];
+      this.jobs.push(tallies.COUNT_JOB, slots, 0, 0);
     }
   }
 
@@ -201,7 +199,10 @@ class Tallier {
   finish(): void {
     const { jobs, numbers } = this;
     if (jobs.length === 0) return;
-    tallies.doJobs(addressOfWords(jobs), jobs.length / tallies.JOB_WORDS, 8 * numbers.width, this.groups, this.length);
+    const [stride, [counted, ...others]] = [8 * numbers.width, this.counts];
+    for (const slots of others) tallies.addMultiple(slots, stride, numbers.size, counted, -1);
+    tallies.doJobs(addressOfWords(jobs), jobs.length / tallies.JOB_WORDS, stride, this.groups, this.length);
+    for (const slots of others) tallies.addMultiple(slots, stride, numbers.size, counted, 1);
   }
 }
 
@@ -224,10 +225,4 @@ function addressOfWords(words: readonly number[]): number {
   const address = scratch(4 * words.length);
   viewAt(Uint32Array, address, words.length).set(words);
   return address;
-}
-
-function histogramOf(groups: number, length: number, size: number): number {
-  const histogram = scratch(4 * size);
-  tallies.makeHistogram(groups, length, histogram, size);
-  return histogram;
 }
