@@ -77,14 +77,14 @@ export class DirectIndex {
   /** The address of each row's place among the cells. */
   locate(columns: readonly Column[], length: number): number {
     const places = scratch(4 * length);
-    kernels.bytes.fill(places, 0, 4 * length);
     let weight = 1;
     for (const [i, extent] of this.extents.entries()) {
       const [column, span] = [columns[i], spanOf(extent)];
       const valid = addressOf(column.valid, length);
+      const digit = [span, weight, i === 0 ? kernels.vectors.ZEROS : places, places] as const;
       if (column.layout === "number") {
-        directIndex.addNumbers(addressOf(column.values, length), valid, length, extent.least, span, weight, places);
-      } else directIndex.addCodes(addressOf((column as TextColumn).codes, length), valid, length, span, weight, places);
+        directIndex.addNumbers(addressOf(column.values, length), valid, length, extent.least, ...digit);
+      } else directIndex.addCodes(addressOf((column as TextColumn).codes, length), valid, length, ...digit);
       weight *= span + 1;
     }
     return places;

@@ -127,7 +127,7 @@ export class Struct {
   private items(id: number, ...types: number[]): number[] {
     const list = this.find(id);
     const items = this.typeAt(list) === LIST ? this.members(list) : [];
-    return items.every((at) => types.includes(this.typeAt(at))) ? items : [];
+    return items.length > 0 && types.includes(this.typeAt(items[0])) ? items : [];
   }
 
   private typeAt(at: number): number {

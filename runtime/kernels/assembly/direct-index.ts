@@ -31,6 +31,8 @@ function lowerHalves(a: v128, b: v128): v128 {
   return v128.shuffle<i32>(a, b, 0, 2, 4, 6);
 }
 
+// These two add their digits to the places at `before`.
+
 /** The digit of a whole number is how far it is above `least`, and that of null is `span`. */
 export function addNumbers(
   values: usize,
@@ -39,6 +41,7 @@ export function addNumbers(
   least: f64,
   span: i32,
   weight: i32,
+  before: usize,
   places: usize,
 ): void {
   const origin = f64x2.splat(least);
@@ -58,19 +61,27 @@ export function addNumbers(
       digits = v128.bitselect(spans, digits, nulls);
       inside = v128.or(inside, nulls);
     }
-    const sums = i32x4.add(v128.load(places + (row << 2)), i32x4.mul(v128.and(digits, inside), weights));
+    const sums = i32x4.add(v128.load(before + (row << 2)), i32x4.mul(v128.and(digits, inside), weights));
     v128.store(places + (row << 2), v128.or(sums, v128.andnot(outside, inside)));
   }
 }
 
 /** The digit of a dictionary's entry is its code, and that of null is `span`. */
-export function addCodes(codes: usize, valid: usize, count: usize, span: i32, weight: i32, places: usize): void {
+export function addCodes(
+  codes: usize,
+  valid: usize,
+  count: usize,
+  span: i32,
+  weight: i32,
+  before: usize,
+  places: usize,
+): void {
   const spans = i32x4.splat(span);
   const weights = i32x4.splat(weight);
   for (let row: usize = 0; row < count; row += 4) {
     let digits = v128.load(codes + (row << 2));
     if (valid) digits = v128.bitselect(spans, digits, inline.always(nullsAt(valid, row)));
-    v128.store(places + (row << 2), i32x4.add(v128.load(places + (row << 2)), i32x4.mul(digits, weights)));
+    v128.store(places + (row << 2), i32x4.add(v128.load(before + (row << 2)), i32x4.mul(digits, weights)));
   }
 }
 
