@@ -43,8 +43,7 @@ export function toWords(values: usize, count: usize, base: f64, words: usize): v
   }
 }
 
-/** The reverse of `toWords` and `narrow`, for words below 2^31. Words of no `width` are 0. */
-export function toNumbers(source: usize, count: usize, width: usize, base: f64, values: usize): void {
+function unpackNumbers(source: usize, count: usize, width: usize, base: f64, values: usize): void {
   const bases = f64x2.splat(base);
   for (let to = values; to < values + (count << 3); to += 32, source += width << 2) {
     let words = i32x4.splat(0);
@@ -54,6 +53,13 @@ export function toNumbers(source: usize, count: usize, width: usize, base: f64, 
     v128.store(to, f64x2.add(f64x2.convert_low_i32x4_s(words), bases));
     v128.store(to, f64x2.add(f64x2.convert_low_i32x4_s(v128.shuffle<u64>(words, words, 1, 1)), bases), 16);
   }
+}
+
+/** The reverse of `toWords` and `narrow`, for words below 2^31. Words of no `width` are 0. */
+export function toNumbers(source: usize, count: usize, width: usize, base: f64, values: usize): void {
+  if (width === 1) inline.always(unpackNumbers(source, count, 1, base, values));
+  else if (width === 2) inline.always(unpackNumbers(source, count, 2, base, values));
+  else unpackNumbers(source, count, width, base, values);
 }
 
 /** Writes words, all of which fit, in 1 or 2 bytes each. It can work in place. */

@@ -1,10 +1,10 @@
 import type { Region } from "../../../kernels/heap.js";
-import type { Column, NumberColumn } from "../../../vector/column.js";
 import { BOOL, BYTES, type DataType, FLOAT, listOf } from "../../../vector/types.js";
 import type { Collector } from "./collector.js";
+import { DistinctSketches } from "./distinct-sketches.js";
 import { type PickRule, Picks } from "./picks.js";
+import { QuantileSketches } from "./quantile-sketches.js";
 import { Quantiles } from "./quantiles.js";
-import { DistinctSketch, distinctCoder, QuantileSketch, Sketches } from "./sketches.js";
 import { type UserAggregate, UserStates } from "./user-states.js";
 import { DistinctCounts, Lists } from "./value-lists.js";
 
@@ -28,7 +28,6 @@ function picking(rule: PickRule, keepsNulls: boolean): CollectorKind {
 
 const listOfValues = ([type]: readonly DataType[]): DataType[] => [listOf(type)];
 const listOfNumbers = (): DataType[] => [listOf(FLOAT)];
-const numbersOf = (column: Column): Float64Array => (column as NumberColumn).values;
 
 const kinds = {
   first: picking("first", true),
@@ -44,12 +43,12 @@ const kinds = {
   distinct: { make: ([type], region) => new DistinctCounts(type, region), partialTypes: listOfValues, holds: "all" },
   quantiles: { make: (_, region) => new Quantiles(region), partialTypes: listOfNumbers, holds: "all" },
   distinctSketch: {
-    make: ([type]) => new Sketches(() => new DistinctSketch(), distinctCoder(type)),
-    partialTypes: listOfNumbers,
+    make: ([type], region) => new DistinctSketches(type, region),
+    partialTypes: () => [BYTES],
     holds: "some",
   },
   quantileSketch: {
-    make: () => new Sketches(() => new QuantileSketch(), numbersOf),
+    make: () => new QuantileSketches(),
     partialTypes: listOfNumbers,
     holds: "some",
   },

@@ -223,6 +223,15 @@ test("sketches keep within their stated errors", async () => {
   }
 });
 
+test("a distinct sketch is the same in any partitioning, on both sides of the size at which it stops listing", async () => {
+  const estimates = (partitions: number) =>
+    rowsOf(`from range(12000, partitions: ${partitions}) | derive(k = [1, 2, 3, 9, 511, 512, 513, 1400][i % 8])
+      | groupby(k) | agg(n = approx_nunique(floor(i / 8) % k)) | sort(k)`) as Promise<number[][]>;
+  const whole = await estimates(1);
+  assert.equal(await estimates(7), whole);
+  for (const [k, n] of whole) assert.ok(Math.abs(n - k) <= (k <= 512 ? 0 : 0.025 * k), `${n} of ${k}`);
+});
+
 test("distinct keeps the first or last row of each key as it was, in order", async () => {
   const many: Sample = { type: INT, values: Array.from({ length: 9000 }, (_, i) => i) };
   for (const sample of [...SAMPLES, many]) {
