@@ -1,6 +1,5 @@
 // The command starts threads before it loads the rest of tdq, and so before its arguments are parsed.
 import { readFileSync, statSync } from "node:fs";
-import { usableCores } from "../../runtime/cores.js";
 import { giveThreadsHeadStart, namesMuchData } from "../client/head-start.js";
 
 const MAX_PROGRAM_BYTES = 1e5;
@@ -11,8 +10,7 @@ const OTHER_THREADS = /^--(memory-limit|scheduler|watch)/;
 export function startThreadsFor(args: readonly string[]): void {
   const usesThreads = args[0] === "run" && !args.some((arg) => OTHER_THREADS.test(arg));
   const threads = Number(/ --threads[ =](\d+)/.exec(args.join(" "))?.[1] ?? Number.POSITIVE_INFINITY);
-  // The calling thread takes one place.
-  giveThreadsHeadStart(usesThreads ? Math.min(threads, usableCores()) - 1 : 0, () => readsMuchData(args));
+  giveThreadsHeadStart(usesThreads ? threads : 0, () => readsMuchData(args));
 }
 
 export function readsMuchData(args: readonly string[]): boolean {

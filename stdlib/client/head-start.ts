@@ -12,11 +12,12 @@ const FILE_PATTERN = /\*.*\.\w+$/;
 
 let hasGuessed = false;
 
-/** Starts up to so many threads, if the work seems large. Only the first call in a process does anything. */
+/** Starts some of so many threads, if the work seems large. Only the first call in a process does anything. */
 export function giveThreadsHeadStart(threads: number, seemsLarge: () => boolean): void {
   if (hasGuessed) return;
   hasGuessed = true;
-  const count = Math.min(threads, usableCores(), MAX_SPARE_THREADS);
+  // One place is left to this thread, which all the others will wait for.
+  const count = Math.min(Math.min(threads, usableCores()) - 1, MAX_SPARE_THREADS);
   try {
     if (count > 0 && seemsLarge()) startSpareThreads(count);
   } catch {
