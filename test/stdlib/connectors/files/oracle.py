@@ -73,7 +73,7 @@ def cells(column):
 def unwrapped(nanos, micros):
     """pyarrow's nanoseconds wrap around at 64 bits, where INT96 doesn't. Its microseconds tell how often."""
     if isinstance(nanos, list):
-        return [unwrapped(*pair) for pair in zip(nanos, micros)]
+        return [unwrapped(*pair) for pair in zip(nanos, micros, strict=True)]
     return nanos if nanos == micros else str(1000 * int(micros) + (int(nanos) - 1000 * int(micros)) % 2**64)
 
 
