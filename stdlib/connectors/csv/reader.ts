@@ -18,7 +18,7 @@ import { fieldsOf, inferTypes, readingOf, statisticsOf, tallyColumns, widened } 
 import { givenDialect, sharedOptions } from "./dialect.js";
 import { expectTables } from "./expectation.js";
 import { type CsvDetail, needsStart, readBlocks } from "./scan.js";
-import { sampleTable, stretchOf } from "./table.js";
+import { type CsvFile, sampleTable, stretchOf } from "./table.js";
 import { conventionWarnings, missingColumns, textWarning, textWarnings } from "./warnings.js";
 
 type Contents = FileContents<CsvDetail>;
@@ -64,11 +64,17 @@ async function inspect(set: FileSet, context: InspectContext, audited: readonly 
   );
   const typing = inferTypes(tables, options, set);
   const tallies = tallyColumns(tables);
-  const files = tables.map(({ file }) => file);
+  const files = tables.map(({ file }) => (typing.isComplete ? withKnownEnd(file) : file));
   const ofFiles = tables.flatMap((table) => table.warnings);
   const ofColumns = [...missingColumns(set, files, typing), ...textWarnings(request, tables, tallies, typing)];
   const warnings = [...abridged(request, ofFiles), ...ofColumns.slice(0, MAX_WARNINGS)];
   return contentsOf(set, { files, typing, audited, warnings }, statisticsOf(tables, tallies, typing.readings[0]));
+}
+
+/** A file that was sampled whole has had its end judged, so a block's last line needn't be taken for a footer. */
+function withKnownEnd(file: CsvFile): CsvFile {
+  const undecided = file.rules.undecided.filter((option) => option !== "skipFooter");
+  return { ...file, rules: { ...file.rules, undecided } };
 }
 
 /** The first few, and a count of each kind among the others, so that no line is left out unreported. */
