@@ -5,6 +5,7 @@ import { readdirSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { FRUGAL_FLAGS } from "./support/flags.js";
 
 const filters = process.argv.slice(2);
 const paths = readdirSync("test", { recursive: true, encoding: "utf8" })
@@ -24,7 +25,7 @@ let failed = 0;
 async function runFiles(files: string[]) {
   const path = files.length === 1 ? files[0] : dirname(files[0]);
   const started = performance.now();
-  const child = spawn(process.execPath, ["--import", "tsx", "test/support/run-files.ts", ...files], {
+  const child = spawn(process.execPath, [...FRUGAL_FLAGS, "--import", "tsx", "test/support/run-files.ts", ...files], {
     timeout: 600_000,
     env: { ...process.env, TDQ_POISON_HEAP: "1" },
     stdio: ["ignore", "pipe", "pipe"],

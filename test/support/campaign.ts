@@ -5,6 +5,7 @@ import { mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "n
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { FRUGAL_FLAGS } from "./flags.js";
 
 /** What became of one seed. */
 export interface Verdict {
@@ -27,14 +28,7 @@ export interface Campaign {
   readonly mostSeconds: number;
 }
 
-/** A cap on the heap, and settings under which V8 spends less on code that runs once and on other threads. */
-const FLAGS = [
-  "--max-old-space-size=1024",
-  "--min-semi-space-size=32",
-  "--single-threaded-gc",
-  "--no-flush-bytecode",
-  ...(process.versions.v8.startsWith("11.3.") ? ["--interrupt-budget=500000"] : []),
-];
+const FLAGS = ["--max-old-space-size=1024", ...FRUGAL_FLAGS];
 
 /** In a child process: answers each seed that the campaign sends. */
 export function serveSeeds(check: (seed: number) => Promise<Verdict>): void {
