@@ -8,6 +8,7 @@ import { MAX_ROWS } from "./shared/batch";
 import { areSame, byteAt, ESCAPED_CELL, holdsByte, MINUS, NULL_CELL, SPACE } from "./shared/characters";
 import {
   digits,
+  fullFloat,
   hasLeadingZero,
   longFloat,
   MAX_DIGITS,
@@ -169,9 +170,24 @@ function readShortFloats(values: usize, mark: i32): i32 {
   return odd;
 }
 
+/** Reads what it can of the `left` odd cells, also without calls. */
+function readFullFloats(values: usize, mark: i32, left: i32): i32 {
+  const marks = i8x16.splat(i8(mark));
+  let odd = 0;
+  for (let i = 0; i < left; i++) {
+    const row = inline.always(oddRow(i));
+    const first = inline.always(startOf(row));
+    const sign = i32(byteAt(first) === MINUS);
+    const size = inline.always(fullFloat(first + sign, inline.always(endOf(row)), marks));
+    if (isNaN(size)) odd = inline.always(listed(row, odd));
+    else store<f64>(values + (row << 3), inline.always(withSign(size, sign)));
+  }
+  return odd;
+}
+
 /** With a `mark` of -1, none has a fraction. A whole number that isn't safe is odd, as it may be an identifier. */
 export function readFloats(values: usize, mark: i32, keepsDigits: bool): i32 {
-  const left = readShortFloats(values, mark);
+  const left = readFullFloats(values, mark, readShortFloats(values, mark));
   let odd = 0;
   for (let i = 0; i < left; i++) {
     const row = oddRow(i);

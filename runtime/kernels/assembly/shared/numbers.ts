@@ -14,8 +14,9 @@ const WHOLE_POWERS = memory.data(8 * (MAX_DIGITS + 1), 8);
 /** Each power of ten as two doubles: the nearest, and what that lacks. */
 const POWERS = memory.data(16 * (2 * MAX_EXPONENT + 1), 16);
 const POWER_ZERO = POWERS + 16 * MAX_EXPONENT;
-/** The 16 bytes from `n` on are a mask of the last `n` lanes. */
-const LAST_LANES = memory.data(32, 32);
+/** The 32 bytes from `n` on are a mask of the last `n` lanes of two vectors. */
+const LAST_OF_TWO = memory.data(64, 64);
+const LAST_LANES = LAST_OF_TWO + 16;
 
 /** What digits, their pairs and their fours are multiplied by, to be added to the next. */
 const PAIR_WEIGHTS = memory.data(16, 16);
@@ -53,7 +54,7 @@ function setPower(exponent: i32, rough: f64, rest: f64): void {
 }
 
 function fillTables(): void {
-  memory.fill(LAST_LANES + 16, 0xff, 16);
+  memory.fill(LAST_OF_TWO + 32, 0xff, 32);
   v128.store(PAIR_WEIGHTS, i16x8.splat(10 * 0x100 + 1));
   v128.store(FOUR_WEIGHTS, i32x4.splat((1 << 16) + 100));
   v128.store(EIGHT_WEIGHTS, i32x4.splat((1 << 16) + 10_000));
@@ -107,6 +108,19 @@ export function eightsOf(fours: v128, nextFours: v128): v128 {
   return i32x4.dot_i16x8_s(i16x8.narrow_i32x4_s(fours, nextFours), v128.load(EIGHT_WEIGHTS));
 }
 
+/** Takes the mark out of digits' values: the lanes that aren't `kept` move up by one, and the last of `before` follows. */
+function closedUp(before: v128, values: v128, kept: v128): v128 {
+  const moved = i8x16.shuffle(before, values, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30);
+  return v128.bitselect(values, moved, kept);
+}
+
+/** Negative unless these are digits' values, and the mark has digits on both sides, without a leading zero. */
+function faultsOf(values: v128, start: usize, wholeDigits: i32, afterMark: i32): i32 {
+  const strays = i8x16.bitmask(i8x16.add_sat_u(values, repeated(0x7f - 9)));
+  // One branch costs less than several.
+  return -strays | (afterMark - 1) | (wholeDigits - 1) | (((byteAt(start) ^ ZERO) - 1) & (1 - wholeDigits));
+}
+
 /** The bits of `shortDecimal`'s result that count the digits after the mark. */
 export const PLACES_BITS = 4;
 export const PLACES_MASK = (1 << PLACES_BITS) - 1;
@@ -120,16 +134,12 @@ export function shortDecimal(start: usize, end: usize, marks: v128): i64 {
   // Without a mark, this is all 16 lanes.
   const afterMark = clz(i8x16.bitmask(v128.and(i8x16.eq(bytes, marks), inside))) - 16;
   const spaced = v128.and(i8x16.sub(bytes, repeated(ZERO)), inside);
-  const moved = i8x16.shuffle(i8x16.splat(0), spaced, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30);
-  const closed = v128.bitselect(spaced, moved, v128.load(afterMark, LAST_LANES));
+  const closed = inline.always(closedUp(i8x16.splat(0), spaced, v128.load(afterMark, LAST_LANES)));
   const places = afterMark & PLACES_MASK;
   const wholeDigits = length - places - 1 + (afterMark >> 4);
   const fours = inline.always(foursOf(closed));
   const eights = inline.always(eightsOf(fours, fours));
-  const strays = i8x16.bitmask(i8x16.add_sat_u(closed, repeated(0x7f - 9)));
-  // One branch costs less than several. Each term is negative if the text is not as it should be.
-  if ((-strays | (afterMark - 1) | (wholeDigits - 1) | (((byteAt(start) ^ ZERO) - 1) & (1 - wholeDigits))) < 0)
-    return -1;
+  if (inline.always(faultsOf(closed, start, wholeDigits, afterMark)) < 0) return -1;
   const value = i64(i32x4.extract_lane(eights, 0)) * 100_000_000 + i64(i32x4.extract_lane(eights, 1));
   return (value << PLACES_BITS) | i64(places);
 }
@@ -170,6 +180,27 @@ const SAFE_DIGITS = 15;
 /** More than this many digits past `MAX_DIGITS`, `roundingError` is too rough to show whether it does. */
 const CHECKED_DIGITS = 5;
 const NEARLY_HALF = 0.499999;
+
+/** A float as programs print one in full: 17 to 32 bytes with a mark, and up to `MAX_DIGITS` that count. Else NaN. */
+export function fullFloat(start: usize, end: usize, marks: v128): f64 {
+  const length = i32(end - start);
+  if (u32(length - 17) >= 16) return NaN;
+  const inside = v128.load(length, LAST_OF_TWO);
+  const headBytes = v128.load(end - 32);
+  const tailBytes = v128.load(end - 16);
+  const headMarks = i8x16.bitmask(v128.and(i8x16.eq(headBytes, marks), inside));
+  const places = clz(headMarks | (i8x16.bitmask(i8x16.eq(tailBytes, marks)) << 16));
+  const spaced = v128.and(i8x16.sub(headBytes, repeated(ZERO)), inside);
+  const head = inline.always(closedUp(i8x16.splat(0), spaced, v128.load(places, LAST_OF_TWO)));
+  const tail = inline.always(closedUp(spaced, i8x16.sub(tailBytes, repeated(ZERO)), v128.load(places, LAST_LANES)));
+  const eights = inline.always(eightsOf(inline.always(foursOf(head)), inline.always(foursOf(tail))));
+  const top = i32x4.extract_lane(eights, 1);
+  const faults = inline.always(faultsOf(i8x16.max_u(head, tail), start, length - places - 1, places));
+  if ((faults | -i32x4.extract_lane(eights, 0) | (999 - top)) < 0) return NaN;
+  const leading = u64(top) * 100_000_000 + u64(i32x4.extract_lane(eights, 2));
+  const value = inline.always(scaled(leading * 100_000_000 + u64(i32x4.extract_lane(eights, 3)), 0, -places));
+  return roundingError < NEARLY_HALF ? value : NaN;
+}
 
 /**
  * A number without a sign that has a fraction or an exponent, correctly rounded. NaN for any other text, and if it
