@@ -21,7 +21,7 @@ import { batches, shards } from "./operators/codecs.js";
 import { assert, filter, makeSelector, project } from "./operators/expression/evaluate.js";
 import { attachScalar } from "./operators/join/attach-scalar.js";
 import { hashJoin } from "./operators/join/hash-join.js";
-import { requireUniqueKeys } from "./operators/join/unique-keys.js";
+import { requireMergeKeys, requireUniqueKeys } from "./operators/join/unique-keys.js";
 import { chooseSplits, sampleKeys, shardByRange } from "./operators/order/divisions.js";
 import { sortRows } from "./operators/order/sort.js";
 import { publishBound, topK } from "./operators/order/top-k.js";
@@ -73,6 +73,7 @@ const operators = {
   // Joins
   hashJoin: bounded(hashJoin),
   requireUniqueKeys,
+  requireMergeKeys,
   attachScalar: bounded(attachScalar),
   dealRows,
 

@@ -21,5 +21,5 @@ export const catalog: Catalog = {
   sinks: byName(CONNECTORS.flatMap(({ sink }) => sink ?? [])),
 };
 
-/** The connectors that `tdq schema` can detect. */
+/** The connectors that a path can stand for, in `from` and `tdq schema`. */
 export const fileTypes = CONNECTORS.flatMap(({ name, fileType }) => (fileType ? { name, ...fileType } : []));

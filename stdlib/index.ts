@@ -12,6 +12,7 @@ export type { Actor, CallOptions, Lazy } from "./client/futures/calls.js";
 export type { Completions, Future } from "./client/futures/future.js";
 export type { ComputeOptions, ExplainOptions, Progress } from "./client/options.js";
 export type { Checked, Query } from "./client/query.js";
+export type { WriteReport } from "./client/write-report.js";
 export * from "./frame/expression/functions.generated.js";
 export type { Columns, Descending, Expr } from "./frame/expression/types.js";
 export type { GroupedFrame } from "./frame/frame.js";

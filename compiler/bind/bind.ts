@@ -17,11 +17,12 @@ import {
   LIMITS,
   Problems,
   type Relation,
+  resolve,
   scanOf,
 } from "./binder.js";
 import type { ExtraColumns } from "./expression.js";
 import { type BindTable, bindProgram } from "./program.js";
-import { bindSource } from "./sources.js";
+import { bindPath, bindSource, isPath } from "./sources.js";
 
 /** What the binder is handed of the verbs and their nodes. */
 export interface Language<Node> {
@@ -36,6 +37,8 @@ export interface BindResult<Node> {
   readonly tables: readonly Relation<Node>[] | undefined;
   /** The programs' other writes. */
   readonly effects: readonly (Node | Scan)[];
+  /** For each of those, the position of the query that has its program. */
+  readonly owners: readonly number[];
   readonly diagnostics: readonly Diagnostic[];
 }
 
@@ -104,12 +107,17 @@ export function* bindQueries<Node extends PlanNode>(
   }
 
   const results: (Relation<Node> | undefined)[] = [];
-  for (const syntax of queries) results.push(yield* problems.attemptSteps(table({ syntax, env: Environment.EMPTY })));
+  const owners: number[] = [];
+  for (const [position, syntax] of queries.entries()) {
+    results.push(yield* problems.attemptSteps(table({ syntax, env: Environment.EMPTY })));
+    while (owners.length < binder.effects.length) owners.push(position);
+  }
   const tables = results.every((result) => result !== undefined) ? results : undefined;
   if (tables) warnOfFailingConstants(binder, language.exprsIn([...tables.map(({ plan }) => plan), ...binder.effects]));
   return {
     tables: problems.hasErrors ? undefined : tables,
     effects: binder.effects,
+    owners,
     diagnostics: problems.diagnostics,
   };
 }
@@ -229,7 +237,7 @@ class Pipelines<Node extends PlanNode> {
     const { problems } = this.binder;
     let table =
       (start.kind === "pipeline" && bound.get(start)) ||
-      (yield* problems.attemptSteps(this.table({ syntax: start, env })));
+      (yield* problems.attemptSteps(this.source({ syntax: start, env })));
     let groups: Call<Node> | undefined;
     let reached = 0;
     while (table && reached < verbs.length) {
@@ -251,6 +259,15 @@ class Pipelines<Node extends PlanNode> {
     if (table) return table;
     if (!problems.hasErrors) for (const { call } of verbs.slice(reached)) this.askForTables(call, env);
     return problems.abandon();
+  }
+
+  /** Only after `from` does a path stand for a table. */
+  private *source(start: Closure): Steps<Relation<Node>> {
+    const { syntax } = resolve(start);
+    if (!isPath(syntax)) return yield* this.table(start);
+    const plan = scanOf(bindPath(this.binder, start), start.syntax.span);
+    this.binder.observer?.onTable?.(start.syntax, plan.schema);
+    return { plan };
   }
 
   /** The pipeline waits for a source. Asking for the later ones now saves binding it again for each of them. */

@@ -4,11 +4,11 @@ import { type DataType, FLOAT, INT, NULL, type Schema } from "../../runtime/vect
 import type { Value } from "../../runtime/vector/value.js";
 import type { Documented } from "../codegen/functions.js";
 import { contentHash } from "../content-hash.js";
-import type { Connector } from "../lower/connector.js";
+import { BY_NAME, type Connector } from "../lower/connector.js";
 import type { BuiltInSources } from "../lower/scan.js";
 import { literal } from "../plan/expr.js";
 import type { ColumnStatistics, Source } from "../plan/source.js";
-import type { CallSyntax } from "../syntax/ast.js";
+import type { CallSyntax, Syntax } from "../syntax/ast.js";
 import { ANY, type Call, type CallItem, type CallShape, expand, readCall, refuseRepeats } from "./arguments.js";
 import { type Binder, type Closure, type Environment, LIMITS, resolve } from "./binder.js";
 import { foldConstant, unify } from "./expression.js";
@@ -192,15 +192,36 @@ export const BUILT_IN_SOURCES: ReadonlyMap<string, BuiltInSource> = new Map(
   [rows, range, generate].map((source) => [source.name, source]),
 );
 
+const PATH_HINT = "name a file, a folder or a glob";
+
+function locationsOf(binder: Binder, closure: Closure, noun: Connector["location"], hint: string): string[] {
+  const locations = stringsOf(binder, `the ${noun}`, resolve(closure));
+  if (locations.length > 0 && !locations.includes("")) return locations;
+  return binder.problems.fail("bad-value", `the ${noun} is empty`, closure.syntax.span, hint);
+}
+
 function bindConnector(binder: Binder, connector: Connector, syntax: CallSyntax, env: Environment): Source {
   const { name, signature, location, options } = connector;
   const call = readCall(binder, syntax, env, { signature, arity: [1, 1], options: Object.keys(options) });
-  const locations = stringsOf(binder, `the ${location}`, resolve(call.items[0]));
-  if (locations.length === 0 || locations.includes("")) {
-    const hint = location === "path" ? "name a file, a folder or a glob" : `write \`${signature}\``;
-    binder.problems.fail("bad-value", `the ${location} is empty`, call.items[0].syntax.span, hint);
-  }
+  const locations = locationsOf(
+    binder,
+    call.items[0],
+    location,
+    location === "path" ? PATH_HINT : `write \`${signature}\``,
+  );
   const request = { connector: name, locations, options: optionValues(call, options), span: call.span };
+  return binder.inspected.file(request) ?? binder.problems.abandon();
+}
+
+/** Whether what follows `from` is a path or a list of them, and so no table. */
+export function isPath(syntax: Syntax): boolean {
+  return syntax.kind === "literal" || syntax.kind === "variable" || syntax.kind === "list";
+}
+
+/** As in `from "a.csv"`. */
+export function bindPath(binder: Binder, path: Closure): Source {
+  const locations = locationsOf(binder, path, "path", PATH_HINT);
+  const request = { connector: BY_NAME, locations, options: {}, span: path.syntax.span };
   return binder.inspected.file(request) ?? binder.problems.abandon();
 }
 

@@ -20,8 +20,12 @@ export type OptionValue = string | number | boolean | readonly string[] | Schema
 
 export type Options = Readonly<Record<string, OptionValue>>;
 
+/** Stands for the connector of `from "a.csv"`, until the path has shown which it is. */
+export const BY_NAME = "";
+
 /** A call such as `csv("a.csv", header: false)`, checked but not yet looked at. */
 export interface SourceRequest {
+  /** The name of a connector, or `BY_NAME`. */
   readonly connector: string;
   /** Its first argument: one or more paths or addresses. */
   readonly locations: readonly string[];
@@ -63,7 +67,7 @@ export interface Connector<Detail = unknown, Part = unknown> extends Endpoint {
     context: LowerContext,
     run: (flow: Flow) => AsyncIterable<Batch>,
   ): Promise<Source<Detail>>;
-  /** How its files are told from others, where the user names no connector. */
+  /** How its files are told from others, where the user names no connector, as in `from "a.csv"`. */
   readonly fileType?: FileType;
   /** The options that spell out what `inspect` detected, for `tdq schema`. */
   describe?(source: Source<Detail>): Options;
@@ -106,7 +110,7 @@ export interface FileType {
 
 /** A kind of target. One that can't be read, as a chart can't, stands in the catalog without a connector. */
 export interface Sink extends Endpoint {
-  /** The first is the default. */
+  /** The first is the default. For `merge`, the `write` itself takes `key:` and checks the new rows' keys. */
   readonly modes: readonly WriteMode[];
   /** It takes `partition_by:`. */
   readonly canPartition: boolean;

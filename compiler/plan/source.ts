@@ -65,6 +65,8 @@ export interface Target {
   /** A path or an address. */
   readonly location: string;
   readonly mode: WriteMode;
+  /** The columns by which `merge` matches rows; none in other modes. A run commits only if no key is null or repeats. */
+  readonly key: readonly string[];
   readonly partitionBy: readonly string[];
   /** The sink's other options, such as `compression`. */
   readonly options: Readonly<Record<string, string | number | boolean>>;

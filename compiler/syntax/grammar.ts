@@ -122,7 +122,8 @@ export class Grammar extends EmbeddedActionsParser {
 
   readonly pipeline: Rule<PipelineSyntax> = this.rule("pipeline", () => {
     const start = this.CONSUME(T.From);
-    const source = this.OR({ DEF: [{ ALT: () => this.SUBRULE(this.nameOrCall) }], ERR_MSG: "a table" });
+    const tables = [this.nameOrCall, this.text, this.variable, this.list];
+    const source = this.OR({ DEF: tables.map((rule) => ({ ALT: () => this.SUBRULE(rule) })), ERR_MSG: "a table" });
     const verbs: CallSyntax[] = [];
     this.MANY(() => verbs.push(this.SUBRULE(this.verb)));
     return { kind: "pipeline", source, verbs, span: this.spanFrom(start) };
@@ -220,13 +221,23 @@ export class Grammar extends EmbeddedActionsParser {
     return this.OR<Syntax>([
       { ALT: () => this.SUBRULE(this.nameOrCall) },
       { ALT: () => ({ kind: "number", text: this.CONSUME(T.Digits).payload, span: this.spanFrom(start) }) },
-      { ALT: () => ({ kind: "literal", value: this.CONSUME(T.Text).payload, span: this.spanFrom(start) }) },
+      { ALT: () => this.SUBRULE(this.text) },
       { ALT: () => ({ kind: "literal", value: constantOf(this.CONSUME(T.Constant)), span: this.spanFrom(start) }) },
-      { ALT: () => ({ kind: "variable", name: this.CONSUME(T.Variable).payload, span: this.spanFrom(start) }) },
+      { ALT: () => this.SUBRULE(this.variable) },
       { ALT: () => this.SUBRULE(this.list) },
       { ALT: () => this.SUBRULE(this.record) },
       { ALT: () => this.SUBRULE(this.parenthesized) },
     ]);
+  });
+
+  private readonly text: Rule<Syntax> = this.rule("text", () => {
+    const token = this.CONSUME(T.Text);
+    return { kind: "literal", value: token.payload, span: this.spanFrom(token) };
+  });
+
+  private readonly variable: Rule<Syntax> = this.rule("variable", () => {
+    const token = this.CONSUME(T.Variable);
+    return { kind: "variable", name: token.payload, span: this.spanFrom(token) };
   });
 
   private readonly parenthesized: Rule<Syntax> = this.rule("parenthesized", () => {

@@ -1,11 +1,13 @@
-import { expand, readCall } from "../bind/arguments.js";
+import type { WriteMode } from "../../runtime/io/commit/transaction.js";
+import { expand, readCall, requireOption } from "../bind/arguments.js";
 import { choiceOption, optionValues, stringOf } from "../bind/options.js";
 import { optionNamesOf, type Sink } from "../lower/connector.js";
+import { withKeysChecked } from "../lower/merge-keys.js";
 import { labelled, listNames } from "../plan/print.js";
 import type { Target } from "../plan/source.js";
 import { ENDS_PLAN, type NodeDefinition, type Unary } from "./common/node.js";
 import { nodesOf } from "./common/plans.js";
-import { columnsOption, type Verb } from "./common/verb.js";
+import { type BoundTable, columnsOption, type Verb, type VerbCall } from "./common/verb.js";
 
 /** Has no columns and no rows. */
 export interface WriteNode extends Unary {
@@ -15,10 +17,10 @@ export interface WriteNode extends Unary {
 
 const write: Verb = {
   name: "write",
-  signature: "write(parquet(path), mode:)",
+  signature: "write(parquet(path), mode:, key:)",
   summary: "Writes the rows to one file, or to a folder of parts if the path ends in `/`. It ends a pipeline.",
   arity: [1, 1],
-  options: ["mode"],
+  options: ["mode", "key"],
   bind(call, input) {
     const { binder, span } = call;
     const { problems, catalog } = binder;
@@ -35,10 +37,12 @@ const write: Verb = {
     if (!sink) return problems.unknown("format", syntax.name.text, syntax.name.span, [...catalog.sinks.keys()]);
     const signature = `${sink.name}(${sink.location})`;
     const inner = readCall(binder, syntax, env, { signature, arity: [1, 1], options: optionNamesOf(sink) });
+    const mode = choiceOption(call, "mode", sink.modes) ?? sink.modes[0];
     const target: Target = {
       connector: sink.name,
       location: stringOf(binder, `the ${sink.location}`, inner.items[0]),
-      mode: choiceOption(call, "mode", sink.modes) ?? sink.modes[0],
+      mode,
+      key: mergeKey(call, input, mode),
       partitionBy: columnsOption(inner, input, "partition_by"),
       options: optionValues(inner, sink.options) as Target["options"],
     };
@@ -48,6 +52,17 @@ const write: Verb = {
   },
 };
 
+function mergeKey(call: VerbCall, input: BoundTable, mode: WriteMode): string[] {
+  if (mode !== "merge") {
+    if (!call.options.has("key")) return [];
+    return call.fail("conflicting-options", '`key:` is only for `mode: "merge"`', "use that mode, or remove the key");
+  }
+  const { span } = requireOption(call, "key", "[id]").syntax;
+  const key = columnsOption(call, input, "key");
+  if (key.length > 0) return key;
+  return call.binder.problems.fail("bad-value", "`key:` names no column", span, "list those that identify a row");
+}
+
 export const writeNode: NodeDefinition<WriteNode> = {
   kind: "write",
   verbs: [write],
@@ -55,13 +70,16 @@ export const writeNode: NodeDefinition<WriteNode> = {
   lower(node, [input], context) {
     const sources = nodesOf(node).flatMap((below) => (below.kind === "scan" ? below.source : []));
     const sink = context.catalog.sinks.get(node.target.connector) as Sink;
-    const pending = sink.lower({ ...node, sources }, input, context);
-    context.writes.push(pending);
-    return pending.flow;
+    const write = { ...node, sources };
+    const pending = sink.lower(write, input, context);
+    const flow = withKeysChecked(pending.flow, write, input, context.estimate(node.input).rows, context);
+    context.writes.push({ ...pending, flow });
+    return flow;
   },
   print: ({ target }) => [
     `${target.connector}(${JSON.stringify(target.location)})`,
     target.mode,
+    labelled("key", listNames(target.key)),
     labelled("partition by", listNames(target.partitionBy)),
   ],
 };

@@ -13,6 +13,7 @@ import type { Planner } from "../client/planner.js";
 import { Query } from "../client/query.js";
 import { locatedRecipe, lowerRecipe, type Recipe, shipFor } from "../client/recipe.js";
 import { badOption, countOption, misuse, onlyOptions } from "../client/usage.js";
+import type { WriteReport } from "../client/write-report.js";
 import { optionArguments, positional } from "../frame/expression/expression.js";
 import type { Frame } from "../frame/frame.js";
 import type { StoredRow } from "../frame/memory.js";
@@ -200,7 +201,7 @@ export class Bag<Item> extends LazyValues<Item[]> {
   }
 
   /** Writes a line for each item when it is computed: to one file, or to a folder of parts if the path ends in `/`. */
-  writeText(this: Bag<string>, path: string, options: WriteTextOptions = {}): Query<never> {
+  writeText(this: Bag<string>, path: string, options: WriteTextOptions = {}): Query<WriteReport> {
     return writeLines(this.recipe, path, onlyOptions(options, "mode", "compression"));
   }
 
@@ -272,7 +273,7 @@ function checkedFold(add: unknown, combine: unknown, rest: readonly unknown[]): 
   return rest.length > 0 ? encode(rest[0], "initial") : undefined;
 }
 
-function writeLines(lines: Recipe, path: string, { mode, compression }: WriteTextOptions): Query<never> {
+function writeLines(lines: Recipe, path: string, { mode, compression }: WriteTextOptions): Query<WriteReport> {
   const target = textCall(path, { compression }, writeLines);
   const write = locatedCall("write", [positional(target), ...optionArguments({ mode })], writeLines);
   const source = frameOf("bag", lines, { line: "string" }, "line").syntax;

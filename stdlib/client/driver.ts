@@ -7,7 +7,7 @@ import type { Plan } from "../../compiler/verbs/index.js";
 import { outputsOfPlans } from "../../compiler/verbs/outputs.js";
 import type { Diagnostic, RunError } from "../../runtime/errors.js";
 import type { Backend, TaskFuture } from "../../runtime/exec/backend.js";
-import { transact } from "../../runtime/io/commit/transaction.js";
+import { type Participant, transact, type Written } from "../../runtime/io/commit/transaction.js";
 import { hideSecretsIn } from "../../runtime/secrets.js";
 import { type Client, defaultClient } from "./client.js";
 import { Execution } from "./execution.js";
@@ -16,6 +16,7 @@ import { type ComputeOptions, checkComputeOptions } from "./options.js";
 import { type Job, Planner, workOf } from "./planner.js";
 import { delayWarning, scansToValidate } from "./provisional-sources.js";
 import { sizeOption } from "./usage.js";
+import { reportOf } from "./write-report.js";
 
 /** A planner that can run what it plans. */
 export type Attempt = Planner & { readonly execution: Execution };
@@ -104,7 +105,7 @@ export async function runToEnd(attempt: Attempt, results: readonly Stage[]): Pro
   await attempt.checkSideOutputs();
   const stages = await attempt.outputs(results);
   const participants = attempt.writes.map(({ participant }) => participant);
-  return transact(participants, async () => {
+  const runTasks = async (): Promise<TaskFuture[][]> => {
     const futures = await execution.submit(stages.flatMap((stage) => partsOf(stage)));
     try {
       await execution.finish(futures);
@@ -114,6 +115,13 @@ export async function runToEnd(attempt: Attempt, results: readonly Stage[]): Pro
       throw error;
     }
     return results.map((stage) => futures.splice(0, stage.partitions));
+  };
+  const report = (participant: Participant, written: Written): void => {
+    attempt.reports.set(participant, reportOf(participant.name, written));
+  };
+  // A listener that throws must not come between two commits.
+  return transact(participants, runTasks, report).finally(() => {
+    for (const committed of attempt.reports.values()) attempt.job.options.onWrite?.(committed);
   });
 }
 

@@ -2,12 +2,12 @@ import { dirname, resolve } from "node:path";
 import type { BindObserver, HostTable, Inspected } from "../../compiler/bind/binder.js";
 import { type Bound, bind } from "../../compiler/compile.js";
 import { contentHash } from "../../compiler/content-hash.js";
-import type { Connector, InspectContext, SourceRequest } from "../../compiler/lower/connector.js";
+import { BY_NAME, type Connector, type InspectContext, type SourceRequest } from "../../compiler/lower/connector.js";
 import type { Source } from "../../compiler/plan/source.js";
 import type { Imported, ImportRequest, UserDefinition } from "../../compiler/plan/user-function.js";
 import type { Syntax } from "../../compiler/syntax/ast.js";
 import { type Diagnostic, RunError } from "../../runtime/errors.js";
-import { catalog } from "../catalog.js";
+import { catalog, fileTypes } from "../catalog.js";
 import type { Recipe } from "../udf/recipe.js";
 import { paced } from "./pace.js";
 
@@ -22,7 +22,7 @@ export class Inspector {
   readonly functions = new UserFunctions();
   /** All that the binder has asked for, found or not. */
   readonly requests: SourceRequest[] = [];
-  private readonly found = new Map<string, { readonly request: SourceRequest; readonly source: Source }>();
+  private readonly found = new Map<string, Source>();
 
   constructor(
     private readonly context: InspectContext,
@@ -31,7 +31,7 @@ export class Inspector {
 
   /** The sources that have been looked at so far. */
   get sources(): Source[] {
-    return [...this.found.values()].map(({ source }) => source);
+    return [...this.found.values()];
   }
 
   /** Binds queries, looking at each source as the binder asks for it. Warnings about the sources are included. */
@@ -42,7 +42,7 @@ export class Inspector {
       const warnings: Diagnostic[] = [];
       const file = (request: SourceRequest): Source | undefined => {
         const key = contentHash(request);
-        const source = this.found.get(key)?.source;
+        const source = this.found.get(key);
         if (!source) missing.set(key, () => this.inspect(key, request, { ...this.context, onListed }));
         warnings.push(
           ...(source?.warnings ?? []).map((warning) => ({ ...warning, span: warning.span ?? request.span })),
@@ -76,11 +76,11 @@ export class Inspector {
     const conflict = error instanceof RunError ? error.conflict : undefined;
     if (conflict?.detail === "async") return this.functions.notePromise(conflict.source);
     let revised = false;
-    for (const [key, { request, source }] of this.found) {
+    for (const [key, source] of this.found) {
       if (!conflict || source.id !== conflict.source) continue;
-      const next = await connectorOf(request).revise?.(source, conflict.detail);
+      const next = await connectorOf(source.connector).revise?.(source, conflict.detail);
       if (!next || next.id === source.id) continue;
-      this.found.set(key, { request, source: next });
+      this.found.set(key, next);
       revised = true;
     }
     return revised;
@@ -89,7 +89,7 @@ export class Inspector {
   private async inspect(key: string, request: SourceRequest, context: InspectContext): Promise<void> {
     this.requests.push(request);
     try {
-      this.found.set(key, { request, source: await this.lookAt(request, context) });
+      this.found.set(key, await this.lookAt(request, context));
     } catch (error) {
       if (error instanceof RunError) error.span ??= request.span;
       throw error;
@@ -97,12 +97,20 @@ export class Inspector {
   }
 }
 
-export function inspectSource(request: SourceRequest, context: InspectContext): Promise<Source> {
-  return connectorOf(request).inspect(request, context);
+export async function inspectSource(request: SourceRequest, context: InspectContext): Promise<Source> {
+  if (request.connector !== BY_NAME) return connectorOf(request.connector).inspect(request, context);
+  const { connectorByName } = await import("../connectors/by-name.js");
+  const connector = await connectorByName(request.locations, fileTypes, context.signal);
+  return inspectSource({ ...request, connector }, context);
 }
 
-export function connectorOf(request: SourceRequest): Connector {
-  return catalog.connectors.get(request.connector) as Connector;
+/** The files, folders and globs that a request names. */
+export function pathsOf({ connector, locations }: SourceRequest): readonly string[] {
+  return connector === BY_NAME || connectorOf(connector).location === "path" ? locations : [];
+}
+
+function connectorOf(name: string): Connector {
+  return catalog.connectors.get(name) as Connector;
 }
 
 /** Has some work done before the next try at binding. */

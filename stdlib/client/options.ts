@@ -2,6 +2,7 @@ import type { Diagnostic } from "../../runtime/errors.js";
 import type { SideOutput } from "../../runtime/io/commit/side-output.js";
 import type { Client } from "./client.js";
 import { badOption, onlyOptions } from "./usage.js";
+import type { WriteReport } from "./write-report.js";
 
 export interface Progress {
   /** Finished tasks. */
@@ -20,6 +21,8 @@ export interface ComputeOptions {
   readonly onProgress?: (progress: Progress) => void;
   /** Gets warnings about the program and its files. The default is `process.emitWarning`. */
   readonly onWarning?: (warning: Diagnostic) => void;
+  /** Hears of each `write` that commits, also those of a program whose result is another pipeline. */
+  readonly onWrite?: (report: WriteReport) => void;
   /** False runs the plan as it was written. */
   readonly optimize?: boolean;
   readonly disableRules?: readonly string[];
@@ -62,6 +65,7 @@ const COMPUTE_OPTIONS = [
   "signal",
   "onProgress",
   "onWarning",
+  "onWrite",
   "optimize",
   "disableRules",
   "shuffle",

@@ -17,13 +17,14 @@ import type { Plan } from "../../compiler/verbs/index.js";
 import { type Outputs, outputsOfPlans } from "../../compiler/verbs/outputs.js";
 import type { Diagnostic } from "../../runtime/errors.js";
 import { checkReplaceable } from "../../runtime/io/commit/side-output.js";
+import type { Participant } from "../../runtime/io/commit/transaction.js";
 import type { Batch } from "../../runtime/vector/column.js";
 import { catalog } from "../catalog.js";
 import { needsThreads } from "../udf/ship.js";
 import type { Client } from "./client.js";
 import { textsIn } from "./excerpts.js";
 import type { Execution } from "./execution.js";
-import { connectorOf, type Inspector } from "./inspector.js";
+import { type Inspector, pathsOf } from "./inspector.js";
 import { type ComputeOptions, SHUFFLES, SIDE_OUTPUTS } from "./options.js";
 import { checkApart } from "./output-overlap.js";
 import { paced } from "./pace.js";
@@ -31,15 +32,18 @@ import { sourcesBehind, withSampleHint } from "./provisional-sources.js";
 import { batchOf, IterableTable, replaceSources, type SuppliedTable } from "./supplied-tables.js";
 import { choiceOption, sizeOption } from "./usage.js";
 import { resolveTakes } from "./waves.js";
+import type { WriteReport } from "./write-report.js";
 
 export interface PlannedFrame {
   readonly table: BoundTable;
   /** After optimization. */
   readonly plan: Plan;
   readonly flow: Flow;
+  /** If it is a write: the earlier ones of its program, and then itself. */
+  readonly writes: readonly Participant[];
 }
 
-interface OptimizedFrames {
+interface OptimizedFrames extends Pick<Bound, "owners"> {
   readonly queries: readonly Syntax[];
   readonly tables: readonly BoundTable[];
   /** An output for each query, then the programs' other writes. */
@@ -60,6 +64,8 @@ export interface Job {
 export class Planner {
   readonly client: Client;
   readonly writes: PendingWrite[] = [];
+  /** Of the writes that have committed. */
+  readonly reports = new Map<Participant, WriteReport>();
   /** The frames that were planned together, for `explain`. */
   readonly compilations: (Optimized & { readonly logical: Outputs })[] = [];
   /** The optimizations that changed something after the plan was rewritten, for `explain`. */
@@ -105,7 +111,7 @@ export class Planner {
 
   async bind(queries: readonly Syntax[]): Promise<Bound & { readonly tables: readonly BoundTable[] }> {
     this.queries.push(...queries);
-    const { tables, effects, diagnostics } = await this.analyze(queries).catch(async (error: unknown) => {
+    const { tables, effects, owners, diagnostics } = await this.analyze(queries).catch(async (error: unknown) => {
       // A report is saved even of a run that fails here.
       await this.checkSideOutputs();
       throw error;
@@ -119,7 +125,7 @@ export class Planner {
       else this.job.warn(warning);
     }
     if (!tables) throw new CompileError(diagnostics.filter((diagnostic) => !diagnostic.severity));
-    return { tables, effects, diagnostics };
+    return { tables, effects, owners, diagnostics };
   }
 
   /** Refuses a write over the program, and a side output that would take the place of something else. */
@@ -131,7 +137,7 @@ export class Planner {
     const outputs = [...ofSources, ...(options[SIDE_OUTPUTS] ?? [])];
     if (outputs.length === 0 && this.targets.length === 0) return;
     const code = [...this.queries.flatMap(textsIn).map(({ file }) => resolve(file)), ...functions.importedFiles];
-    const inputs = requests.flatMap((request) => (connectorOf(request).location === "path" ? request.locations : []));
+    const inputs = requests.flatMap(pathsOf);
     const files = sources.flatMap(({ read }) => read?.files ?? []);
     const targets = [
       ...this.targets.flatMap(({ connector, location }) =>
@@ -145,17 +151,17 @@ export class Planner {
 
   /** Binds and optimizes frames together, so that they share what they can. */
   async optimize(queries: readonly Syntax[]): Promise<OptimizedFrames> {
-    const { tables, effects } = await this.bind(queries);
+    const { tables, effects, owners } = await this.bind(queries);
     const logical = outputsOfPlans([...tables.map((table) => table.plan), ...effects]);
     const optimized = await paced(this.compiler.optimize(logical), this.job.options.signal);
     this.compilations.push({ ...optimized, logical });
-    if (!this.execution) return { queries, tables, plan: optimized.plan };
+    if (!this.execution) return { queries, tables, owners, plan: optimized.plan };
     this.execution.estimatedBytes += workOf(optimized.plan);
     if (!this.job.inspector.functions.isEmpty) needsThreads(this.execution);
     const whole = await this.prepareSources(optimized.plan, this.execution);
     const plan = await resolveTakes(whole, this.compiler, this.execution);
     if (plan !== whole) this.physicalRules.add(CULL_PARTITIONS);
-    return { queries, tables, plan };
+    return { queries, tables, owners, plan };
   }
 
   /** Lets each connector do what belongs on the client, once for each source. */
@@ -172,14 +178,22 @@ export class Planner {
     );
   }
 
-  async lower({ queries, tables, plan: optimized }: OptimizedFrames): Promise<void> {
+  async lower({ queries, tables, owners, plan: optimized }: OptimizedFrames): Promise<void> {
     const { execution } = this;
     const plan = await replaceSources(optimized, (scan) => execution && IterableTable.behind(scan)?.feedAll(execution));
     const { flows, writes, culled } = await paced(this.compiler.lower(plan), this.job.options.signal);
     if (culled) this.physicalRules.add(CULL_PARTITIONS);
-    this.writes.push(...writes);
-    for (const [i, query] of queries.entries())
-      this.frames.set(query, { table: tables[i], plan: plan.inputs[i], flow: flows[i] });
+    const inOrder = new Set<PendingWrite>();
+    const byFlow = new Map(writes.map((write) => [write.flow, write]));
+    for (const [i, query] of queries.entries()) {
+      const effects = flows.slice(queries.length).filter((_, effect) => owners[effect] === i);
+      // They commit in the order of their program.
+      const own = [...effects, flows[i]].flatMap((flow) => byFlow.get(flow) ?? []);
+      for (const write of own) inOrder.add(write);
+      const reported = byFlow.has(flows[i]) ? own.map(({ participant }) => participant) : [];
+      this.frames.set(query, { table: tables[i], plan: plan.inputs[i], flow: flows[i], writes: reported });
+    }
+    this.writes.push(...inOrder);
   }
 
   async planAll(queries: readonly Syntax[]): Promise<void> {
@@ -190,6 +204,10 @@ export class Planner {
   async frame(query: Syntax): Promise<PlannedFrame> {
     await this.planAll([query]);
     return this.frames.get(query) as PlannedFrame;
+  }
+
+  reportsOf(writes: readonly Participant[]): WriteReport[] {
+    return writes.flatMap((write) => this.reports.get(write) ?? []);
   }
 
   /** The stages to submit: these results, then those of all writes. */

@@ -16,6 +16,7 @@ import type { ComputeOptions } from "./options.js";
 import { type Job, Planner } from "./planner.js";
 import { batchOf, heldSource, PersistedTable, SuppliedTable, sampleStatistics } from "./supplied-tables.js";
 import { runRowwise } from "./waves.js";
+import { reportTable, type WriteReport } from "./write-report.js";
 
 /** What `check` finds. */
 export interface Checked {
@@ -90,11 +91,13 @@ export class Query<Row> extends Collection<Table<Row>> {
 
   /** @internal */
   async plan(planner: Planner): Promise<PlannedResult<Table<Row>>> {
-    const { stage, schema } = (await planner.frame(this.syntax)).flow;
+    const { flow, writes } = await planner.frame(this.syntax);
+    const { stage, schema } = flow;
     return {
       stage,
       assemble: callOperator("assembleTable", schema),
       async collect(partitions) {
+        if (writes.length > 0) return reportTable(planner.reportsOf(writes));
         const batches: Batch[] = [];
         for (const pages of partitions) for await (const page of pages) batches.push(batchOf(schema, page));
         return new Table<Row>(schema, batches);
@@ -126,8 +129,9 @@ function tablesIn(syntax: Syntax): readonly Syntax[] {
 const MAX_HELD_BYTES = 64 << 20;
 
 async function* streamTables<Row>(query: Syntax, job: Job): AsyncGenerator<Table<Row>, void, undefined> {
-  const [{ schema, futures }, execution] = await settle(job, (attempt) => startStream(query, attempt));
+  const [{ schema, futures, reports }, execution] = await settle(job, (attempt) => startStream(query, attempt));
   try {
+    if (reports) return yield reportTable(reports);
     let isEmpty = true;
     for await (const future of futures) {
       for await (const page of execution.drain(future)) {
@@ -141,9 +145,14 @@ async function* streamTables<Row>(query: Syntax, job: Job): AsyncGenerator<Table
   }
 }
 
-type Futures = Iterable<TaskFuture> | AsyncIterable<TaskFuture>;
+interface Stream {
+  readonly schema: Schema;
+  readonly futures: Iterable<TaskFuture> | AsyncIterable<TaskFuture>;
+  /** What a write gives in place of rows. */
+  readonly reports?: readonly WriteReport[];
+}
 
-async function startStream(query: Syntax, attempt: Attempt): Promise<{ schema: Schema; futures: Futures }> {
+async function startStream(query: Syntax, attempt: Attempt): Promise<Stream> {
   const { execution, compiler } = attempt;
   const optimized = await attempt.optimize([query]);
   const [plan, ...effects] = optimized.plan.inputs;
@@ -156,8 +165,11 @@ async function startStream(query: Syntax, attempt: Attempt): Promise<{ schema: S
     return { schema, futures: runRowwise(plan, compiler, execution) };
   }
   await attempt.lower(optimized);
-  const { stage } = (await attempt.frame(query)).flow;
-  if (isProvisional || attempt.writes.length > 0) return { schema, futures: (await runToEnd(attempt, [stage]))[0] };
-  const [fused] = await attempt.outputs([stage]);
+  const { flow, writes } = await attempt.frame(query);
+  if (isProvisional || attempt.writes.length > 0) {
+    const [futures] = await runToEnd(attempt, [flow.stage]);
+    return { schema, futures, reports: writes.length > 0 ? attempt.reportsOf(writes) : undefined };
+  }
+  const [fused] = await attempt.outputs([flow.stage]);
   return { schema, futures: await execution.submit(partsOf(fused), { streamed: true }) };
 }

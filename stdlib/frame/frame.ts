@@ -1,9 +1,11 @@
 import type { Argument } from "../../compiler/syntax/ast.js";
+import type { WriteMode } from "../../runtime/io/commit/transaction.js";
 import type { Table } from "../../runtime/operators/table.js";
 import { addExcerpts, textsIn } from "../client/excerpts.js";
 import type { ComputeOptions } from "../client/options.js";
 import { Query } from "../client/query.js";
 import { misuse } from "../client/usage.js";
+import type { WriteReport } from "../client/write-report.js";
 import { locatedCall } from "../udf/call-site.js";
 import { columnSyntax, optionArguments, positional } from "./expression/expression.js";
 import type { Alike, AnyInput, Columns, Input, OfKind, ValueOf } from "./expression/types.js";
@@ -229,11 +231,8 @@ export class Frame<Row> extends Query<Row> {
     return this.verb("assert", [expressionArgument(condition), ...valueArguments(why === undefined ? [] : [why])]);
   }
 
-  /** Writes the rows when it is computed: `await frame.write(parquet("out/")).compute()`. */
-  write(
-    target: Query<unknown>,
-    options?: { readonly mode?: "create" | "overwrite" | "overwrite_partitions" | "append" },
-  ): Query<never> {
+  /** Writes the rows when it is computed, which gives a report: `await frame.write(parquet("out/")).compute()`. */
+  write(target: Query<unknown>, options?: WriteOptions<Row>): Query<WriteReport> {
     if (typeof target === "string") throw misuse("`write` needs a format", "pass `csv(path)` or `parquet(path)`");
     return this.verb("write", [positional(tableSyntax(target))], options);
   }
@@ -254,6 +253,11 @@ export class Frame<Row> extends Query<Row> {
     return new Frame({ kind: "pipeline", source: this.syntax, verbs: [call] });
   }
 }
+
+export type WriteOptions<Row> =
+  | { readonly mode?: Exclude<WriteMode, "merge">; readonly key?: undefined }
+  /** Replaces the rows that have the new rows' keys, and adds the others. */
+  | { readonly mode: "merge"; readonly key: ColumnName<Row> | readonly ColumnName<Row>[] };
 
 /** Overrides for how partial results are combined. They never change the answer. */
 export interface PlannerOptions {

@@ -9,7 +9,7 @@ import type { ParquetOptions } from "../connectors/parquet/format.js";
 import { locatedCall } from "../udf/call-site.js";
 import { callWith, Expression, optionArguments } from "./expression/expression.js";
 import { Frame } from "./frame.js";
-import type { RowOf, SchemaSpec } from "./value-types.js";
+import type { RowOf, SchemaSpec, UnknownRow } from "./value-types.js";
 import { columnArguments, valueArguments } from "./verbs/arguments.js";
 import type { Defined, Definitions, Extended } from "./verbs/row-types.js";
 
@@ -31,6 +31,12 @@ function source<Row>(name: string, args: readonly Argument[], options?: object):
 
 function connector(name: string): <Row>(location: unknown, options?: object) => Frame<Row> {
   return (location, options) => source(name, valueArguments([location]), options);
+}
+
+/** Reads a path with the source that its name stands for: `from("orders.csv")`. The type argument is not checked. */
+export function from<Row = UnknownRow>(path: Paths): Frame<NoInfer<Row>> {
+  const { args, span } = locatedCall("from", valueArguments([path]), from);
+  return new Frame({ kind: "pipeline", source: { ...args[0].value, span }, verbs: [], span });
 }
 
 /** Delimited text. Its separator, header, encoding and types are detected unless given. */

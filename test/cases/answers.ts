@@ -1,7 +1,9 @@
 // What a program gives, as the lines that a case file holds.
+
 import { CompileError } from "../../compiler/diagnostics.js";
 import { type Diagnostic, RunError } from "../../runtime/errors.js";
 import { formatSchema } from "../../runtime/vector/types.js";
+import { REPORT_SCHEMA } from "../../stdlib/client/write-report.js";
 import { jsonRows, optionsOf, queryOf, type TestOptions } from "../support/queries.js";
 
 /** `firstLine` is the line of the program that counts as line 1. */
@@ -25,6 +27,8 @@ export async function answerOf(given: readonly string[], program: string, option
   const onWarning = (warning: Diagnostic) => warnings.push(...describe("warning", warning, firstLine));
   try {
     const table = await queryOf([...given, program].join("\n")).compute(optionsOf({ ...options, onWarning }));
+    // A write's files and bytes differ from one setting to the next.
+    if (table.schema === REPORT_SCHEMA) return { head: [formatSchema([])], rows: [], warnings };
     return { head: [formatSchema(table.schema)], rows: jsonRows(table).map((cells) => cells.join(", ")), warnings };
   } catch (error) {
     if (!(error instanceof CompileError || error instanceof RunError)) throw error;

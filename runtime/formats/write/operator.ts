@@ -37,6 +37,12 @@ interface Receipt<Summary> extends StagedPart {
   readonly isRepeat?: boolean;
 }
 
+/** What one task has staged. */
+interface Staged<Part> {
+  readonly receipts: readonly Part[];
+  readonly rows: number;
+}
+
 type Resumed<Summary> = Resumption<Summary> & { readonly file: StoredFile };
 
 export function operatorFor<Format, Summary>(
@@ -45,7 +51,7 @@ export function operatorFor<Format, Summary>(
   return async function* (spec, [input], task) {
     const writer = new StagingWriter(encoder, spec, task, await locateStaging(spec.destination));
     try {
-      if (spec.step === "seal") await writer.seal(await readReceipts<Summary>(input));
+      if (spec.step === "seal") await writer.seal(await readStaged<Receipt<Summary>>(input));
       else yield { length: 1, columns: [columnFromValues(BYTES, [serialize(await writer.stage(input))])] };
     } catch (error) {
       // The loss of the staging folder says more than that of a file in it.
@@ -55,12 +61,12 @@ export function operatorFor<Format, Summary>(
   };
 }
 
-async function readReceipts<Summary>(input: Batches): Promise<Receipt<Summary>[]> {
-  const receipts: Receipt<Summary>[][] = [];
+async function readStaged<Part>(input: Batches): Promise<Staged<Part>> {
+  const tasks: Staged<Part>[] = [];
   for await (const { length, columns } of input) {
-    for (let row = 0; row < length; row++) receipts.push(deserialize(bytesAt(columns[0] as TextColumn, row).slice()));
+    for (let row = 0; row < length; row++) tasks.push(deserialize(bytesAt(columns[0] as TextColumn, row).slice()));
   }
-  return receipts.flat();
+  return { receipts: tasks.flatMap(({ receipts }) => receipts), rows: tasks.reduce((sum, { rows }) => sum + rows, 0) };
 }
 
 async function* noRows(): Batches {}
@@ -78,7 +84,19 @@ class StagingWriter<Format, Summary> {
     private readonly staging: string,
   ) {}
 
-  async stage(input: Batches): Promise<StagedPart[]> {
+  async stage(input: Batches): Promise<Staged<StagedPart>> {
+    let rows = 0;
+    async function* counted(): Batches {
+      for await (const batch of input) {
+        rows += batch.length;
+        yield batch;
+      }
+    }
+    const receipts = await this.stageParts(counted());
+    return { receipts, rows };
+  }
+
+  private async stageParts(input: Batches): Promise<StagedPart[]> {
     const { spec } = this;
     if (spec.fragments) return this.withShared((shared) => this.stageFragment(input, shared));
     const receipts: StagedPart[] = [];
@@ -88,7 +106,7 @@ class StagingWriter<Format, Summary> {
     return receipts;
   }
 
-  async seal(receipts: readonly Receipt<Summary>[]): Promise<void> {
+  async seal({ receipts, rows }: Staged<Receipt<Summary>>): Promise<void> {
     const { spec } = this;
     const resumed = await this.resume();
     let parts: readonly StagedPart[] = receipts;
@@ -96,7 +114,7 @@ class StagingWriter<Format, Summary> {
     else if (spec.fragments) parts = [await this.withShared((shared) => this.assemble(resumed, receipts, shared))];
     await writeManifest(this.staging, {
       parts: parts.map(({ name, folder, size }) => ({ name, folder, size })),
-      hasRows: receipts.length > 0,
+      rows,
       appendedTo: resumed?.file.version,
     });
   }

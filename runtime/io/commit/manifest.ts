@@ -6,6 +6,7 @@ import { absolutePath, joinPath, parentOf, schemeOf } from "../paths.js";
 import { unlessDenied } from "../storage.js";
 import { readMarker, writeMarker } from "./markers.js";
 import { stagingName } from "./staging.js";
+import type { Written } from "./transaction.js";
 
 export interface Destination {
   /** Absolute. */
@@ -28,7 +29,7 @@ export interface StagedPart {
 /** The finished files of a write, in row order. Without rows it has one, which holds the columns. */
 export interface Manifest {
   readonly parts: readonly StagedPart[];
-  readonly hasRows: boolean;
+  readonly rows: number;
   /** The version of the file that the one part repeats and extends. */
   readonly appendedTo?: string;
 }
@@ -58,6 +59,10 @@ export async function locateStaging(destination: Destination): Promise<string> {
   const storage = await folderStorageFor(path);
   for (const staging of [inside, beside]) if (await unlessDenied(storage.stat(staging))) return staging;
   throw stagingLost(destination);
+}
+
+export function writtenBy({ parts, rows }: Manifest): Written {
+  return { rows, files: parts.length, bytes: parts.reduce((bytes, { size }) => bytes + size, 0) };
 }
 
 export function writeManifest(staging: string, manifest: Manifest): Promise<void> {

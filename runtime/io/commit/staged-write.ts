@@ -8,7 +8,7 @@ import { baseName, joinPath, parentOf, schemeOf } from "../paths.js";
 import { type FileState, type FolderStorage, unlessDenied } from "../storage.js";
 import { describeTable, type LakeTable, tableAround } from "../table-formats.js";
 import { CommitLock } from "./lock.js";
-import { type Destination, readManifest, realPath, stagingLost } from "./manifest.js";
+import { type Destination, readManifest, realPath, stagingLost, writtenBy } from "./manifest.js";
 import type { Table } from "./parts.js";
 import { foldersOf, setPermissions, TargetPermissions } from "./permissions.js";
 import { SharedFileHost } from "./shared-file.js";
@@ -22,7 +22,7 @@ import {
   recoverFolder,
   sweepStaging,
 } from "./staging.js";
-import type { Participant, WriteMode } from "./transaction.js";
+import type { Participant, WriteMode, Written } from "./transaction.js";
 
 const OLD_FOLDER = "old";
 
@@ -46,6 +46,8 @@ export abstract class StagedWrite implements Participant {
   protected readonly isLocal: boolean;
   /** Of a local target, when it was last inspected. */
   protected permissions: TargetPermissions | undefined;
+  /** Known once it is arranged. */
+  protected written: Written | undefined;
   /** The deepest folder above staging that was there before. */
   private existing = "";
   private run: Run = { stagingNames: new Set(), sweptFolders: new Set() };
@@ -94,12 +96,13 @@ export abstract class StagedWrite implements Participant {
     });
   }
 
-  commit(): Promise<void> {
-    return this.whileStaged(async () => {
+  async commit(): Promise<Written | undefined> {
+    await this.whileStaged(async () => {
       if (await isFenced(this.staging)) throw this.lostLock();
       await this.publish();
       if (this.isLocal) syncFolder(parentOf(this.staging));
     });
+    return this.written;
   }
 
   async cleanUp(): Promise<void> {
@@ -230,7 +233,9 @@ export class FileWrite extends StagedWrite {
   }
 
   protected async arrange(): Promise<void> {
-    const { parts, appendedTo } = await readManifest(this.staging, this.destination);
+    const manifest = await readManifest(this.staging, this.destination);
+    const { parts, appendedTo } = manifest;
+    this.written = writtenBy(manifest);
     await this.adopt(joinPath(this.staging, parts[0].name));
     const { replaced } = this;
     // Otherwise what another run has written since this one read the file would be lost.

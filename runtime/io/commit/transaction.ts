@@ -3,11 +3,20 @@ import { RunError } from "../../errors.js";
 import { pauseIfDue } from "../../exec/execute.js";
 import { compareStrings } from "../../vector/value.js";
 
-export type WriteMode = "create" | "overwrite" | "overwrite_partitions" | "append";
+export type WriteMode = "create" | "overwrite" | "overwrite_partitions" | "append" | "merge";
+
+/** What a commit gave its target. A database has no files or bytes to count. */
+export interface Written {
+  /** Those of the pipeline, without any that the target had before. */
+  readonly rows: number;
+  readonly files?: number;
+  /** The size of those files. */
+  readonly bytes?: number;
+}
 
 /** One attempt at writing a target: the driver's steps around the tasks that stage its rows, in order. */
 export interface Participant {
-  /** The target as the user wrote it. */
+  /** The target as the user wrote it. Errors and reports show it. */
   readonly name: string;
   /** The name is a path, which no side output may overlap. */
   readonly writesFiles: boolean;
@@ -19,13 +28,18 @@ export interface Participant {
   begin(together: readonly Participant[]): Promise<void>;
   /** After all tasks of the run: locks the target, and does all that can be done without touching it. */
   prepare(): Promise<void>;
-  commit(): Promise<void>;
+  /** Gives nothing only if what it writes has no rows, as an array has none. */
+  commit(): Promise<Written | undefined>;
   /** At the end, however the run went: removes what is left in staging. It never fails. */
   cleanUp(): Promise<void>;
 }
 
-/** `work` runs the tasks of the writes. */
-export async function transact<Result>(writes: readonly Participant[], work: () => Promise<Result>): Promise<Result> {
+/** `work` runs the tasks of the writes. `onCommit` hears of each as it commits, since a later one can still fail. */
+export async function transact<Result>(
+  writes: readonly Participant[],
+  work: () => Promise<Result>,
+  onCommit?: (write: Participant, written: Written) => void,
+): Promise<Result> {
   const inOrder = checkApart(writes);
   try {
     for (const write of writes) {
@@ -35,7 +49,10 @@ export async function transact<Result>(writes: readonly Participant[], work: () 
     const result = await work();
     // Preparing waits for the target's lock. In one order, no two runs wait for each other.
     for (const write of inOrder) await write.prepare();
-    for (const write of writes) await write.commit();
+    for (const write of writes) {
+      const written = await write.commit();
+      if (written) onCommit?.(write, written);
+    }
     return result;
   } finally {
     for (const write of writes.toReversed()) await write.cleanUp();

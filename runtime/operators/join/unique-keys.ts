@@ -26,7 +26,14 @@ export async function* requireUniqueKeys(
   [input]: readonly Batches[],
   task: TaskContext,
 ): AsyncGenerator<Batch> {
-  const checker = new RepeatChecker(spec, task, 0);
+  const { fields, side, validate } = spec;
+  const repeated = (key: string): RunError => {
+    const which = fields.length > 0 ? `with ${key}` : "and the join has no keys";
+    return new RunError("repeated-key", `the join is not ${validate}: its ${side} side has several rows ${which}`, {
+      hint: `keep one row for each key on the ${side} side, with \`distinct\` or \`agg\`, or change \`validate:\``,
+    });
+  };
+  const checker = new RepeatChecker({ fields, repeated }, task, 0);
   try {
     for await (const batch of input) {
       checker.add(withColumns(batch, spec.keys));
@@ -38,12 +45,42 @@ export async function* requireUniqueKeys(
   }
 }
 
+/** Reads the keys of a merge's new rows, and fails if one is null or repeats. It gives no rows. */
+export async function* requireMergeKeys(fields: Schema, [input]: readonly Batches[], task: TaskContext): Batches {
+  const names = fields.map(({ name }) => formatName(name)).join(", ");
+  const repeated = (key: string): RunError =>
+    new RunError("repeated-key", `the rows to merge repeat a key: several have ${key}`, {
+      hint: `keep one row for each key, as \`distinct(${names}, keep: "last")\` does, or add a column to \`key:\``,
+    });
+  const checker = new RepeatChecker({ fields, repeated }, task, 0);
+  try {
+    for await (const keys of input) {
+      const row = Math.max(...keys.columns.map(({ valid }) => valid?.subarray(0, keys.length).indexOf(0) ?? -1));
+      if (row >= 0) {
+        throw new RunError("null-key", `a row to merge has a null in its key: ${describeKey(fields, keys, row)}`, {
+          hint: "a null matches no row: leave such rows out with `filter`, or give them a value with `??`",
+        });
+      }
+      checker.add(keys);
+    }
+    await checker.finish();
+  } finally {
+    checker.release();
+  }
+}
+
+interface Uniqueness {
+  readonly fields: Schema;
+  /** The error for a key, as `describeKey` shows it. */
+  repeated(key: string): RunError;
+}
+
 class RepeatChecker {
   private readonly reservation: Reservation;
   private seen: KeyTable | SpilledSide;
 
   constructor(
-    private readonly spec: UniqueKeysSpec,
+    private readonly spec: Uniqueness,
     private readonly task: TaskContext,
     private readonly level: number,
   ) {
@@ -62,7 +99,9 @@ class RepeatChecker {
     const ids = seen.insert(keys.columns, keys.length);
     for (let row = 0; row < keys.length; row++) {
       if (ids[row] === fresh) fresh++;
-      else if (keys.columns.every(({ valid }) => valid === null || valid[row] !== 0)) throw this.repeated(keys, row);
+      else if (keys.columns.every(({ valid }) => valid === null || valid[row] !== 0)) {
+        throw this.spec.repeated(describeKey(this.spec.fields, keys, row));
+      }
     }
     if (seen.size > FEW_KEYS && !this.reservation.tryGrowTo(2 * seen.byteLength)) this.spill(seen);
   }
@@ -97,15 +136,10 @@ class RepeatChecker {
     this.release();
     this.seen = spilled;
   }
+}
 
-  private repeated(keys: Batch, row: number): RunError {
-    const { fields, side, validate } = this.spec;
-    const parts = fields.map(
-      ({ name, type }, i) => `${formatName(name)} = ${formatJson(type, valueAt(type, keys.columns[i], row))}`,
-    );
-    const which = parts.length > 0 ? `with ${parts.join(", ")}` : "and the join has no keys";
-    return new RunError("repeated-key", `the join is not ${validate}: its ${side} side has several rows ${which}`, {
-      hint: `keep one row for each key on the ${side} side, with \`distinct\` or \`agg\`, or change \`validate:\``,
-    });
-  }
+/** Such as `day = 3, shop = "north"`. */
+function describeKey(fields: Schema, { columns }: Batch, row: number): string {
+  const cells = fields.map(({ type }, i) => formatJson(type, valueAt(type, columns[i], row)));
+  return fields.map(({ name }, i) => `${formatName(name)} = ${cells[i]}`).join(", ");
 }

@@ -2,8 +2,9 @@ import type { Diagnostic } from "../../../runtime/errors.js";
 import type { Client } from "../../client/client.js";
 import { textsIn } from "../../client/excerpts.js";
 import type { ComputeOptions } from "../../client/options.js";
+import type { WriteReport } from "../../client/write-report.js";
 import type { EngineFlags, MonitorFlags, ProgramFlags } from "../flags.js";
-import { printRows, type RowFormat } from "../output/rows.js";
+import { describeWrite, printRows, type RowFormat } from "../output/rows.js";
 import { openProgram, withEngine } from "../programs.js";
 import type { Context } from "../terminal.js";
 import { ProgressBar } from "../terminal.js";
@@ -20,8 +21,12 @@ export async function run(file: string | undefined, flags: RunFlags, context: Co
     progress.clear();
     if (!flags.quiet) context.reporter.report(warning);
   };
+  const onWrite = (report: WriteReport): void => {
+    progress.clear();
+    if (!flags.quiet) context.terminal.stderr.write(`${describeWrite(report)}\n`);
+  };
   const print = async (options: ComputeOptions): Promise<void> => {
-    const tables = frame.batches({ ...options, onWarning, onProgress: (state) => progress.show(state) });
+    const tables = frame.batches({ ...options, onWarning, onWrite, onProgress: (state) => progress.show(state) });
     await printRows(tables, flags.format, context.terminal, progress).finally(() => progress.clear());
   };
   await withEngine(flags, context, async (options) => {

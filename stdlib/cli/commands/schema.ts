@@ -1,17 +1,14 @@
-import { extname } from "node:path";
 import type { Connector, FileType } from "../../../compiler/lower/connector.js";
 import { printable } from "../../../compiler/syntax/render.js";
-import { readRange } from "../../../runtime/io/index.js";
 import { listFiles } from "../../../runtime/io/listing.js";
 import { hideSecrets } from "../../../runtime/secrets.js";
 import { formatName, formatType, STRING } from "../../../runtime/vector/types.js";
 import { catalog, FILE_FORMATS, fileTypes } from "../../catalog.js";
+import { typeByEnding, typeByMagic } from "../../connectors/by-name.js";
 import { listInputs } from "../../connectors/files/listing.js";
 import { sampleFiles } from "../../connectors/files/text-files.js";
 import type { Context } from "../terminal.js";
 import { print } from "../terminal.js";
-
-const MAGIC_BYTES = 16;
 
 /** Prints a source call that spells out all that was detected, ready to paste into a program. */
 export async function schema(
@@ -48,14 +45,15 @@ export async function schema(
 /** By the first file's magic number, or else by the path's ending, or else by how the text starts. */
 async function detectConnector(path: string): Promise<string> {
   const [file] = (await listFiles([path], { extensions: fileTypes.flatMap(({ endings }) => endings) })).files;
-  const first = file ? Buffer.from(await readRange(file, 0, MAGIC_BYTES)).toString("latin1") : "";
   const texts = fileTypes.filter(({ magic }) => !magic);
-  const endingOf = (name: string): string => extname(name.toLowerCase().replace(/\.(?:gz|zst)$/, ""));
   const known =
-    fileTypes.find(({ magic }) => magic?.test(first)) ??
-    texts.find(({ endings }) => endings.includes(endingOf(path))) ??
+    (file && (await typeByMagic(file, fileTypes))) ??
+    typeByEnding(path, texts) ??
     // In a folder, only its files' names show a format whose text has no usual start.
-    texts.find(({ endings, textStart }) => !textStart && endings.includes(endingOf(file?.name ?? "")));
+    typeByEnding(
+      file?.name ?? "",
+      texts.filter(({ textStart }) => !textStart),
+    );
   if (known) return known.name;
   const anyText = {
     name: "text",

@@ -47,14 +47,18 @@ function inputsOf(file: string): string[] {
   const pathsIn = (node: Statement | Syntax): string[] => {
     if (node.kind === "import") return [resolve(dirname(file), node.path.text)];
     if (node.kind === "call" && node.name.text === "write") return [];
+    if (node.kind === "pipeline") return [...spelledOut(node.source), ...childrenOf(node).flatMap(pathsIn)];
     if (node.kind !== "call" || catalog.connectors.get(node.name.text)?.location !== "path")
       return childrenOf(node).flatMap(pathsIn);
-    const path = node.args.find((arg) => arg.kind === "positional")?.value;
-    return (path?.kind === "list" ? path.items : [path]).flatMap((item) =>
-      item?.kind === "literal" && typeof item.value === "string" && item.value !== "" ? item.value : [],
-    );
+    return spelledOut(node.args.find((arg) => arg.kind === "positional")?.value);
   };
   return [file, ...parse(readProgram(file), file).program.statements.flatMap(pathsIn)];
+}
+
+function spelledOut(path: Syntax | undefined): string[] {
+  return (path?.kind === "list" ? path.items : [path]).flatMap((item) =>
+    item?.kind === "literal" && typeof item.value === "string" && item.value !== "" ? item.value : [],
+  );
 }
 
 /** The local files that a path, a folder or a glob stands for. */

@@ -15,7 +15,7 @@ import { discardSpooled } from "../../../runtime/io/spool.js";
 import type { StoredFile } from "../../../runtime/io/storage.js";
 import type { DataType, Schema } from "../../../runtime/vector/types.js";
 import { startJob } from "../../client/driver.js";
-import { connectorOf, Inspector, inspectSource } from "../../client/inspector.js";
+import { Inspector, inspectSource, pathsOf } from "../../client/inspector.js";
 import { Planner } from "../../client/planner.js";
 import { diagnosticsOf } from "../terminal.js";
 
@@ -32,7 +32,7 @@ export class SourceCache {
   private expiry: NodeJS.Timeout | undefined;
 
   readonly inspect = async (request: SourceRequest, context: InspectContext): Promise<Source> => {
-    const paths = connectorOf(request).location === "path" ? request.locations : [];
+    const paths = pathsOf(request);
     for (const path of paths) {
       if (await isStream(path)) throw new RunError(UNREAD_STREAM, `only a run may read ${path}`);
     }

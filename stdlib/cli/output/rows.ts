@@ -2,11 +2,13 @@ import { displayWidth, printable } from "../../../compiler/syntax/render.js";
 import { counted } from "../../../compiler/units.js";
 import { encodeRows, type RowEncoder } from "../../../runtime/formats/text/output.js";
 import type { Table } from "../../../runtime/operators/table.js";
+import { formatSize } from "../../../runtime/sizes.js";
 import { valueAt } from "../../../runtime/vector/cells.js";
 import type { Batch } from "../../../runtime/vector/column.js";
 import { formatType, isNumeric, type Schema } from "../../../runtime/vector/types.js";
 import type { Value } from "../../../runtime/vector/value.js";
 import { formatValue } from "../../../runtime/vector/values/text.js";
+import { REPORT_SCHEMA, type WriteReport } from "../../client/write-report.js";
 import { type ProgressBar, print, printableLines, type Terminal, usesColor } from "../terminal.js";
 
 export type RowFormat = keyof typeof PRINTERS;
@@ -19,7 +21,7 @@ const ALIGNED_ROWS = 1000;
 const PRINTERS = { table: asTable, csv: asCsv, json: asJson, jsonl: asJsonLines };
 export const ROW_FORMATS = Object.keys(PRINTERS);
 
-/** Prints rows as they come. The run waits while the reader is behind. A result without columns prints nothing. */
+/** Prints rows as they come. The run waits while the reader is behind. A write has no rows to print. */
 export async function printRows(
   tables: AsyncGenerator<Table<unknown>, void>,
   format: RowFormat,
@@ -27,7 +29,7 @@ export async function printRows(
   progress: ProgressBar,
 ): Promise<void> {
   const { value: first } = await tables.next();
-  if (!first) return;
+  if (!first || first.schema === REPORT_SCHEMA) return void (await tables.return());
   const escapes = terminal.stdout.isTTY && format !== "table";
   async function* batches(earlier: readonly Batch[]): AsyncGenerator<Batch> {
     yield* earlier;
@@ -41,6 +43,12 @@ export async function printRows(
   } finally {
     await tables.return();
   }
+}
+
+/** Such as "wrote 3 rows to out/ (2 files, 1.2 kB)". */
+export function describeWrite({ target, rows, files, bytes }: WriteReport): string {
+  const sizes = [...(files === null ? [] : [counted(files, "file")]), ...(bytes === null ? [] : [formatSize(bytes)])];
+  return `wrote ${counted(rows, "row")} to ${printable(target)}${sizes.length > 0 ? ` (${sizes.join(", ")})` : ""}`;
 }
 
 async function* asTable(

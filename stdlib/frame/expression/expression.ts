@@ -119,6 +119,7 @@ export function columnSyntax(input: unknown): Syntax {
 
 const OPTION_READERS: ReadonlyMap<string, (value: unknown) => Syntax> = new Map([
   ["by", columnSyntax],
+  ["key", columnSyntax],
   ["on", columnSyntax],
   ["order", columnSyntax],
   ["partitionBy", columnSyntax],

@@ -103,7 +103,7 @@ test("each mistake gets one error, with its remedy", () => {
     "from t | take(5\n| sort(a)": "at 1:14 is still open",
     "from t | derive(b = a.lower())": "not methods",
     "from t;": "no separator",
-    'from "a.csv"': "a source",
+    "from 3": "a source",
     "t | take(1)": "a statement starts",
     "let x = t | take(1)": "start a pipeline with `from`",
     "param n = 1": "`:` and a type",

@@ -41,13 +41,14 @@ test("run prints each format", async () => {
   }
 });
 
-test("a result without rows keeps its form, and a write prints nothing", async () => {
+test("a result without rows keeps its form, and a write prints only its report", async () => {
   const outputs = [];
   for (const format of ["jsonl", "json", "csv", "table"]) {
     outputs.push((await tdq(["run", "-e", "from range(0)", "--format", format])).out);
   }
   assert.equal(outputs, ["", "[]\n", "i\n", "  i\nint\n───\n"]);
-  assert.equal(await tdq(["run", "-e", 'from range(2) | write(csv("two.csv"))']), { status: 0, out: "", err: "" });
+  const err = "wrote 2 rows to two.csv (1 file, 6 B)\n";
+  assert.equal(await tdq(["run", "-e", 'from range(2) | write(csv("two.csv"))']), { status: 0, out: "", err });
   assert.is(readFileSync("two.csv", "utf8"), "i\n0\n1\n");
 });
 

@@ -71,9 +71,9 @@ function testOf(operator: string, condition: Expr): Test[] {
 
 const sink: Sink = {
   ...endpoint,
-  modes: ["append", "overwrite"],
+  modes: ["append", "overwrite", "merge"],
   canPartition: false,
-  lower({ target: { location, mode } }, input) {
+  lower({ target: { location, mode, key } }, input) {
     const id = freshId();
     const { partitions } = input.stage;
     const operator = { operator: "insert", spec: { id, schema: input.schema } };
@@ -88,8 +88,12 @@ const sink: Sink = {
         begin: async () => void staging.set(id, []),
         async prepare() {},
         async commit() {
-          const kept = mode === "append" ? (tables.get(location) ?? []) : [];
-          tables.set(location, [...kept, ...(staging.get(id) ?? []).flat()]);
+          const added = (staging.get(id) ?? []).flat();
+          const isReplaced = (old: Row) => added.some((row) => key.every((name) => row[name] === old[name]));
+          const all = mode === "overwrite" ? [] : (tables.get(location) ?? []);
+          const kept = mode === "merge" ? all.filter((old) => !isReplaced(old)) : all;
+          tables.set(location, [...kept, ...added]);
+          return { rows: added.length };
         },
         cleanUp: async () => void staging.delete(id),
       },
@@ -191,6 +195,26 @@ test("a write commits all of its rows, or none", async () => {
   assert.equal([tables.get("out"), staging.size], [rows, 0]);
   await rowsOf('from range(1) | write(db("out"), mode: "overwrite")', options);
   assert.equal(tables.get("out"), [{ i: 0 }]);
+});
+
+test("a merge gets only rows whose keys are whole and distinct", async () => {
+  const merge = (rows: string) => `from ${rows} | write(db("m"), mode: "merge", key: [a, b])`;
+  await rowsOf(merge("rows([{a: 1, b: 1, v: 1}], [{a: 1, b: 2, v: 2}])"), options);
+  assert.equal(await rowsOf(merge("rows([{a: 1, b: 1, v: 3}])"), options), [["m", 1, null, null]]);
+  for (const partitionSize of [undefined, 16]) {
+    const messageOf = async (rows: string) => (await failureOf(merge(rows), { ...options, partitionSize })).message;
+    assert.match(await messageOf("rows([{a: 1, b: 2}, {a: 2, b: 2}], [{a: 1, b: 2}])"), "several have a = 1, b = 2");
+    assert.match(await messageOf("rows([{a: 1, b: 2}], [{a: 3}])"), "a null in its key: a = 3, b = null");
+  }
+  assert.equal(
+    tables.get("m")?.map(({ v }) => v),
+    [2, 3],
+  );
+  const codeOf = async (rest: string) => (await failureOf(`from range(1) | write(db("m"), ${rest})`, options)).code;
+  assert.is(await codeOf('mode: "merge"'), "missing-option");
+  assert.is(await codeOf('mode: "merge", key: []'), "bad-value");
+  assert.is(await codeOf('mode: "merge", key: [j]'), "unknown-column");
+  assert.is(await codeOf("key: [i]"), "conflicting-options");
 });
 
 test("its mistakes are reported in its own terms", async () => {
