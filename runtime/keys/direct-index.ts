@@ -76,6 +76,8 @@ export class DirectIndex {
 
   /** The address of each row's place among the cells. */
   locate(columns: readonly Column[], length: number): number {
+    const [first] = columns;
+    if (columns.length === 1 && first.layout === "text" && !first.valid) return addressOf(first.codes, length);
     const places = scratch(4 * length);
     let weight = 1;
     for (const [i, extent] of this.extents.entries()) {
@@ -97,6 +99,15 @@ export class DirectIndex {
   /** Writes each row's id, or -1. Tells whether all have one. */
   read(places: number, length: number, ids: Int32Array): boolean {
     return directIndex.read(this.cells.byteOffset, this.cells.length - 1, places, length, ids.byteOffset) !== 0;
+  }
+
+  /** The same for a key of one number, with no places in between. */
+  readNumbers({ values, valid }: NumberColumn, length: number, ids: Int32Array): boolean {
+    const { cells, extents } = this;
+    const column = [addressOf(values, length), addressOf(valid, length), length] as const;
+    return (
+      directIndex.readNumbers(cells.byteOffset, ...column, extents[0].least, spanOf(extents[0]), ids.byteOffset) !== 0
+    );
   }
 
   /** Gives the ids from `firstId` on to the places that it knows nothing of, writes all ids, and lists those places' first rows. */

@@ -42,6 +42,8 @@ export class KeyTable {
   private stableCodes: StableCodes[] = [];
   private credit = 0;
   private cachesAbsence = false;
+  /** Then the next rows likely have some too, and will need their places. */
+  private hadNewKeys = false;
   private ids: Int32Array = new Int32Array(0);
 
   /** It lasts as long as `region`. `memoryLimit` keeps a table of few keys from taking much of a small budget. */
@@ -72,7 +74,10 @@ export class KeyTable {
   /** Each row's id, adding the keys that are new. */
   insert(columns: readonly Column[], length: number): Int32Array {
     if (this.cachesAbsence) this.dropDirectIndex();
-    return this.resolve(columns, length, true);
+    const { size } = this;
+    const ids = this.resolve(columns, length, true);
+    this.hadNewKeys = this.size > size;
+    return ids;
   }
 
   /** Each row's id, or -1. */
@@ -131,8 +136,11 @@ export class KeyTable {
     const onlyReads = this.isAllWhole && !inserting;
     const digits = columns.length > 1 && !this.isAllWhole ? this.withStableCodes(columns, length) : columns;
     if (this.direct?.hasDictionariesOf(digits)) {
+      const lone =
+        (onlyReads || !this.hadNewKeys) && digits.length === 1 && digits[0].layout === "number" ? digits[0] : undefined;
+      if (lone && (this.direct.readNumbers(lone, length, this.ids) || onlyReads)) return true;
       const places = this.direct.locate(digits, length);
-      if (this.direct.read(places, length, this.ids) || onlyReads) return true;
+      if (!lone && (this.direct.read(places, length, this.ids) || onlyReads)) return true;
       if (this.direct.covers(places, length)) return this.learn(this.direct, places, columns, length, inserting);
     }
     const direct = onlyReads ? undefined : this.makeDirectIndex(this.extents, digits, length);

@@ -1,10 +1,13 @@
 import type { CollectorSpec } from "../../../runtime/operators/aggregate/accumulators.js";
 import { type CollectorName, collectorKinds } from "../../../runtime/operators/aggregate/collectors/index.js";
 import type { UserAggregate } from "../../../runtime/operators/aggregate/collectors/user-states.js";
-import type { TallySpec } from "../../../runtime/operators/aggregate/tallies.js";
+import type { TallyKind, TallySpec } from "../../../runtime/operators/aggregate/tallies.js";
 import { type DataType, FLOAT, fieldOf, positionOf, type Schema } from "../../../runtime/vector/types.js";
 import type { ColumnCall } from "../../plan/plan.js";
 import type { AggregateFunction, AggregatePlan, FunctionCatalog, Tally } from "../functions.js";
+
+/** Kernels add neighbouring sums together. Counts go last, since one often serves for all. */
+const PLACING: Record<TallyKind, number> = { moments: 0, least: 0, greatest: 0, exactSum: 1, floatSum: 1, count: 2 };
 
 /** A call, and which of several streams of rows it reads. */
 export interface FedCall {
@@ -54,10 +57,11 @@ export class StateLayout {
       const reading = { feed, args, where, user: call.user, types: args.map((position) => schema[position].type) };
       return { call, reading, plan: planOf(call, schema, catalog) };
     });
-    // Kernels add neighbouring sums in pairs, and need to do only one of the counts.
-    for (const { reading, plan } of planned)
-      for (const state of "states" in plan ? plan.states : [])
-        if (state.kind !== "count") this.placeState(state, reading);
+    const tallies = planned.flatMap(({ reading, plan }) =>
+      "states" in plan ? plan.states.map((state) => ({ state, reading })) : [],
+    );
+    for (const { state, reading } of tallies.sort((a, b) => PLACING[a.state.kind] - PLACING[b.state.kind]))
+      this.placeState(state, reading);
     this.results = planned.map(({ call, reading, plan }) => {
       if ("collector" in plan) return { ...plan, index: this.placeCollector(plan.collector, reading) };
       return { ...plan, type: call.type, placed: plan.states.map((state) => this.placeState(state, reading)) };

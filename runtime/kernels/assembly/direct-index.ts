@@ -10,6 +10,7 @@ const ID_BIAS = 2;
 const CLAIMED_ROWS: usize = 32;
 /** Adding this to a small whole double leaves that number in its lower 32 bits. */
 const INTEGER_SHIFTER: f64 = 6755399441055744;
+const SHIFTER_UPPER_HALF = 0x43380000;
 
 /** What `measure` found: the least number, and the greatest. */
 export const EXTENT = memory.data(16, 16);
@@ -31,9 +32,20 @@ function lowerHalves(a: v128, b: v128): v128 {
   return v128.shuffle<i32>(a, b, 0, 2, 4, 6);
 }
 
+/** The digit of a whole number is how far it is above `origin`, and that of null is the span. One out of range is -1. */
+function fourDigits(values: usize, valid: usize, row: usize, origin: v128, spans: v128): v128 {
+  const shifter = f64x2.splat(INTEGER_SHIFTER);
+  const a = f64x2.add(f64x2.sub(v128.load(values + (row << 3)), origin), shifter);
+  const b = f64x2.add(f64x2.sub(v128.load(values + (row << 3), 16), origin), shifter);
+  const distances = inline.always(lowerHalves(a, b));
+  // The upper halves are still the shifter's only for distances from 0 up to 2^32.
+  const isNear = i32x4.eq(v128.shuffle<i32>(a, b, 1, 3, 5, 7), i32x4.splat(SHIFTER_UPPER_HALF));
+  const digits = v128.or(distances, v128.not(v128.and(isNear, i32x4.lt_u(distances, spans))));
+  return valid ? v128.bitselect(spans, digits, inline.always(nullsAt(valid, row))) : digits;
+}
+
 // These two add their digits to the places at `before`.
 
-/** The digit of a whole number is how far it is above `least`, and that of null is `span`. */
 export function addNumbers(
   values: usize,
   valid: usize,
@@ -45,24 +57,14 @@ export function addNumbers(
   places: usize,
 ): void {
   const origin = f64x2.splat(least);
-  const shifter = f64x2.splat(INTEGER_SHIFTER);
-  const shifterBits = v128.shuffle<i32>(shifter, shifter, 1, 1, 1, 1);
   const spans = i32x4.splat(span);
   const weights = i32x4.splat(weight);
+  const zeros = i32x4.splat(0);
   const outside = i32x4.splat(OUTSIDE);
   for (let row: usize = 0; row < count; row += 4) {
-    const a = f64x2.add(f64x2.sub(v128.load(values + (row << 3)), origin), shifter);
-    const b = f64x2.add(f64x2.sub(v128.load(values + (row << 3), 16), origin), shifter);
-    let digits = inline.always(lowerHalves(a, b));
-    // The upper halves are still the shifter's only for distances from 0 up to 2^32.
-    let inside = v128.and(i32x4.eq(v128.shuffle<i32>(a, b, 1, 3, 5, 7), shifterBits), i32x4.lt_u(digits, spans));
-    if (valid) {
-      const nulls = inline.always(nullsAt(valid, row));
-      digits = v128.bitselect(spans, digits, nulls);
-      inside = v128.or(inside, nulls);
-    }
-    const sums = i32x4.add(v128.load(before + (row << 2)), i32x4.mul(v128.and(digits, inside), weights));
-    v128.store(places + (row << 2), v128.or(sums, v128.andnot(outside, inside)));
+    const digits = inline.always(fourDigits(values, valid, row, origin, spans));
+    const sums = i32x4.add(v128.load(before + (row << 2)), i32x4.mul(i32x4.max_s(digits, zeros), weights));
+    v128.store(places + (row << 2), v128.or(sums, v128.and(digits, outside)));
   }
 }
 
@@ -93,10 +95,6 @@ export function isAnyOutside(places: usize, count: usize): bool {
   return i32x4.bitmask(signs) !== 0;
 }
 
-function cellAt(cells: usize, last: u32, place: u32): i32 {
-  return load<i32>(cells + (select<u32>(place, last, place < last) << 2));
-}
-
 function fourCells(cells: usize, places: v128): v128 {
   const offsets = i32x4.shl(places, 2);
   let found = v128.load32_zero(cells + i32x4.extract_lane(offsets, 0));
@@ -105,25 +103,50 @@ function fourCells(cells: usize, places: v128): v128 {
   return i32x4.replace_lane(found, 3, load<i32>(cells + i32x4.extract_lane(offsets, 3)));
 }
 
+function fourIds(cells: usize, lasts: v128, places: v128): v128 {
+  const contents = inline.always(fourCells(cells, i32x4.min_u(places, lasts)));
+  return i32x4.max_s(i32x4.sub(contents, i32x4.splat(ID_BIAS)), i32x4.splat(-1));
+}
+
+/** Whether no id is negative. `before` has the signs of all but the last four that were written, which may pass the end. */
+function hasAll(before: v128, last: v128, count: usize): bool {
+  return (i32x4.bitmask(before) | (i32x4.bitmask(last) & (15 >> (-i32(count) & 3)))) === 0;
+}
+
 /** Writes each row's id, or -1 where there is none. Tells whether all have one. */
 export function read(cells: usize, last: u32, places: usize, count: usize, ids: usize): bool {
   const lasts = i32x4.splat(last);
-  const bias = i32x4.splat(ID_BIAS);
-  const absent = i32x4.splat(-1);
   let signs = i32x4.splat(0);
-  let at: usize = 0;
-  for (; at + 16 <= count << 2; at += 16) {
-    const contents = inline.always(fourCells(cells, i32x4.min_u(v128.load(places + at), lasts)));
-    const found = i32x4.max_s(i32x4.sub(contents, bias), absent);
-    v128.store(ids + at, found);
+  let found = signs;
+  for (let at: usize = 0; at < count << 2; at += 16) {
     signs = v128.or(signs, found);
+    found = inline.always(fourIds(cells, lasts, v128.load(places + at)));
+    v128.store(ids + at, found);
   }
-  for (; at < count << 2; at += 4) {
-    const id = max(cellAt(cells, last, load<u32>(places + at)) - ID_BIAS, -1);
-    store<i32>(ids + at, id);
-    signs = v128.or(signs, i32x4.splat(id));
+  return hasAll(signs, found, count);
+}
+
+/** The same for a key of one number, whose digit is its place. */
+export function readNumbers(
+  cells: usize,
+  values: usize,
+  valid: usize,
+  count: usize,
+  least: f64,
+  span: i32,
+  ids: usize,
+): bool {
+  const origin = f64x2.splat(least);
+  const spans = i32x4.splat(span);
+  const lasts = i32x4.splat(span + 1);
+  let signs = i32x4.splat(0);
+  let found = signs;
+  for (let row: usize = 0; row < count; row += 4) {
+    signs = v128.or(signs, found);
+    found = inline.always(fourIds(cells, lasts, inline.always(fourDigits(values, valid, row, origin, spans))));
+    v128.store(ids + (row << 2), found);
   }
-  return i32x4.bitmask(signs) === 0;
+  return hasAll(signs, found, count);
 }
 
 /**

@@ -1,5 +1,4 @@
 // AssemblyScript. Counts and sums by group. `shared/slots.ts` describes the parameters.
-import { offer } from "./extremes";
 import { groupOf, rowAt, slotsOfFour } from "./shared/slots";
 
 const MAX_SAFE: f64 = 9007199254740991;
@@ -175,84 +174,6 @@ export function sumIntegers(
     }
     inline.always(increaseLimb(own, limbCount, 0, f64(middle)));
     if (!inline.always(tryIncrease(slot, f64(term)))) addWithCarry(slot, own, limbCount, f64(term));
-  }
-}
-
-// A job is four words: its kind, `slots`, `values`, and whether `zero` is -0.
-export const COUNT_JOB = 0;
-export const SUM_JOB = 1;
-export const LEAST_JOB = 2;
-export const GREATEST_JOB = 3;
-export const JOB_WORDS = 4;
-const JOB_BYTES: usize = 4 * JOB_WORDS;
-/** The states of so many rows stay in the first cache. */
-const STRIP_ROWS: usize = 256;
-/** The terms of a count. */
-const ONES = memory.data(8 * i32(STRIP_ROWS), 16);
-
-function termsOf(job: usize, row: usize): usize {
-  return load<i32>(job) === COUNT_JOB ? ONES : load<usize>(job, 8) + (row << 3);
-}
-
-function zeroOf(job: usize): f64 {
-  return reinterpret<f64>(u64(load<u32>(job, 12)) << 63);
-}
-
-function increasePair(slot: usize, terms: v128, zeros: v128): void {
-  v128.store(slot, f64x2.add(v128.load(slot), f64x2.add(terms, zeros)));
-}
-
-/** Does two sums whose slots lie side by side, at the cost of one. Gives the rows done, which leaves up to three. */
-function sumPairs(slots: usize, stride: usize, groups: usize, length: usize, a: usize, b: usize, zeros: v128): usize {
-  let row: usize = 0;
-  for (; row + 4 <= length; row += 4, a += 32, b += 32) {
-    const four = inline.always(slotsOfFour(slots, stride, groups, row));
-    const a01 = v128.load(a);
-    const b01 = v128.load(b);
-    const a23 = v128.load(a, 16);
-    const b23 = v128.load(b, 16);
-    inline.always(increasePair(i32x4.extract_lane(four, 0), v128.shuffle<f64>(a01, b01, 0, 2), zeros));
-    inline.always(increasePair(i32x4.extract_lane(four, 1), v128.shuffle<f64>(a01, b01, 1, 3), zeros));
-    inline.always(increasePair(i32x4.extract_lane(four, 2), v128.shuffle<f64>(a23, b23, 0, 2), zeros));
-    inline.always(increasePair(i32x4.extract_lane(four, 3), v128.shuffle<f64>(a23, b23, 1, 3), zeros));
-  }
-  return row;
-}
-
-function pairsWithNext(job: usize, end: usize): bool {
-  const next = job + JOB_BYTES;
-  if (next >= end || max(load<i32>(job), load<i32>(next)) > SUM_JOB) return false;
-  return load<usize>(job, 4) + 8 === load<usize>(next, 4);
-}
-
-function doJob(job: usize, stride: usize, allGroups: usize, first: usize, end: usize): void {
-  if (first === end) return;
-  const kind = load<i32>(job);
-  const slots = load<usize>(job, 4);
-  const groups = allGroups + (first << 2);
-  if (kind === COUNT_JOB) count(slots, stride, groups, 0, end - first);
-  else if (kind === SUM_JOB) sumFloats(slots, stride, groups, 0, end - first, termsOf(job, first), zeroOf(job));
-  else offer(slots, stride, groups, 0, end - first, termsOf(job, first), kind === LEAST_JOB);
-}
-
-/** Does several jobs on all rows, a strip of rows at a time, so that a state misses the cache only once. */
-export function doJobs(jobs: usize, jobCount: i32, stride: usize, groups: usize, length: usize): void {
-  for (let at: usize = 0; at < 8 * STRIP_ROWS; at += 8) store<f64>(ONES + at, 1);
-  const jobsEnd = jobs + JOB_BYTES * jobCount;
-  for (let first: usize = 0; first < length; first += STRIP_ROWS) {
-    const end = min(first + STRIP_ROWS, length);
-    for (let job = jobs; job < jobsEnd; job += JOB_BYTES) {
-      let row = first;
-      if (pairsWithNext(job, jobsEnd)) {
-        const next = job + JOB_BYTES;
-        const zeros = f64x2.replace_lane(f64x2.splat(zeroOf(job)), 1, zeroOf(next));
-        const slots = load<usize>(job, 4);
-        row += sumPairs(slots, stride, groups + (row << 2), end - row, termsOf(job, row), termsOf(next, row), zeros);
-        doJob(job, stride, groups, row, end);
-        job = next;
-      }
-      doJob(job, stride, groups, row, end);
-    }
   }
 }
 

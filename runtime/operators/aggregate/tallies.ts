@@ -5,7 +5,7 @@ import { type Batch, type Column, columnsAt, type NumberColumn, type RecordColum
 import { writeExcess } from "../../vector/wide.js";
 import { selectRows } from "./collectors/collector.js";
 
-const { extremes, moments, tallies } = kernels;
+const { extremes, moments, tallies, tallyJobs } = kernels;
 
 /** With so many rows for each group, it costs less to visit the groups than to count the rows again. */
 const ROWS_PER_GROUP = 4;
@@ -42,6 +42,14 @@ export interface GroupNumbers {
   readonly magnitudes: Float64Array;
 }
 
+/** The rows that count are those where no input is null, and the condition holds. */
+interface Filter {
+  readonly inputs: readonly Column[];
+  readonly condition?: Column;
+}
+
+const EVERY_ROW: Filter = { inputs: [] };
+
 /** The address of a list of rows, or 0 for all, and how many they are. */
 type Rows = readonly [rows: number, count: number];
 /** The addresses of numbers' two parts of excess, and the bytes from one row's to the next's. */
@@ -67,20 +75,17 @@ export function updateTallies(specs: readonly TallySpec[], numbers: GroupNumbers
       const { kind, args, field, where, wide } = spec;
       if (!args) continue;
       const inputs = columnsAt(batch, args);
-      const selection = selectRows(length, ids, where === undefined ? undefined : columns[where], inputs);
-      const rows: Rows = [selection.count === length ? 0 : addressOf(selection.rows, selection.count), selection.count];
+      const filter = { inputs, condition: where === undefined ? undefined : columns[where] };
       const operands = wide.map((isWide, i) => operandOfRows(inputs[i] as NumberColumn, length, isWide));
-      if (kind === "count") tallier.count(spec, rows);
-      else if (kind === "moments")
+      if (kind === "count") tallier.count(spec, filter);
+      else if (kind === "moments") {
+        const rows = tallier.rowsOf(filter);
         moments.update(...tallier.slotsAt(spec.offset), ...rows, ...tallier.distances(spec, rows, operands));
-      else if (isExtreme(spec)) tallier.offer(spec, rows, operands[0]);
-      else
-        tallier.sum(
-          spec,
-          rows,
-          (field === undefined ? inputs[0] : (inputs[0] as RecordColumn).fields[field]) as NumberColumn,
-          0,
-        );
+      } else if (isExtreme(spec)) tallier.offer(spec, filter, operands[0]);
+      else {
+        const terms = field === undefined ? inputs[0] : (inputs[0] as RecordColumn).fields[field];
+        tallier.sum(spec, filter, terms as NumberColumn, 0);
+      }
     }
     tallier.finish();
   });
@@ -111,8 +116,8 @@ export function mergeTallies(
           Array.from({ length: MOMENT_NUMBERS * wide.length }, (_, i) => addressAt(offset + i)),
         );
         moments.merge(...tallier.slotsAt(offset), length, parts, ...tallier.distances(spec, rows, origins));
-      } else if (isExtreme(spec)) tallier.offer(spec, rows, operandAt(offset, wide[0]));
-      else tallier.sum(spec, rows, columns[offset] as NumberColumn, -0);
+      } else if (isExtreme(spec)) tallier.offer(spec, EVERY_ROW, operandAt(offset, wide[0]));
+      else tallier.sum(spec, EVERY_ROW, columns[offset] as NumberColumn, -0);
       const first = limbs.byteOffset + 8 * spec.limbOffset;
       for (let limb = 0; limb < spec.limbs; limb++) {
         const values = addressAt(width + spec.limbOffset + limb);
@@ -124,8 +129,8 @@ export function mergeTallies(
 }
 
 /**
- * Adds one batch to tallies. Where there are groups, the counts, sums and extremes of all rows wait for `finish`, which does
- * them together. Use it inside `withScratch`.
+ * Adds one batch to tallies. Where there are groups, the counts, sums and extremes that have no condition wait for
+ * `finish`, which does them together. Use it inside `withScratch`.
  */
 class Tallier {
   /** The address of each row's group, or 0 if there is only one. */
@@ -136,7 +141,7 @@ class Tallier {
 
   constructor(
     private readonly numbers: GroupNumbers,
-    ids: Int32Array,
+    private readonly ids: Int32Array,
     private readonly length: number,
   ) {
     this.groups = numbers.size === 1 ? 0 : addressOf(ids, length);
@@ -148,41 +153,52 @@ class Tallier {
     return [state.byteOffset + 8 * offset, 8 * width, this.groups];
   }
 
-  count({ offset }: TallySpec, [rows, count]: Rows): void {
-    const { size } = this.numbers;
+  rowsOf({ inputs, condition }: Filter): Rows {
+    const { rows, count } = selectRows(this.length, this.ids, condition, inputs);
+    return [count === this.length ? 0 : addressOf(rows, count), count];
+  }
+
+  count({ offset }: TallySpec, filter: Filter): void {
     const [slots, stride, groups] = this.slotsAt(offset);
-    if (groups === 0 || rows !== 0) tallies.count(slots, stride, groups, rows, count);
-    else if (this.counts.length > 0 && ROWS_PER_GROUP * size <= count) this.counts.push(slots);
+    if (!this.canWait(filter)) tallies.count(slots, stride, groups, ...this.rowsOf(filter));
+    else if (filter.inputs[0]?.valid) this.addJob(tallyJobs.COUNT, slots, 0, filter);
+    else if (this.counts.length > 0 && ROWS_PER_GROUP * this.numbers.size <= this.length) this.counts.push(slots);
     else {
       this.counts = [slots];
-      this.jobs.push(tallies.COUNT_JOB, slots, 0, 0);
+      this.addJob(tallyJobs.COUNT, slots, 0, filter);
     }
   }
 
   /** A sum of nothing is -0. Each value has `zero` added, so 0 makes any row count as a term, and -0 keeps that mark. */
-  sum(spec: TallySpec, [rows, count]: Rows, { values, low, high }: NumberColumn, zero: number): void {
+  sum(spec: TallySpec, filter: Filter, { values, low, high }: NumberColumn, zero: number): void {
     const { numbers, length } = this;
     const [slots, stride, groups] = this.slotsAt(spec.offset);
     const isExact = spec.kind === "exactSum";
     const source = addressOf(isExact && low ? low : values, length);
     const isMerging = Object.is(zero, -0);
     if (isExact) numbers.magnitudes[spec.offset] += low ? Infinity : tallies.sumMagnitudes(source, length);
-    if (isExact && !(numbers.magnitudes[spec.offset] <= Number.MAX_SAFE_INTEGER)) {
+    const mayCarry = isExact && !(numbers.magnitudes[spec.offset] <= Number.MAX_SAFE_INTEGER);
+    if (!mayCarry && this.canWait(filter)) {
+      this.addJob(tallyJobs.SUM, slots, source, filter, isMerging);
+      return;
+    }
+    const [rows, count] = this.rowsOf(filter);
+    if (mayCarry) {
       const limbs = numbers.limbs.byteOffset + 8 * spec.limbOffset;
       const common = [slots, stride, groups, rows, count, limbs, 8 * numbers.limbWidth, spec.limbs, source] as const;
       if (low) tallies.sumIntegers(...common, spec.limbs > 1 ? addressOf(high, length) : 0);
       else tallies.sumSafeIntegers(...common, zero);
-    } else if (rows === 0 && groups !== 0) this.jobs.push(tallies.SUM_JOB, slots, source, Number(isMerging));
-    else if (rows === 0 && isExact && !isMerging) tallies.sumInAnyOrder(slots, source, length);
+    } else if (rows === 0 && groups === 0 && isExact && !isMerging) tallies.sumInAnyOrder(slots, source, length);
     else tallies.sumFloats(slots, stride, groups, rows, count, source, zero);
   }
 
-  offer({ kind, offset }: TallySpec, [rows, count]: Rows, { values, excess }: Operand): void {
-    const [slots, stride, groups] = this.slotsAt(offset);
+  offer({ kind, offset }: TallySpec, filter: Filter, { values, excess }: Operand): void {
+    const place = this.slotsAt(offset);
     const isLeast = kind === "least";
-    if (excess) extremes.offerWide(slots, stride, groups, rows, count, values, ...excess, isLeast);
-    else if (rows !== 0 || groups === 0) extremes.offer(slots, stride, groups, rows, count, values, isLeast);
-    else this.jobs.push(isLeast ? tallies.LEAST_JOB : tallies.GREATEST_JOB, slots, values, 0);
+    if (excess) extremes.offerWide(...place, ...this.rowsOf(filter), values, ...excess, isLeast);
+    else if (this.canWait(filter))
+      this.addJob(isLeast ? tallyJobs.LEAST : tallyJobs.GREATEST, place[0], values, filter);
+    else extremes.offer(...place, ...this.rowsOf(filter), values, isLeast);
   }
 
   /** The addresses of the distances of one or two operands from their groups' origins. A missing one has 0. */
@@ -201,8 +217,16 @@ class Tallier {
     if (jobs.length === 0) return;
     const [stride, [counted, ...others]] = [8 * numbers.width, this.counts];
     for (const slots of others) tallies.addMultiple(slots, stride, numbers.size, counted, -1);
-    tallies.doJobs(addressOfWords(jobs), jobs.length / tallies.JOB_WORDS, stride, this.groups, this.length);
+    tallyJobs.doJobs(addressOfWords(jobs), jobs.length / tallyJobs.JOB_WORDS, stride, this.groups, this.length);
     for (const slots of others) tallies.addMultiple(slots, stride, numbers.size, counted, 1);
+  }
+
+  private canWait({ inputs, condition }: Filter): boolean {
+    return this.groups !== 0 && !condition && inputs.length <= 1;
+  }
+
+  private addJob(kind: number, slots: number, values: number, { inputs }: Filter, isMerging = false): void {
+    this.jobs.push(kind, slots, values, addressOf(inputs[0]?.valid ?? null, this.length), Number(isMerging), 0);
   }
 }
 

@@ -45,6 +45,7 @@ export function selectRows(
 ): Selection {
   let rows = EVERY_ROW;
   let count = length;
+  if (!condition && !required.some(({ valid }) => valid)) return { rows, count, groups };
   const masks = [...required, condition].map((column) => column?.valid);
   for (const mask of [...masks, (condition as NumberColumn | undefined)?.values]) {
     if (!mask) continue;

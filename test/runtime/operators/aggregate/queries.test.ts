@@ -136,6 +136,33 @@ test("aggregates of numbers match their models in every shape of plan", async ()
   }
 });
 
+test("any number of tallies agree on long runs of one key, and of nulls", async () => {
+  const all = { ...OF_ANY_TYPE, ...OF_NUMBERS };
+  const choices = [
+    ["sum(x)", "count(x)"],
+    ["min(x)", "max(x)", "mean(x)"],
+  ];
+  const floats = [-0, 0.5, -2, Number.NaN, Number.NEGATIVE_INFINITY];
+  for (const type of [INT, FLOAT]) {
+    const rows = Array.from({ length: 4003 }, (_, i) => {
+      const k = i < 3000 ? Math.floor(i / 600) : 3 + random(5);
+      return [k, k === 1 ? null : orNull(type === INT ? random(99) - 50 : floats[random(k + 1) % 5]), random(6)];
+    });
+    for (const calls of choices)
+      await checkModels(Object.fromEntries(calls.map((call) => [call, all[call]])), type, rows, SHAPES[0]);
+  }
+  const rows = Array.from({ length: 1003 }, (_, i) => [i % 3, i % 5 ? i : null, 1]);
+  for (let sums = 1; sums <= 6; sums++) {
+    const factors = Array.from({ length: sums }, (_, i) => i + 1);
+    const items = factors.map((factor) => `s${factor} = sum(${factor % 2 ? "x" : "y"} * ${factor})`);
+    const sumOf = (k: number, at: number) => rows.reduce((sum, row) => sum + (row[0] === k ? (row[at] ?? 0) : 0), 0);
+    assert.equal(
+      await rowsOf(`from t | groupby(k) | agg(${items}) | sort(k)`, tableOf({ k: INT, x: INT, y: INT }, rows, 1)),
+      [0, 1, 2].map((k) => [k, ...factors.map((factor) => factor * sumOf(k, factor % 2 ? 1 : 2))]),
+    );
+  }
+});
+
 test("no rows give no groups, or one row of empty results", async () => {
   for (const shape of SHAPES) await checkModels({ ...OF_ANY_TYPE, ...OF_NUMBERS }, INT, [], shape);
 });
