@@ -8,7 +8,7 @@ import type { DataType } from "../vector/types.js";
 import { WideIntegers } from "../vector/wide.js";
 import { type KeyField, RowKeys, TEXT_FIELD_BYTES } from "./row-keys.js";
 
-const { rowKeys } = kernels;
+const { findings, rowKeys } = kernels;
 const LEAST_INT64 = -(2n ** 63n);
 const newRows = new Int32Array(BATCH_ROWS);
 
@@ -143,7 +143,7 @@ class FieldReader {
     const found = isFloat
       ? rowKeys.unpackFloats(field, stride, length, values.byteOffset, valid.byteOffset)
       : rowKeys.unpackIntegers(field, stride, length, values.byteOffset, low.byteOffset, valid.byteOffset);
-    const [hasNulls, isUnsafe] = [found & rowKeys.HAS_NULLS, found & rowKeys.HAS_UNSAFE_INTEGERS];
+    const [hasNulls, isUnsafe] = [found & findings.HAS_NULLS, found & findings.HAS_UNSAFE_INTEGERS];
     return numberColumn(length, hasNulls ? valid : null, values, isUnsafe ? low : null);
   }
 }

@@ -7,7 +7,7 @@ import { type Column, layoutOf } from "../../../runtime/vector/column.js";
 import type { Schema } from "../../../runtime/vector/types.js";
 import type { Value } from "../../../runtime/vector/value.js";
 import { conjunctsOf, type Expr, findCall, type LiteralExpr, literal } from "../../plan/expr.js";
-import { isTimeToYield, type Steps } from "../../steps.js";
+import { finish, isTimeToYield, type Steps } from "../../steps.js";
 import type { FunctionCatalog } from "../functions.js";
 import { ExpressionProgram } from "./program.js";
 
@@ -20,10 +20,7 @@ export function* compileProjection(
   const computed = exprs.filter((expr) => expr.kind !== "column");
   const program = new ExpressionProgram(schema, computed, catalog);
   const { sharing, writer, steps } = program;
-  for (const piece of sharing.plan(sharing.roots)) {
-    program.column(piece);
-    if (isTimeToYield()) yield;
-  }
+  yield* program.plan(sharing.roots);
   const outputs: number[] = [];
   const roots = sharing.roots.values();
   for (const expr of exprs) {
@@ -44,7 +41,7 @@ export function compilePredicate(schema: Schema, predicate: Expr, catalog: Funct
   const { sharing, writer, steps } = program;
   for (const [i, term] of sharing.roots.entries()) {
     if (i > 0) steps.push("if (count === 0) return 0;");
-    program.plan([term]);
+    finish(program.plan([term]));
     program.narrow(term);
   }
   const body = (): void => writer.line("let count = length;", ...steps, "return count;");

@@ -4,6 +4,7 @@ import type { VectorSpec } from "../../../runtime/operators/expression/vector/ca
 import { layoutOf } from "../../../runtime/vector/column.js";
 import { positionOf, type Schema } from "../../../runtime/vector/types.js";
 import type { CallExpr, ColumnExpr, Expr } from "../../plan/expr.js";
+import { finish, isTimeToYield, type Steps } from "../../steps.js";
 import { CodeWriter } from "../code.js";
 import {
   type BranchesForm,
@@ -136,8 +137,11 @@ export class ExpressionProgram implements Program {
   }
 
   /** Works out roots' shared pieces, as far as they should be columns. */
-  plan(roots: readonly Expr[]): void {
-    for (const piece of this.sharing.plan(roots)) this.column(piece);
+  *plan(roots: readonly Expr[]): Steps<void> {
+    for (const piece of this.sharing.plan(roots)) {
+      this.column(piece);
+      if (isTimeToYield()) yield;
+    }
   }
 
   private addColumn(made: string): number {
@@ -157,7 +161,7 @@ export class ExpressionProgram implements Program {
     };
     const twin = this.hasBatch ? this.sharing.lenientTwin(call) : undefined;
     if (!twin) return alone();
-    this.plan([twin]);
+    finish(this.plan([twin]));
     const usual = code.evaluate(twin);
     return call.canFail ? usualOrElse(call, usual, alone, code) : usual;
   }

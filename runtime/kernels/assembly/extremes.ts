@@ -2,14 +2,10 @@
 //
 // NaN is above all other numbers, and of equal ones the first stays. A wide number has its nearest double and then its two
 // parts of excess, which mean nothing while that double is a safe integer.
+import { HAS_UNSAFE_INTEGERS, PASSES_64_BITS } from "./findings";
 import { groupOf, rowAt, slotsOfFour } from "./shared/slots";
 
 const TWO_TO_63 = -f64(i64.MIN_VALUE);
-
-/** What `finish` found. */
-export const HAS_NULLS = 1;
-export const HAS_UNSAFE_INTEGERS = 2;
-export const PASSES_64_BITS = 4;
 
 /** A mask in the first lane. */
 function beats(value: v128, best: v128, isLeast: bool): v128 {
@@ -142,7 +138,7 @@ export function finishIntegers(
     if (abs(nearest) >= TWO_TO_63) return PASSES_64_BITS;
     const isUnsafe = abs(nearest) > f64.MAX_SAFE_INTEGER;
     store<i64>(low + (group << 3), i64(nearest) + select<i64>(i64(load<f64>(slot, 8)), 0, isUnsafe));
-    found |= i32(isUnsafe) << 1;
+    found |= i32(isUnsafe) * HAS_UNSAFE_INTEGERS;
   }
   return found;
 }

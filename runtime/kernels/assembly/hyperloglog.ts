@@ -6,6 +6,8 @@
 import { rowAt } from "./shared/slots";
 
 export const REGISTERS = 16384;
+/** What a group takes to grow through all its sizes. */
+export const GROWTH_BYTES: u32 = 2 * REGISTERS;
 export const MAX_RANK = 33;
 export const HEADER_WORDS = 3;
 const SIZE_AT: usize = 4;
@@ -33,9 +35,8 @@ function hasRegisters(header: usize): bool {
   return load<u32>(header, SIZE_AT) === REGISTERS;
 }
 
-/** Whether a group could grow through all its sizes. */
 function hasRoom(): bool {
-  return load<u32>(POOL, 4) - load<u32>(POOL, 8) >= 2 * REGISTERS;
+  return load<u32>(POOL, 4) - load<u32>(POOL, 8) >= GROWTH_BYTES;
 }
 
 function raise(registers: usize, code: u32): void {

@@ -1,6 +1,8 @@
 // AssemblyScript. Packs columns into row keys, hashes those, and unpacks them. `shared/row-key.ts` describes the form.
 //
 // Each function of a column takes the address of its field in the first key, and `stride`, the size of a key.
+
+import { HAS_NULLS, HAS_UNSAFE_INTEGERS } from "./findings";
 import { copyText, isLong, LENGTH_AT, LONG_TAG, MAX_SHORT_TEXT, NULL_TAG, TAG_AT, TEXT_FIELD } from "./shared/row-key";
 
 /** As a float this is -0, which is packed as 0. The one integer that it could be mistaken for has an upper word. */
@@ -8,10 +10,6 @@ const NULL_WORD = i64.MIN_VALUE;
 const NAN_WORD: i64 = i64(0x7ff8) << 48;
 const INFINITY_WORD: i64 = i64(0x7ff0) << 48;
 const MAX_SAFE: i64 = (i64(1) << 53) - 1;
-
-/** What unpacking found. */
-export const HAS_NULLS = 1;
-export const HAS_UNSAFE_INTEGERS = 2;
 
 // The primes are those of xxHash64.
 const PRIME_1: u64 = (u64(0x9e3779b1) << 32) | 0x85ebca87;
@@ -242,7 +240,7 @@ export function unpackIntegers(
     store<f64>(values + (row << 3), f64(word));
     store<i64>(low + (row << 3), word);
     store<u8>(valid + row, !isNull);
-    found |= i32(isNull) | (i32(u64(word + MAX_SAFE) > u64(2 * MAX_SAFE)) << 1);
+    found |= (i32(isNull) * HAS_NULLS) | (i32(u64(word + MAX_SAFE) > u64(2 * MAX_SAFE)) * HAS_UNSAFE_INTEGERS);
   }
   return found;
 }

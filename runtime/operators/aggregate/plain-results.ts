@@ -4,7 +4,7 @@ import { kernels } from "../../kernels/module.js";
 import { type Column, numberColumn } from "../../vector/column.js";
 import { type GroupNumbers, isExtreme, type TallySpec } from "./tallies.js";
 
-const { extremes, tallies } = kernels;
+const { extremes, findings, tallies } = kernels;
 
 export interface PlainResult extends TallySpec {
   /** The position of a count. It divides a sum, and tells whether an extreme of floats has met any. */
@@ -36,15 +36,15 @@ export class PlainResults {
     const counts = spec.countOffset === undefined ? 0 : first + 8 * spec.countOffset;
     const common = [8 * width, count, values.byteOffset, valid.byteOffset] as const;
     let found: number;
-    if (!isExtreme(spec)) found = tallies.finish(slots, counts, ...common) ? extremes.HAS_NULLS : 0;
+    if (!isExtreme(spec)) found = tallies.finish(slots, counts, ...common) ? findings.HAS_NULLS : 0;
     else if (counts !== 0) found = extremes.finishFloats(slots, counts, ...common);
     else found = extremes.finishIntegers(slots, ...common, spec.wide[0] ? low.byteOffset : 0);
-    if (found & extremes.PASSES_64_BITS) return undefined;
+    if (found & findings.PASSES_64_BITS) return undefined;
     return numberColumn(
       count,
-      found & extremes.HAS_NULLS ? valid : null,
+      found & findings.HAS_NULLS ? valid : null,
       values,
-      found & extremes.HAS_UNSAFE_INTEGERS ? low : null,
+      found & findings.HAS_UNSAFE_INTEGERS ? low : null,
     );
   }
 }

@@ -82,7 +82,7 @@ export class DistinctSketches implements Collector {
   /** The kernel gives the row at which it ran out of room. */
   private addAll(count: number, addFrom: (first: number) => number): void {
     for (let done = 0; done < count; ) {
-      this.pool = this.region.grown(this.pool, this.used + 2 * REGISTERS);
+      this.pool = this.region.grown(this.pool, this.used + hyperloglog.GROWTH_BYTES);
       this.showPool();
       done = addFrom(done);
       this.used = poolState[2];
