@@ -1,4 +1,5 @@
 import { hash as hashOf, randomUUID } from "node:crypto";
+import { finish, type Steps } from "./steps.js";
 
 const hashes = new WeakMap<object, string>();
 
@@ -16,6 +17,18 @@ export function contentHash(data: unknown): string {
   return hash;
 }
 
+/** The same for data that has long arrays near its top, such as a source's files. */
+export function* contentHashInSteps(data: object): Steps<string> {
+  yield* digestLongArrays(data, 3);
+  return contentHash(data);
+}
+
+function* digestLongArrays(data: unknown, depth: number): Steps<void> {
+  if (typeof data !== "object" || data === null || ArrayBuffer.isView(data)) return;
+  if (isLongArray(data)) yield* describeInRuns(data);
+  else if (depth > 0) for (const member of Object.values(data)) yield* digestLongArrays(member, depth - 1);
+}
+
 /** A name that nothing else has, for work that must run each time. */
 export function freshId(): string {
   return randomUUID().replaceAll("-", "");
@@ -31,9 +44,9 @@ function hashObject(data: object): string {
 }
 
 function describeMembers(data: object): string {
+  if (isLongArray(data)) return finish(describeInRuns(data));
   if (Array.isArray(data)) return `[${data.map(describe).join()}]`;
   if (data instanceof Map || data instanceof Set) return `${data.constructor.name}${describeMembers([...data])}`;
-  // Descriptions are kept, and text that is joined takes a fraction of the memory of text that is added up.
   const parts = ["{"];
   for (const name of Object.keys(data)) {
     const value = (data as Record<string, unknown>)[name];
@@ -43,9 +56,29 @@ function describeMembers(data: object): string {
   return parts.join("");
 }
 
-/** Descriptions up to this length stand for themselves, which saves a digest for each small node. */
-const INLINE_LENGTH = 160;
-const descriptions = new WeakMap<object, string>();
+const RUN_LENGTH = 256;
+
+function isLongArray(data: object): data is readonly unknown[] {
+  return Array.isArray(data) && data.length > RUN_LENGTH;
+}
+
+/** Never holds the descriptions of all items at once. */
+function* describeInRuns(items: readonly unknown[]): Steps<string> {
+  const known = digests.get(items);
+  if (known !== undefined) return known;
+  const runs: string[] = [];
+  for (let start = 0; start < items.length; start += RUN_LENGTH) {
+    runs.push(digest(describeMembers(items.slice(start, start + RUN_LENGTH))));
+    yield;
+  }
+  const name = `#${digest(`runs ${runs}`)}`;
+  digests.set(items, name);
+  return name;
+}
+
+/** A description up to this length stands for itself, and is made again when needed. Of a longer one, the digest is kept. */
+const INLINE_LENGTH = 1024;
+const digests = new WeakMap<object, string>();
 
 function describe(data: unknown): string {
   // This escapes lone surrogates, which UTF-8 would lose.
@@ -54,11 +87,11 @@ function describe(data: unknown): string {
   if (typeof data === "function" || typeof data === "symbol") throw new TypeError(`a ${typeof data} isn't plain data`);
   if (typeof data !== "object" || data === null) return Object.is(data, -0) ? "-0" : String(data);
   if (ArrayBuffer.isView(data)) return `#${contentHash(data)}`;
-  let text = descriptions.get(data);
-  if (text === undefined) {
-    text = describeMembers(data);
-    if (text.length > INLINE_LENGTH) text = `#${digest(text)}`;
-    descriptions.set(data, text);
-  }
-  return text;
+  const known = digests.get(data);
+  if (known !== undefined) return known;
+  const text = describeMembers(data);
+  if (text.length <= INLINE_LENGTH) return text;
+  const name = `#${digest(text)}`;
+  digests.set(data, name);
+  return name;
 }

@@ -1,7 +1,7 @@
-import { setImmediate } from "node:timers";
 import { inspect } from "node:util";
 import { RunError, type Span } from "../errors.js";
 import { Region } from "../kernels/heap.js";
+import { pauseIfDue } from "../pause.js";
 import { batchBytesIn } from "../vector/batch-bytes.js";
 import type { Batches } from "../vector/column.js";
 import { TaskBudget } from "../vector/memory.js";
@@ -271,24 +271,4 @@ export function locate(thrown: unknown, span?: Span): Error {
 /** Any error gets the fields in which a `RunError` says where it happened. The first to know wins. */
 function annotate<Field extends "span" | "task">(error: Error, field: Field, value: RunError[Field]): void {
   if (value !== undefined && Reflect.get(error, field) === undefined) Reflect.set(error, field, value);
-}
-
-/** Worker threads that have finished a task wait this long for their next. */
-const SLICE_MILLISECONDS = 1;
-
-let deadline = 0;
-let sliceEnd: Promise<void> | undefined;
-
-/** Gives a promise to wait for when work in the calling thread has kept the event loop from turning for too long. */
-export function pauseIfDue(): Promise<void> | undefined {
-  if (!sliceEnd) {
-    deadline = performance.now() + SLICE_MILLISECONDS;
-    sliceEnd = new Promise((resolve) => {
-      setImmediate(() => {
-        sliceEnd = undefined;
-        resolve();
-      });
-    });
-  }
-  return performance.now() < deadline ? undefined : sliceEnd;
 }

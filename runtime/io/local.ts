@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { RunError } from "../errors.js";
+import { pauseIfDue } from "../pause.js";
 import { absolutePath, baseName, joinPath, parentOf, schemeOf } from "./paths.js";
 import {
   AccessDenied,
@@ -81,6 +82,7 @@ export function ifPossible<Result>(operation: () => Result): Result | undefined 
 /** The most that Node reads or writes in one call. */
 const MAX_TRANSFER = 2 ** 30;
 const FULL_PIPE_WAIT_MS = 5;
+const ITEMS_BETWEEN_PAUSES = 512;
 
 function stateOf(stats: fs.BigIntStats): FileState {
   return { size: Number(stats.size), version: `${stats.mtimeNs}-${stats.ino}` };
@@ -217,10 +219,12 @@ function itemsOf(folder: string): fs.Dirent[] {
   return ifPresent(`list ${folder}`, () => unless(isClosed, read)) ?? [];
 }
 
-function listLocal(root: string, { prefix = "", wanted }: ListOptions): Entry[] {
+async function listLocal(root: string, { prefix = "", wanted }: ListOptions): Promise<Entry[]> {
   const entries: Entry[] = [];
-  const visit = (folder: string, above: readonly string[]): void => {
+  let seen = 0;
+  const visit = async (folder: string, above: readonly string[]): Promise<void> => {
     for (const item of itemsOf(joinPath(root, folder))) {
+      if (++seen % ITEMS_BETWEEN_PAUSES === 0) await pauseIfDue();
       const relative = joinPath(folder, item.name);
       if (!relative.startsWith(prefix)) continue;
       if (wanted && !item.isSymbolicLink() && !wanted(relative, item.isDirectory())) continue;
@@ -229,12 +233,12 @@ function listLocal(root: string, { prefix = "", wanted }: ListOptions): Entry[] 
       // A link that leads nowhere is listed, so that reading it fails rather than leaving rows out.
       else if (!stats && item.isSymbolicLink()) entries.push({ relative, size: 1, version: "broken" });
       else if (stats?.isDirectory() && !above.includes(identityOf(stats)) && (wanted?.(relative, true) ?? true)) {
-        visit(relative, [...above, identityOf(stats)]);
+        await visit(relative, [...above, identityOf(stats)]);
       }
     }
   };
   const stats = statsOf(root);
-  if (stats?.isDirectory()) visit("", [identityOf(stats)]);
+  if (stats?.isDirectory()) await visit("", [identityOf(stats)]);
   return entries;
 }
 
@@ -257,7 +261,7 @@ export const localStorage: FolderStorage = {
     return stats.isFile() ? stateOf(stats) : stats.isDirectory() ? "folder" : "stream";
   },
   open: async (file) => openLocal(file),
-  list: async (folder, options = {}) => listLocal(folder, options),
+  list: (folder, options = {}) => listLocal(folder, options),
   create: async (path) => createLocal(path),
   async makeFolder(path) {
     attempt(`make the folder ${path}`, () => fs.mkdirSync(path, { recursive: true }));

@@ -5,6 +5,7 @@
  */
 
 import fs from "node:fs";
+import { pauseIfDue } from "../pause.js";
 import { parseFolderName } from "./folder-names.js";
 import { folderStorageFor } from "./index.js";
 import { ifPossible } from "./local.js";
@@ -66,8 +67,8 @@ export function tablesIn(folder: string, relatives: Iterable<string>): LakeTable
 }
 
 /** The table in which a file would lie, directly or through symbolic links. The absolute path need not exist. */
-export function tableAround(file: string): Promise<LakeTable | undefined> {
-  return findTable(foldersHolding([file]), LAYOUTS, new Set());
+export async function tableAround(file: string): Promise<LakeTable | undefined> {
+  return findTable(await foldersHolding([file]), LAYOUTS, new Set());
 }
 
 /**
@@ -86,7 +87,7 @@ export async function tableOfFiles(
     const [layouts, paths] = [LAYOUTS.filter((layout) => isSink === !!layout.isSink), isSink ? files : data];
     const holds = ({ format, root }: LakeTable): boolean =>
       layouts.some((layout) => layout.format === format) && paths.some((path) => path.startsWith(`${root}/`));
-    const folders = schemeOf(folder) === "local" || paths.length === 0 ? foldersHolding(paths) : [folder];
+    const folders = schemeOf(folder) === "local" || paths.length === 0 ? await foldersHolding(paths) : [folder];
     const table = listed.find(holds) ?? (await findTable(folders, layouts, checked));
     if (table) return table;
   }
@@ -98,10 +99,14 @@ export function logsIn(folder: string): string[] {
   return LAYOUTS.map(({ log }) => joinPath(folder, log));
 }
 
-function foldersHolding(files: readonly string[]): string[] {
+async function foldersHolding(files: readonly string[]): Promise<string[]> {
   const folders = new Set(files.map(parentOf));
   if (files.length === 0 || schemeOf(files[0]) !== "local") return [...folders];
-  const links = files.filter((file) => ifPossible(() => fs.lstatSync(file).isSymbolicLink()));
+  const links: string[] = [];
+  for (const file of files) {
+    if (ifPossible(() => fs.lstatSync(file).isSymbolicLink())) links.push(file);
+    await pauseIfDue();
+  }
   return [...folders, ...[...folders].map(nearestRealPath), ...links.map(nearestRealPath).map(parentOf)];
 }
 

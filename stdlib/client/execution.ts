@@ -1,13 +1,13 @@
 import type { Compiler } from "../../compiler/compile.js";
 import { type Expansion, expand, type Part, toTaskGraph } from "../../compiler/graph/tasks.js";
 import type { Stage } from "../../compiler/lower/stage.js";
+import { paced } from "../../compiler/pace.js";
 import type { Steps } from "../../compiler/steps.js";
 import { tsMorphBytes } from "../../compiler/typescript/ts-morph.js";
 import type { Backend, TaskFuture } from "../../runtime/exec/backend.js";
 import type { Page } from "../../runtime/vector/page.js";
 import type { PlannedSubmitOptions } from "../monitor/recorded-backend.js";
 import type { ComputeOptions } from "./options.js";
-import { paced } from "./pace.js";
 import { countOption } from "./usage.js";
 
 interface Submission {

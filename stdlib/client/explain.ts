@@ -14,6 +14,7 @@ import { plannedFacts, reportStages, type StageFacts } from "../../compiler/expl
 import { renderText } from "../../compiler/explain/text.js";
 import { expand, orderTasks, partsOf } from "../../compiler/graph/tasks.js";
 import { pushFilters } from "../../compiler/optimize/push-filters.js";
+import { paced } from "../../compiler/pace.js";
 import { counted } from "../../compiler/units.js";
 import { outputsOfPlans } from "../../compiler/verbs/outputs.js";
 import type { Task } from "../../runtime/exec/task.js";
@@ -33,7 +34,6 @@ import {
   type ExplainOptions,
   type PngOptions,
 } from "./options.js";
-import { paced } from "./pace.js";
 import { type Job, Planner } from "./planner.js";
 import { choiceOption } from "./usage.js";
 

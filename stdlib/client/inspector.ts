@@ -3,13 +3,13 @@ import type { BindObserver, HostTable, Inspected } from "../../compiler/bind/bin
 import { type Bound, bind } from "../../compiler/compile.js";
 import { contentHash } from "../../compiler/content-hash.js";
 import { BY_NAME, type Connector, type InspectContext, type SourceRequest } from "../../compiler/lower/connector.js";
+import { paced } from "../../compiler/pace.js";
 import type { Source } from "../../compiler/plan/source.js";
 import type { Imported, ImportRequest, UserDefinition } from "../../compiler/plan/user-function.js";
 import type { Syntax } from "../../compiler/syntax/ast.js";
 import { type Diagnostic, RunError } from "../../runtime/errors.js";
 import { catalog, fileTypes } from "../catalog.js";
 import type { Recipe } from "../udf/recipe.js";
-import { paced } from "./pace.js";
 
 interface InspectOptions extends Pick<InspectContext, "onListed"> {
   /** Looks at a table of the host program. */

@@ -1,6 +1,6 @@
 import type { FutureStatus, TaskFuture } from "../../exec/backend.js";
 import { cancellation, type OutputSize } from "../../exec/backend.js";
-import { pauseIfDue } from "../../exec/execute.js";
+import { pauseIfDue } from "../../pause.js";
 import type { Page } from "../../vector/page.js";
 import type { TableReader } from "./store/page-table.js";
 import type { Output } from "./store/store.js";

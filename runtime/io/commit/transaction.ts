@@ -1,6 +1,6 @@
 /** Two-phase commit: no target of a run changes until all of its tasks have succeeded, and all targets are prepared. */
 import { RunError } from "../../errors.js";
-import { pauseIfDue } from "../../exec/execute.js";
+import { pauseIfDue } from "../../pause.js";
 import { compareStrings } from "../../vector/value.js";
 
 export type WriteMode = "create" | "overwrite" | "overwrite_partitions" | "append" | "merge";

@@ -64,7 +64,8 @@ async function inspect(set: FileSet, context: InspectContext, audited: readonly 
   );
   const typing = inferTypes(tables, options, set);
   const tallies = tallyColumns(tables);
-  const files = tables.map(({ file }) => (typing.isComplete ? withKnownEnd(file) : file));
+  const sampled = tables.map(({ file }) => file);
+  const files = typing.isComplete ? withKnownEnds(sampled) : sampled;
   const ofFiles = tables.flatMap((table) => table.warnings);
   const ofColumns = [...missingColumns(set, files, typing), ...textWarnings(request, tables, tallies, typing)];
   const warnings = [...abridged(request, ofFiles), ...ofColumns.slice(0, MAX_WARNINGS)];
@@ -72,9 +73,15 @@ async function inspect(set: FileSet, context: InspectContext, audited: readonly 
 }
 
 /** A file that was sampled whole has had its end judged, so a block's last line needn't be taken for a footer. */
-function withKnownEnd(file: CsvFile): CsvFile {
-  const undecided = file.rules.undecided.filter((option) => option !== "skipFooter");
-  return { ...file, rules: { ...file.rules, undecided } };
+function withKnownEnds(files: readonly CsvFile[]): CsvFile[] {
+  // Files that shared their rules go on sharing them.
+  const settled = new Map(
+    [...new Set(files.map(({ rules }) => rules))].map((rules) => [
+      rules,
+      { ...rules, undecided: rules.undecided.filter((option) => option !== "skipFooter") },
+    ]),
+  );
+  return files.map((file) => ({ ...file, rules: settled.get(file.rules) ?? file.rules }));
 }
 
 /** The first few, and a count of each kind among the others, so that no line is left out unreported. */

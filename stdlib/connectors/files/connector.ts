@@ -1,14 +1,16 @@
 /** Makes a connector of a file format. It alone knows how `rejects:` is planned and saved. */
 
-import { contentHash } from "../../../compiler/content-hash.js";
+import { contentHashInSteps } from "../../../compiler/content-hash.js";
 import { nearestName } from "../../../compiler/diagnostics.js";
 import type { Connector, InspectContext, ScanOf, SourceRequest, Split } from "../../../compiler/lower/connector.js";
 import type { LowerContext } from "../../../compiler/lower/context.js";
 import { type Flow, makeFlow } from "../../../compiler/lower/flow.js";
 import { allOf, type StageInput } from "../../../compiler/lower/stage.js";
+import { paced } from "../../../compiler/pace.js";
 import { columnsOf } from "../../../compiler/plan/expr.js";
 import type { Scan } from "../../../compiler/plan/plan.js";
 import type { ColumnStatistics, Source } from "../../../compiler/plan/source.js";
+import type { Steps } from "../../../compiler/steps.js";
 import { RunError } from "../../../runtime/errors.js";
 import { REJECT_SCHEMA, REJECTS } from "../../../runtime/formats/rejects.js";
 import { absolutePath, publicName, schemeOf } from "../../../runtime/io/paths.js";
@@ -38,7 +40,7 @@ export function fileConnector(format: FileFormat, formats: readonly FileFormat[]
     const reader = await format.load();
     reader.check?.(request);
     const set = await listInputs(request, context, format, formats);
-    return sourceOf(reader, set, await reader.inspect(set, context));
+    return paced(sourceOf(reader, set, await reader.inspect(set, context)), context.signal);
   }
   const storedColumns = async (request: SourceRequest) => (await inspect(request, {})).detail.contents.schema;
   return {
@@ -64,7 +66,7 @@ export function fileConnector(format: FileFormat, formats: readonly FileFormat[]
   };
 }
 
-function sourceOf(reader: FormatReader, set: FileSet, contents: FileContents<unknown>): Source<FileDetail> {
+function* sourceOf(reader: FormatReader, set: FileSet, contents: FileContents<unknown>): Steps<Source<FileDetail>> {
   const { request, files, partitionBytes } = set;
   const { connector, locations, options, span } = request;
   const { schema: stored, found, isImplied, provisional, unreadable } = contents;
@@ -79,7 +81,7 @@ function sourceOf(reader: FormatReader, set: FileSet, contents: FileContents<unk
   const first = JSON.stringify(publicName(locations[0]));
   return {
     connector,
-    id: contentHash([connector, options, files, partitionBytes, stored, constants, isImplied || found]),
+    id: yield* contentHashInSteps([connector, options, files, partitionBytes, stored, constants, isImplied || found]),
     label: `${connector}(${locations.length === 1 ? first : `[${first}, and ${locations.length - 1} more]`})`,
     schema,
     statistics: { rows: contents.rows, columns },
@@ -104,7 +106,8 @@ function checkDeclared({ declared, files }: FileSet, schema: Schema): void {
 
 async function revise(source: Source<FileDetail>, conflict: unknown): Promise<Source<FileDetail>> {
   const { reader, set, contents } = source.detail;
-  return reader.revise ? sourceOf(reader, set, await reader.revise(set, contents, conflict)) : source;
+  if (!reader.revise) return source;
+  return paced(sourceOf(reader, set, await reader.revise(set, contents, conflict)), undefined);
 }
 
 function fileScanOf(node: ScanOf<FileDetail>): FileScan<unknown> {

@@ -1,6 +1,6 @@
 import type { InspectContext } from "../../../compiler/lower/connector.js";
-import { pauseIfDue } from "../../../runtime/exec/execute.js";
 import { inParallel } from "../../../runtime/io/parallel.js";
+import { pauseIfDue } from "../../../runtime/pause.js";
 
 /** As `inParallel`, but it can be stopped. Local files are read without waiting, so it lets the event loop turn. */
 export function inspectEach<Item, Result>(

@@ -1,8 +1,9 @@
-import { execute, pauseIfDue, type TaskCall } from "../../../exec/execute.js";
+import { execute, type TaskCall } from "../../../exec/execute.js";
 import { isLongWork, longWorkRefusal } from "../../../exec/long-work.js";
 import { OnceValues } from "../../../exec/once.js";
 import type { Registry } from "../../../exec/operator.js";
 import type { Kernel } from "../../../exec/task.js";
+import { pauseIfDue } from "../../../pause.js";
 import { DiskSpillFile, filePrefix } from "../store/disk.js";
 import type { PageTable } from "../store/page-table.js";
 import { OutputWriter, type PageSpace, TableReader } from "../store/page-table.js";

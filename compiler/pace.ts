@@ -1,5 +1,5 @@
-import type { Steps } from "../../compiler/steps.js";
-import { pauseIfDue } from "../../runtime/exec/execute.js";
+import { pauseIfDue } from "../runtime/pause.js";
+import type { Steps } from "./steps.js";
 
 /** Takes the compiler's steps in short slices, between which the event loop turns and an abort takes effect. */
 export async function paced<Result>(steps: Steps<Result>, signal: AbortSignal | undefined): Promise<Result> {
