@@ -7,7 +7,7 @@ import { decodeText } from "../../vector/cells.js";
 export type Fields = Readonly<Record<string, unknown>>;
 
 const { thrift } = kernels;
-const { ENTRY_WORDS, TRUE, FALSE, BYTE, I64, BINARY, LIST, STRUCT, UNLISTED } = thrift;
+const { ENTRY_WORDS, TRUE, FALSE, BYTE, I64, BINARY, LIST, MAP, STRUCT, UNLISTED } = thrift;
 const ABSENT = -1;
 const KEYS = Array.from({ length: 32 }, (_, id) => `field_${id}`);
 const entryCount = viewAt(Int32Array, thrift.ENTRY_COUNT, 1);
@@ -160,7 +160,7 @@ export class Struct {
   private valueAt(at: number): unknown {
     const type = this.typeAt(at);
     if (type === STRUCT || type === UNLISTED) return this.structAt(at)?.fields;
-    if (type === LIST) return this.members(at).map((item) => this.valueAt(item));
+    if (type === LIST || type === MAP) return this.members(at).map((item) => this.valueAt(item));
     if (type === I64) return BigInt(this.numberAt(at) as number);
     return type <= FALSE ? type === TRUE : (this.numberAt(at) ?? this.bytesAt(at));
   }
@@ -169,7 +169,7 @@ export class Struct {
 /** The entry that follows one and its members. */
 function after(tape: Int32Array, at: number): number {
   const type = tape[at] & 15;
-  return type === LIST || type === STRUCT ? ENTRY_WORDS * tape[at + 1] : at + ENTRY_WORDS;
+  return type >= LIST && type <= STRUCT ? ENTRY_WORDS * tape[at + 1] : at + ENTRY_WORDS;
 }
 
 /** Most footers have more bytes than this for each entry. */

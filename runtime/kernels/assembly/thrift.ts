@@ -2,7 +2,7 @@
 // without making objects of the rest.
 //
 // An entry is three words. The first is the field's number times 16, plus its type. The others are an integer's halves,
-// the offset and length of some bytes, or for a structure or list the entry after its members and their number.
+// the offset and length of some bytes, or for a structure, list or map the entry after its members and their number.
 
 export const ENTRY_WORDS = 3;
 export const TRUE: u32 = 1;
@@ -11,13 +11,14 @@ export const BYTE: u32 = 3;
 export const I64: u32 = 6;
 export const BINARY: u32 = 8;
 export const LIST: u32 = 9;
+/** Its keys and values differ in type, so it never passes for a list. */
+export const MAP: u32 = 11;
 export const STRUCT: u32 = 12;
 /** Not one of Thrift's: a structure whose entry is that of its bytes, and whose members aren't listed. */
 export const UNLISTED: u32 = 14;
 const STOP: u32 = 0;
 const DOUBLE: u32 = 7;
 const SET: u32 = 10;
-const MAP: u32 = 11;
 const UUID: u32 = 13;
 
 export const MALFORMED = -1;
@@ -114,7 +115,7 @@ function readValue(tape: usize, id: u32, type: u32, depth: i32): void {
   if (depth > MAX_DEPTH || type === STOP || type > UUID) failure = MALFORMED;
   if (failure !== 0) return;
   const entry = tape + ENTRY_BYTES * entries++;
-  store<u32>(entry, (id << 4) | (type === SET || type === MAP ? LIST : type));
+  store<u32>(entry, (id << 4) | (type === SET ? LIST : type));
   if (type <= FALSE) return;
   if (type === BYTE) store<i64>(entry, i8(byte()), 4);
   else if (type <= I64) store<u64>(entry, zigzag(), 4);
