@@ -120,7 +120,8 @@ interface Found {
 }
 
 /** The wanted files below `base`, as they are between two commits. */
-async function findFiles(written: string, base: string, selection: Selection, { checked }: Search): Promise<Found> {
+async function findFiles(written: string, base: string, selection: Selection, search: Search): Promise<Found> {
+  const { checked, signal } = search;
   const { prefix, levels, named, wanted, isMissed } = selection;
   const folder = absolutePath(base || ".");
   const hidden = new Set<string>();
@@ -137,6 +138,7 @@ async function findFiles(written: string, base: string, selection: Selection, { 
   const entries = await listSnapshot(folder, {
     prefix,
     levels,
+    signal,
     wanted: (relative, isFolder) => isShown(relative, isFolder) || isLog(relative, isFolder),
   });
   const files = entries
@@ -154,7 +156,7 @@ async function findFiles(written: string, base: string, selection: Selection, { 
     const isInside = (relative: string, isFolder: boolean): boolean =>
       !isHidden(relative, isFolder, named) && wanted(`${skipped}/${relative}`, isFolder);
     const storage = await folderStorageFor(folder);
-    const inside = await unlessDenied(storage.list(joinPath(folder, skipped), { wanted: isInside }));
+    const inside = await unlessDenied(storage.list(joinPath(folder, skipped), { wanted: isInside, signal }));
     if (inside?.some(({ relative }) => isInside(relative, false) && (isMissed?.(relative) ?? true))) {
       skippedFolders.push(joinPath(base, `${skipped}/`));
     }
@@ -163,7 +165,7 @@ async function findFiles(written: string, base: string, selection: Selection, { 
     files,
     skippedFolders,
     async refuseTables(chosen) {
-      const table = await tableOfFiles(folder, chosen, tables, checked);
+      const table = await tableOfFiles(folder, chosen, tables, checked, signal);
       if (table) throw tableRefusal(written, table);
     },
   };

@@ -219,12 +219,12 @@ function itemsOf(folder: string): fs.Dirent[] {
   return ifPresent(`list ${folder}`, () => unless(isClosed, read)) ?? [];
 }
 
-async function listLocal(root: string, { prefix = "", wanted }: ListOptions): Promise<Entry[]> {
+async function listLocal(root: string, { prefix = "", wanted, signal }: ListOptions): Promise<Entry[]> {
   const entries: Entry[] = [];
   let seen = 0;
   const visit = async (folder: string, above: readonly string[]): Promise<void> => {
     for (const item of itemsOf(joinPath(root, folder))) {
-      if (++seen % ITEMS_BETWEEN_PAUSES === 0) await pauseIfDue();
+      if (++seen % ITEMS_BETWEEN_PAUSES === 0) await pauseIfDue(signal);
       const relative = joinPath(folder, item.name);
       if (!relative.startsWith(prefix)) continue;
       if (wanted && !item.isSymbolicLink() && !wanted(relative, item.isDirectory())) continue;

@@ -51,6 +51,7 @@ export interface ListOptions {
   readonly levels?: number;
   /** Whether a file, or anything in a folder, can be of use. A storage may list more. */
   readonly wanted?: (relative: string, isFolder: boolean) => boolean;
+  readonly signal?: AbortSignal;
 }
 
 export interface Storage {

@@ -80,6 +80,7 @@ export async function tableOfFiles(
   found: readonly StoredFile[],
   listed: readonly LakeTable[],
   checked: Set<string>,
+  signal?: AbortSignal,
 ): Promise<LakeTable | undefined> {
   const files = found.map(({ path }) => path);
   const data = files.filter((path) => TABLE_DATA.test(path));
@@ -87,8 +88,8 @@ export async function tableOfFiles(
     const [layouts, paths] = [LAYOUTS.filter((layout) => isSink === !!layout.isSink), isSink ? files : data];
     const holds = ({ format, root }: LakeTable): boolean =>
       layouts.some((layout) => layout.format === format) && paths.some((path) => path.startsWith(`${root}/`));
-    const folders = schemeOf(folder) === "local" || paths.length === 0 ? await foldersHolding(paths) : [folder];
-    const table = listed.find(holds) ?? (await findTable(folders, layouts, checked));
+    const folders = schemeOf(folder) === "local" || paths.length === 0 ? await foldersHolding(paths, signal) : [folder];
+    const table = listed.find(holds) ?? (await findTable(folders, layouts, checked, signal));
     if (table) return table;
   }
   return undefined;
@@ -99,25 +100,29 @@ export function logsIn(folder: string): string[] {
   return LAYOUTS.map(({ log }) => joinPath(folder, log));
 }
 
-async function foldersHolding(files: readonly string[]): Promise<string[]> {
+async function foldersHolding(files: readonly string[], signal?: AbortSignal): Promise<string[]> {
   const folders = new Set(files.map(parentOf));
   if (files.length === 0 || schemeOf(files[0]) !== "local") return [...folders];
-  const links: string[] = [];
-  for (const file of files) {
-    if (ifPossible(() => fs.lstatSync(file).isSymbolicLink())) links.push(file);
-    await pauseIfDue();
+  for (const folder of [...folders]) {
+    folders.add(nearestRealPath(folder));
+    await pauseIfDue(signal);
   }
-  return [...folders, ...[...folders].map(nearestRealPath), ...links.map(nearestRealPath).map(parentOf)];
+  for (const file of files) {
+    if (ifPossible(() => fs.lstatSync(file).isSymbolicLink())) folders.add(parentOf(nearestRealPath(file)));
+    await pauseIfDue(signal);
+  }
+  return [...folders];
 }
 
 async function findTable(
   folders: readonly string[],
   layouts: readonly Layout[],
   checked: Set<string>,
+  signal?: AbortSignal,
 ): Promise<LakeTable | undefined> {
-  const looks: Promise<LakeTable | undefined>[] = [];
-  for (const layout of layouts) {
-    for (const folder of folders) {
+  for (const folder of folders) {
+    const looks: Promise<LakeTable | undefined>[] = [];
+    for (const layout of layouts) {
       for (let root = folder; root !== ""; root = parentOf(root)) {
         const log = joinPath(root, layout.log);
         if (!checked.has(log)) looks.push(tableAt(root, layout));
@@ -125,8 +130,11 @@ async function findTable(
         if (root === parentOf(root) || (layout.isSink && !parseFolderName(baseName(root)))) break;
       }
     }
+    const table = (await Promise.all(looks)).find((found) => found !== undefined);
+    if (table) return table;
+    await pauseIfDue(signal);
   }
-  return (await Promise.all(looks)).find((table) => table !== undefined);
+  return undefined;
 }
 
 /** Where a local path leads, or its nearest ancestor that exists. The folders above the data need not be readable. */

@@ -13,6 +13,7 @@ import { commitsIn, finishCommit, isCommitRecord, isStagingName, recoverFolder }
 const OWN_PART = /part[-_]\d{6,}[^/]*$/;
 const MAX_LISTINGS = 50;
 const PAUSE_MS = 25;
+const LONGEST_PAUSE_MS = 500;
 /** How long a commit is left to the run that is making it. */
 const PATIENCE_MS = 5000;
 /** How much longer a reader that can't finish the commit itself waits for that run. */
@@ -39,7 +40,7 @@ export async function listSnapshot(folder: string, options: ListOptions): Promis
     if (parts === previous && recorded.every((staging) => finished.has(staging))) return entries;
     const around = await Promise.all([folder, ...partitionParents(folder)].map((path) => commitsIn(path)));
     finished = new Set([...around.flat(), ...recorded]);
-    for (const staging of finished) await awaitCommit(storage, staging);
+    for (const staging of finished) await awaitCommit(storage, staging, options.signal);
     if (entries.length === 0) await recoverFolder(folder);
     previous = parts;
   }
@@ -54,9 +55,10 @@ function fingerprint(entries: readonly Entry[]): string {
   return versions.sort().join("\n");
 }
 
-async function awaitCommit(storage: FolderStorage, staging: string): Promise<void> {
+async function awaitCommit(storage: FolderStorage, staging: string, signal: AbortSignal | undefined): Promise<void> {
   const started = performance.now();
-  for (let pause = PAUSE_MS; ; pause = Math.min(2 * pause, 1000)) {
+  for (let pause = PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+    signal?.throwIfAborted();
     const waited = performance.now() - started;
     const isUnderWay = waited < MAX_WAIT_MS && (await isLocked(storage, staging));
     if (!isUnderWay || waited > PATIENCE_MS) {

@@ -34,7 +34,7 @@ export async function listObjects(connection: Connection, folder: ObjectName, op
 async function walk(
   { client, sdk }: Connection,
   { Bucket, Key }: ObjectName,
-  { prefix = "", levels = 0, wanted }: ListOptions,
+  { prefix = "", levels = 0, wanted, signal }: ListOptions,
   start: string,
 ): Promise<Entry[]> {
   const base = Key === "" ? "" : `${Key}/`;
@@ -44,6 +44,7 @@ async function walk(
     const [files, folders]: [Entry[], string[]] = [[], []];
     let pages = 0;
     for await (const page of sdk.paginateListObjectsV2({ client }, { Bucket, Prefix, Delimiter })) {
+      signal?.throwIfAborted();
       if (page.NextContinuationToken && ++pages >= maxPages) return undefined;
       for (const { Key: key = "", Size: size = 0, ETag: version = "" } of page.Contents ?? []) {
         const relative = key.slice(base.length);

@@ -85,7 +85,11 @@ class S3Storage implements FolderStorage {
   }
 
   list(folder: string, options: ListOptions = {}): Promise<Entry[]> {
-    return request(this.connection, "list", folder, () => listObjects(this.connection, objectName(folder), options));
+    const listing = request(this.connection, "list", folder, () =>
+      listObjects(this.connection, objectName(folder), options),
+    );
+    // An abort is no failure of the service.
+    return listing.finally(() => options.signal?.throwIfAborted());
   }
 
   async create(address: string): Promise<FileWriter> {

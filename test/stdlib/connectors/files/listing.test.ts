@@ -1,9 +1,10 @@
-import { deepStrictEqual, match, rejects } from "node:assert";
+import { deepStrictEqual, match, ok, rejects } from "node:assert";
 import fs from "node:fs";
 import { test } from "uvu";
+import { listSnapshot } from "../../../../runtime/io/commit/snapshot.js";
 import { listFiles } from "../../../../runtime/io/listing.js";
 import { absolutePath } from "../../../../runtime/io/paths.js";
-import { tableAround, tablesIn } from "../../../../runtime/io/table-formats.js";
+import { tableAround, tableOfFiles, tablesIn } from "../../../../runtime/io/table-formats.js";
 import { failureOf, optionsOf, queryOf, rowsOf } from "../../../support/queries.js";
 import { enterScratch, put } from "./support.js";
 
@@ -109,6 +110,21 @@ test("a file that may hold rows is read or refused, whatever its name", async ()
       fs.rmSync(`${format}/${name}`);
     }
   }
+});
+
+test("an abort ends a listing, and the search for tables around its files", async () => {
+  putAll(...Array.from({ length: 600 }, (_, i) => `d/${i}.csv`));
+  const controller = new AbortController();
+  const { signal } = controller;
+  let seen = 0;
+  const wanted = (): boolean => {
+    controller.abort(new Error("enough"));
+    return ++seen > 0;
+  };
+  await rejects(listSnapshot(absolutePath("d"), { wanted, signal }), /enough/);
+  ok(seen < 600, `${seen} files`);
+  const { files } = await listFiles(["d/0.csv"], { extensions: [] });
+  await rejects(tableOfFiles(absolutePath("d"), files, [], new Set(), signal), /enough/);
 });
 
 test.run();

@@ -38,6 +38,19 @@ test("folders above that may not be listed count as no table", async () => {
   deepStrictEqual(await namesOf("sales/eu/"), ["s3://b/sales/eu/a.parquet"]);
 });
 
+test("an abort ends a listing at its next page", async () => {
+  const [controller, reason] = [new AbortController(), new Error("enough")];
+  const page = "<ListBucketResult><NextContinuationToken>more</NextContinuationToken></ListBucketResult>";
+  let pages = 0;
+  s3.intercept = ({ prefix }) => {
+    if (prefix !== "t/a") return undefined;
+    if (++pages === 1) controller.abort(reason);
+    return { status: 200, body: page };
+  };
+  await rejects(listFiles(["s3://b/t/a*"], { extensions: [], signal: controller.signal }), (error) => error === reason);
+  deepStrictEqual(pages, 1);
+});
+
 test("many folders cost few requests", async () => {
   const folders = Array.from({ length: 20 }, (_, i) => `lake/t/d${i}/`);
   for (const folder of [...folders, "lake/t/_old/"]) s3.put(`${folder}a.parquet`, "rows");
