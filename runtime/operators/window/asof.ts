@@ -1,4 +1,5 @@
 import type { TaskContext } from "../../exec/operator.js";
+import { RowReader, RowStore } from "../../exec/row-store.js";
 import { isNull } from "../../vector/cells.js";
 import { BATCH_ROWS, type Batch, type Batches, type NumberColumn } from "../../vector/column.js";
 import { BatchGatherer, ColumnGatherer } from "../../vector/gather.js";
@@ -7,7 +8,6 @@ import { compareRows, type KeyColumn, keyColumns, type OrderKey, type OrderSpec,
 import { sortRows } from "../order/sort.js";
 import { AsofIndex, type Direction, dropNullKeys } from "./asof-index.js";
 import { Axis } from "./axis.js";
-import { RowReader, RowStore } from "./row-store.js";
 
 export interface AsofSpec {
   /** Each side's `by` columns and then its `on` column, ascending with nulls last. The right rows are in that order. */

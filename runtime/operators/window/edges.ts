@@ -1,6 +1,7 @@
 /** What a partition's neighbours need of it: the rows at its edges, and a summary of the others. */
 
 import type { TaskContext } from "../../exec/operator.js";
+import { RowStore } from "../../exec/row-store.js";
 import { BatchBuilder } from "../../vector/builder/index.js";
 import { isNull } from "../../vector/cells.js";
 import { type Batch, type Batches, type NumberColumn, numberColumn, withColumns } from "../../vector/column.js";
@@ -12,7 +13,6 @@ import { absExact } from "../../vector/values/exact.js";
 import { Accumulators } from "../aggregate/accumulators.js";
 import { keyColumns, type OrderSpec } from "../order/keys.js";
 import { Axis } from "./axis.js";
-import { RowStore } from "./row-store.js";
 import type { SlidingSpec } from "./sliding.js";
 
 /** The first or last `rows` rows, and any more that a frame could reach from a row beyond that end. */

@@ -1,3 +1,4 @@
+import type { RowStore } from "../../exec/row-store.js";
 import type { Region } from "../../kernels/heap.js";
 import { kernels } from "../../kernels/module.js";
 import { addressOf, withScratch } from "../../kernels/scratch.js";
@@ -5,7 +6,6 @@ import { BATCH_ROWS, type Column, numberColumn } from "../../vector/column.js";
 import { type MemoryBudget, Reservation } from "../../vector/memory.js";
 import type { DataType } from "../../vector/types.js";
 import { scaleOf } from "../../vector/values/cast.js";
-import type { RowStore } from "./row-store.js";
 import type { Fold, Slider, SlidingSpec } from "./sliding.js";
 
 const { folds } = kernels;

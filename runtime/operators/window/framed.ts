@@ -1,6 +1,7 @@
 /** Window functions that look at other rows by their place: `lag`, `lead`, and aggregates over frames. */
 
 import type { TaskContext } from "../../exec/operator.js";
+import { RowReader, RowStore } from "../../exec/row-store.js";
 import type { Region } from "../../kernels/heap.js";
 import { kernels } from "../../kernels/module.js";
 import { addressOf, withScratch } from "../../kernels/scratch.js";
@@ -18,7 +19,6 @@ import { INT } from "../../vector/types.js";
 import { type EdgeSpec, mergeSummaries, type Summary, splitEdge } from "./edges.js";
 import { type Frame, type FrameFinder, makeFrameFinder, type Placed } from "./frames.js";
 import { makeSlider } from "./incremental.js";
-import { RowReader, RowStore } from "./row-store.js";
 import { type GroupedSpec, RunMarker } from "./runs.js";
 import type { Slider, SlidingSpec } from "./sliding.js";
 

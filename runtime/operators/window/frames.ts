@@ -1,10 +1,10 @@
+import { RowReader, type RowStore } from "../../exec/row-store.js";
 import { isNull } from "../../vector/cells.js";
 import { BATCH_ROWS, type Batch, type NumberColumn } from "../../vector/column.js";
 import { INT64 } from "../../vector/types.js";
 import { compareNumbers, type Exact, type Value } from "../../vector/value.js";
 import { keyColumns, type OrderSpec } from "../order/keys.js";
 import { Axis } from "./axis.js";
-import { RowReader, type RowStore } from "./row-store.js";
 
 /**
  * The rows that an aggregate covers. Each end is an offset from the current row, negative before it, or null for the

@@ -1,5 +1,6 @@
 import { beforeSteps } from "../../exec/long-work.js";
 import type { TaskContext } from "../../exec/operator.js";
+import { RowReader, type RowStore } from "../../exec/row-store.js";
 import { KeyTable } from "../../keys/key-table.js";
 import { isNull } from "../../vector/cells.js";
 import { BATCH_ROWS, type Column, type NumberColumn, numberColumn } from "../../vector/column.js";
@@ -8,7 +9,6 @@ import { sliceBatch } from "../../vector/slice.js";
 import { makeFoldSlider } from "./folds.js";
 import { ListSlider } from "./lists.js";
 import { DistinctValues, type Multiset, QuantileValues } from "./multisets.js";
-import { RowReader, type RowStore } from "./row-store.js";
 import { type OpenEnds, type Slider, type SlidingSpec, TreeSlider } from "./sliding.js";
 
 /** A multiset may keep room for this many values beyond twice those of its frame before it is made anew. */

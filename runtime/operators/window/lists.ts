@@ -1,10 +1,10 @@
+import type { RowStore } from "../../exec/row-store.js";
 import { grown } from "../../vector/arrays.js";
 import type { ColumnBuilder } from "../../vector/builder/base.js";
 import { builderFor } from "../../vector/builder/index.js";
 import { BATCH_ROWS, type Column, listColumn, withColumns } from "../../vector/column.js";
 import { ZEROS } from "../../vector/selections.js";
 import { selectRows } from "../aggregate/collectors/collector.js";
-import type { RowStore } from "./row-store.js";
 import type { Slider, SlidingSpec } from "./sliding.js";
 
 /** The lists of a batch's frames overlap, so they all point into one copy of the rows that any of them covers. */

@@ -1,11 +1,11 @@
 import type { TaskContext } from "../../exec/operator.js";
+import { RowReader, RowStore } from "../../exec/row-store.js";
 import { BatchBuilder } from "../../vector/builder/index.js";
 import { BATCH_ROWS, type Batch, type Column } from "../../vector/column.js";
 import { BatchGatherer, ColumnGatherer } from "../../vector/gather.js";
 import { EVERY_ROW, ZEROS } from "../../vector/selections.js";
 import type { DataType } from "../../vector/types.js";
 import { Accumulators, type AccumulatorsSpec } from "../aggregate/accumulators.js";
-import { RowReader, RowStore } from "./row-store.js";
 
 /** The aggregates of one column that a kernel can slide. */
 export type Fold = "count" | "sum" | "mean" | "least" | "greatest";

@@ -1,4 +1,5 @@
 import type { TaskContext } from "../../exec/operator.js";
+import { RowReader, RowStore } from "../../exec/row-store.js";
 import { KeyTable } from "../../keys/key-table.js";
 import { BATCH_ROWS, type Batch, type Batches } from "../../vector/column.js";
 import { BatchGatherer } from "../../vector/gather.js";
@@ -17,7 +18,6 @@ import {
 import { sortRows } from "../order/sort.js";
 import { pickColumns } from "../rows/pass.js";
 import { tagPositions } from "../rows/positions.js";
-import { RowReader, RowStore } from "./row-store.js";
 
 /** `keys` are those of the groups. */
 export interface TotalsSpec extends OrderSpec {

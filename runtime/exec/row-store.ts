@@ -1,15 +1,15 @@
-import { RunError } from "../../errors.js";
-import type { TaskContext } from "../../exec/operator.js";
-import type { Region } from "../../kernels/heap.js";
-import { inBoundedBatches } from "../../vector/batch-bytes.js";
-import { decodePage, flushPage, PAGE_BYTES } from "../../vector/batch-pages.js";
-import { BatchBuilder } from "../../vector/builder/index.js";
-import { BATCH_ROWS, type Batch, withColumns } from "../../vector/column.js";
-import { BatchGatherer } from "../../vector/gather.js";
-import { Reservation } from "../../vector/memory.js";
-import type { SpillFile } from "../../vector/page.js";
-import { sliceBatch } from "../../vector/slice.js";
-import type { DataType } from "../../vector/types.js";
+import { RunError } from "../errors.js";
+import type { Region } from "../kernels/heap.js";
+import { inBoundedBatches } from "../vector/batch-bytes.js";
+import { decodePage, flushPage, PAGE_BYTES } from "../vector/batch-pages.js";
+import { BatchBuilder } from "../vector/builder/index.js";
+import { BATCH_ROWS, type Batch, withColumns } from "../vector/column.js";
+import { BatchGatherer } from "../vector/gather.js";
+import { Reservation } from "../vector/memory.js";
+import type { SpillFile } from "../vector/page.js";
+import { sliceBatch } from "../vector/slice.js";
+import type { DataType } from "../vector/types.js";
+import type { TaskContext } from "./operator.js";
 
 const MAX_ROWS = 2 ** 31 - 1 - BATCH_ROWS;
 
