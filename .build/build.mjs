@@ -36,6 +36,7 @@ const DEFERRED = [
   "runtime/io/commit/folder-write.ts",
   "runtime/io/commit/staged-write.ts",
   "runtime/io/listing.ts",
+  "stdlib/connectors/excel/workbook-write.ts",
   "stdlib/frame/callbacks/javascript-logic.ts",
   "stdlib/udf/exports.ts",
   "stdlib/udf/packer.ts",

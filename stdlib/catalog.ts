@@ -1,13 +1,14 @@
 import type { Catalog, Connector } from "../compiler/lower/connector.js";
 import { arrow } from "./connectors/arrow/format.js";
 import { csv } from "./connectors/csv/format.js";
+import { excel } from "./connectors/excel/format.js";
 import { fileConnector } from "./connectors/files/connector.js";
 import { json, jsonl } from "./connectors/json/format.js";
 import { parquet } from "./connectors/parquet/format.js";
 import { text } from "./connectors/text/format.js";
 import { functions } from "./functions/index.js";
 
-export const FILE_FORMATS = [csv, jsonl, json, text, parquet, arrow];
+export const FILE_FORMATS = [csv, jsonl, json, text, parquet, arrow, excel];
 
 const CONNECTORS: readonly Connector[] = FILE_FORMATS.map((format) => fileConnector(format, FILE_FORMATS));
 

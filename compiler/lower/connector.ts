@@ -114,6 +114,8 @@ export interface Sink extends Endpoint {
   readonly modes: readonly WriteMode[];
   /** It takes `partition_by:`. */
   readonly canPartition: boolean;
+  /** It refuses more rows than this, so a pipeline need not make all of them. */
+  readonly mostRows?: number;
   /** What is wrong with a target's location, if anything. */
   check?(target: Target): Omit<Diagnostic, "span"> | undefined;
   lower(write: Write, input: Flow, context: LowerContext): PendingWrite;

@@ -8,6 +8,7 @@ import type { Target } from "../plan/source.js";
 import { ENDS_PLAN, type NodeDefinition, type Unary } from "./common/node.js";
 import { nodesOf } from "./common/plans.js";
 import { type BoundTable, columnsOption, type Verb, type VerbCall } from "./common/verb.js";
+import type { Plan } from "./index.js";
 
 /** Has no columns and no rows. */
 export interface WriteNode extends Unary {
@@ -48,7 +49,12 @@ const write: Verb = {
     };
     const problem = sink.check?.(target);
     if (problem) problems.fail(problem.code, problem.message, inner.items[0].syntax.span, problem.hint);
-    return { plan: { kind: "write", input: input.plan, target, schema: [], span } };
+    const { plan } = input;
+    const rows: Plan =
+      sink.mostRows === undefined
+        ? plan
+        : { kind: "take", input: plan, count: sink.mostRows + 1, skip: 0, schema: plan.schema, span };
+    return { plan: { kind: "write", input: rows, target, schema: [], span } };
   },
 };
 

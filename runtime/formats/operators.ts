@@ -31,6 +31,9 @@ export const fileOperators = {
   scanArrowChecked: lazily(async () => (await import("./arrow/scan.js")).scanArrowChecked),
   writeArrow: writeOperator(async () => (await import("./arrow/encoder.js")).arrowEncoder),
 
+  scanExcel: lazily(async () => (await import("./excel/read/scan.js")).scanExcel),
+  writeExcel: writeOperator(async () => (await import("./excel/write/encoder.js")).excelEncoder),
+
   appendConstants: lazily(async () => (await import("./path-columns.js")).appendConstants),
   fillFromFolders: lazily(async () => (await import("./path-columns.js")).fillFromFolders),
 };

@@ -182,7 +182,8 @@ function tableRefusal(written: string, table: LakeTable): RunError {
 export function isHidden(relative: string, isFolder: boolean, named: readonly string[] = []): boolean {
   return relative.split("/").some((name, i, names) => {
     if (named.some((start) => name.startsWith(start))) return isStagingName(name);
-    if (name.startsWith(".")) return true;
+    // Office marks a file that is open with one like `~$plan.xlsx`.
+    if (name.startsWith(".") || name.startsWith("~$")) return true;
     if (isFolder || i < names.length - 1) return name.startsWith("_") && !isPartitionFolder(name);
     return isBookkeeping(name);
   });

@@ -3,6 +3,7 @@
 import type { Argument } from "../../compiler/syntax/ast.js";
 import type { ArrowOptions } from "../connectors/arrow/format.js";
 import type { CsvOptions } from "../connectors/csv/format.js";
+import type { ExcelOptions } from "../connectors/excel/format.js";
 import type { TextOptions } from "../connectors/files/options.js";
 import type { JsonOptions } from "../connectors/json/format.js";
 import type { ParquetOptions } from "../connectors/parquet/format.js";
@@ -49,6 +50,8 @@ export const json: FileBuilder<JsonOptions> = connector("json");
 export const parquet: FileBuilder<ParquetOptions> = connector("parquet");
 /** Arrow IPC, as a file or a stream. */
 export const arrow: FileBuilder<ArrowOptions> = connector("arrow");
+/** A sheet of an Excel workbook. The table on it and its types are found unless given. */
+export const excel: FileBuilder<ExcelOptions> = connector("excel");
 
 /** Lines of text, without their line ends. */
 export const text: <Row = { line: string }>(path: Paths, options?: TextOptions) => Frame<NoInfer<Row>> =

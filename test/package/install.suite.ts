@@ -133,6 +133,12 @@ test("libraries that load on use are found", () => {
   }
 });
 
+test("workbooks need no other package", () => {
+  for (const sheet of ["A", "B"])
+    run(fromTarball, COMMAND, "run", "-e", `from range(2) | write(excel("a.xlsx", sheet: "${sheet}"))`);
+  assert.is(run(fromTarball, COMMAND, "run", "-e", 'from excel("a.xlsx", sheet: "B")', "--format", "csv"), "i\n0\n1\n");
+});
+
 test("a small job survives bundling and minifying", () => {
   const contents = `import { range } from "tdq";
     console.log((await range(3).agg((c) => ({ n: c.i.sum() })).compute()).toRows()[0].n);`;

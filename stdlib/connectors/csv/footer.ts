@@ -75,7 +75,11 @@ function linesOf(head: Head, text: Buffer, model: RowModel): Line[] {
 }
 
 /** The position of the first of the notes that end a file; the number of lines if there are none. */
-function firstNote({ header, judge }: Head, lines: readonly Line[], model: RowModel): number {
+export function firstNote(
+  { header, judge }: Pick<Head, "header" | "judge">,
+  lines: readonly Line[],
+  model: RowModel,
+): number {
   const width = header.length;
   const mayBeNote = (line: Line): boolean => {
     const [label, { cells }] = [labelOf(line), line];
@@ -118,17 +122,24 @@ async function addsUp(file: TextFile, head: Head, total: SplitRow, { rows, cells
     const conventions = conventionsOf(numbers.reduce((all, own) => all & own, ALL_CANDIDATES));
     return { name: String(field), type: FLOAT, ...conventions, mark: conventions.mark ?? "." };
   });
-  const verdicts = (await summariesOf(file, head, columns, fields, cells.spelling)).map(
-    ({ sum, min, max, count }, i) => {
+  const summaries = await summariesOf(file, head, columns, fields, cells.spelling);
+  return areTotals(
+    summaries.map((summary, i) => {
       const text = total.cells[fields[i]] ?? "";
-      const value = Number(cells.read(columns[i], text));
-      // Each of the numbers may have been rounded to the places that the total shows.
       const places = /\d*/.exec(text.split(columns[i].mark)[1] ?? "")?.[0].length ?? 0;
-      const slack = (places > 0 ? Math.sqrt(count) * 10 ** -places : 0) + 1e-12 * Math.abs(sum);
-      if (count > 0 && Math.abs(sum - value) <= slack) return value === 0 ? "possible" : "sum";
-      return value >= min && value <= max ? "possible" : "wrong";
-    },
+      return { value: Number(cells.read(columns[i], text)), places, summary };
+    }),
   );
+}
+
+/** The same for a row's numbers, each with the places that it shows and what lies above it. */
+export function areTotals(numbers: readonly { value: number; places: number; summary: Summary }[]): boolean {
+  const verdicts = numbers.map(({ value, places, summary: { sum, min, max, count } }) => {
+    // Each of the numbers may have been rounded to the places that the total shows.
+    const slack = (places > 0 ? Math.sqrt(count) * 10 ** -places : 0) + 1e-12 * Math.abs(sum);
+    if (count > 0 && Math.abs(sum - value) <= slack) return value === 0 ? "possible" : "sum";
+    return value >= min && value <= max ? "possible" : "wrong";
+  });
   return verdicts.includes("sum") && !verdicts.includes("wrong");
 }
 

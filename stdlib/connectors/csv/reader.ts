@@ -85,7 +85,7 @@ function withKnownEnds(files: readonly CsvFile[]): CsvFile[] {
 }
 
 /** The first few, and a count of each kind among the others, so that no line is left out unreported. */
-function abridged(request: SourceRequest, warnings: CsvDetail["warnings"]): CsvDetail["warnings"] {
+export function abridged(request: SourceRequest, warnings: CsvDetail["warnings"]): CsvDetail["warnings"] {
   const others = warnings.slice(MAX_WARNINGS);
   const counts = [...new Set(others.map(({ code }) => code))].map((code) => {
     const [{ message, hint = "" }, ...like] = others.filter((other) => other.code === code);
@@ -99,7 +99,7 @@ function abridged(request: SourceRequest, warnings: CsvDetail["warnings"]): CsvD
   return [...warnings.slice(0, MAX_WARNINGS), ...counts];
 }
 
-function spellingOptions({ options, span }: SourceRequest): Spelling {
+export function spellingOptions({ options, span }: SourceRequest): Spelling {
   const dateFormat = options.date_format as string | undefined;
   const tz = options.tz as string | undefined;
   const directive = dateFormat === undefined ? undefined : unreadableDirective(dateFormat);

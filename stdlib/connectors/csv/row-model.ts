@@ -16,7 +16,7 @@ export class RowModel {
   private readonly mostWords: number;
 
   constructor(
-    private readonly head: Head,
+    private readonly head: Pick<Head, "judge" | "header" | "rows">,
     readonly cells: CellReader,
   ) {
     const { judge, header, rows } = head;

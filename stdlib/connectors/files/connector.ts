@@ -20,7 +20,7 @@ import { callOperator } from "../../../runtime/worker.js";
 import type { FileContents, FileFormat, FilePart, FileScan, FileSet, FormatReader } from "./format.js";
 import { listInputs } from "./listing.js";
 import { type PathColumns, pathColumnsOf, pathFilter, withPathColumns } from "./path-columns.js";
-import { fileSink } from "./sink.js";
+import { fileSink, wholeFileSink } from "./sink.js";
 
 interface FileDetail {
   readonly reader: FormatReader;
@@ -43,6 +43,7 @@ export function fileConnector(format: FileFormat, formats: readonly FileFormat[]
     return paced(sourceOf(reader, set, await reader.inspect(set, context)), context.signal);
   }
   const storedColumns = async (request: SourceRequest) => (await inspect(request, {})).detail.contents.schema;
+  const sink = writer && fileSink(format, writer, formats, storedColumns);
   return {
     name,
     signature,
@@ -62,7 +63,7 @@ export function fileConnector(format: FileFormat, formats: readonly FileFormat[]
     revise,
     beforeRun,
     describe: ({ detail }) => detail.reader.describe?.(detail.contents.found) ?? {},
-    sink: writer && fileSink(format, writer, formats, storedColumns),
+    sink: sink && writer?.whole ? wholeFileSink(sink, writer.whole) : sink,
   };
 }
 

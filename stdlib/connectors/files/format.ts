@@ -19,7 +19,9 @@ import type { RuntimeFilter, Scan } from "../../../compiler/plan/plan.js";
 import type { Provisional, Source, StatisticsByColumn, Target } from "../../../compiler/plan/source.js";
 import type { Diagnostic } from "../../../runtime/errors.js";
 import type { OperatorCall } from "../../../runtime/exec/task.js";
+import type { Destination } from "../../../runtime/io/commit/manifest.js";
 import type { Table } from "../../../runtime/io/commit/parts.js";
+import type { Participant } from "../../../runtime/io/commit/transaction.js";
 import type { NameConflict } from "../../../runtime/io/file-names.js";
 import type { StoredFile } from "../../../runtime/io/storage.js";
 import type { Field, Schema } from "../../../runtime/vector/types.js";
@@ -124,6 +126,11 @@ export interface FormatWriter extends Pick<Table, "summary"> {
   readonly endings: readonly string[];
   /** Rarer endings that stand for it, and other formats' endings that it may write too. */
   readonly alsoWrites: { readonly own: readonly string[]; readonly borrowed: readonly string[] };
+  /** For a format whose file only one task can write. It has no folders of parts, and takes no further rows. */
+  readonly whole?: {
+    readonly mostRows: number;
+    participant(destination: Destination, target: Target, table: Table): Participant;
+  };
   /** The spec for the format's encoder, and the ending of its parts' names. `schema` lacks the partition keys. */
   plan(schema: Schema, target: Target): { readonly spec: unknown; readonly extension: string };
   /** What is wrong with a target whose name ends as a compressed file's does, such as in `gz`. */

@@ -4,6 +4,7 @@ import { compileError } from "../../../compiler/diagnostics.js";
 import type { PendingWrite, Sink, SourceRequest } from "../../../compiler/lower/connector.js";
 import { type Flow, makeFlow } from "../../../compiler/lower/flow.js";
 import { ascending, sortPartitions, unusedName, withGroupNumbers } from "../../../compiler/lower/ordering.js";
+import { gather } from "../../../compiler/lower/partitions.js";
 import { allOf, blockwise } from "../../../compiler/lower/stage.js";
 import { namesOf, type Write } from "../../../compiler/plan/plan.js";
 import type { Target } from "../../../compiler/plan/source.js";
@@ -45,6 +46,23 @@ export function fileSink(
       return { code: "conflicting-options", message: "`partition_by:` needs a folder", hint: "end the path with `/`" };
     },
     lower: (write, input) => lowerWrite(write, input, writer, formats, readColumns),
+  };
+}
+
+/** The sink of a format that is written whole, from that of any format. */
+export function wholeFileSink(sink: Sink, { mostRows }: NonNullable<FormatWriter["whole"]>): Sink {
+  const noFolder = {
+    code: "bad-target",
+    message: `\`${sink.name}\` writes one file, not a folder`,
+    hint: "name the file",
+  };
+  return {
+    ...sink,
+    modes: ["create", "overwrite"],
+    canPartition: false,
+    mostRows,
+    check: (target) => (target.location.endsWith("/") ? noFolder : sink.check?.(target)),
+    lower: (write, input, context) => sink.lower(write, gather(input, "one task writes the whole file"), context),
   };
 }
 
@@ -94,6 +112,7 @@ function lowerWrite(
   const formats = partFormatsOf(all);
   const filesRead = sources.flatMap(({ connector, read }) => (read ? { format: connector, read } : []));
   const table = { format: target.connector, formats, inputs: new Inputs(filesRead, formats), summary: writer.summary };
+  if (writer.whole) return { flow, participant: writer.whole.participant(destination, target, table) };
   if (fragments) return { flow, participant: new FragmentedFileWrite(destination, target.mode, table) };
   if (!destination.isFolder) return { flow, participant: new FileWrite(destination, target.mode, table) };
   const keys = layout.keys.map(({ name, type }) => ({ name, type }));

@@ -38,8 +38,8 @@ const USUAL_COMPRESSION_RATIO = 4;
 const MOST_FILES_JUDGED = 32;
 
 const OTHER_FORMATS: readonly (readonly [magic: string, name: string, hint: string])[] = [
-  ["PK\x03\x04", "a zip archive or an Excel workbook", "unzip it, or save the sheet as CSV"],
-  ["\xd0\xcf\x11\xe0", "an Excel workbook", "save the sheet as CSV"],
+  ["PK\x03\x04", "a zip archive or an Excel workbook", "unzip it, or read it with `excel`"],
+  ["\xd0\xcf\x11\xe0", "an Excel workbook", "save it as .xlsx, and read that with `excel`"],
   ["\xfd7zXZ\0", "compressed with xz", "decompress it, or use gzip or zstd"],
   ["BZh91AY&SY", "compressed with bzip2", "decompress it, or use gzip or zstd"],
   ["\xff\xfe\0\0", "UTF-32", "save it as UTF-8"],

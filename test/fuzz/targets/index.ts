@@ -6,6 +6,7 @@ import { LANGUAGE_TARGETS } from "./language.js";
 import { RECORD_TARGETS } from "./records.js";
 import { TEXT_TARGETS } from "./text.js";
 import { TRANSPORT_TARGETS } from "./transport.js";
+import { WORKBOOK_TARGETS } from "./workbooks.js";
 
 /** Seeds take these in turn. */
 export const TARGETS: readonly (readonly [name: string, target: Target])[] = Object.entries({
@@ -16,4 +17,5 @@ export const TARGETS: readonly (readonly [name: string, target: Target])[] = Obj
   ...ARRAY_TARGETS,
   ...RECORD_TARGETS,
   ...TRANSPORT_TARGETS,
+  ...WORKBOOK_TARGETS,
 });

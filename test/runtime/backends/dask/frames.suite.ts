@@ -139,7 +139,7 @@ test("a task's error keeps its code and place, and a late change of type plans a
 
 test("workers write and read every format", async () => {
   const rows = 'range(50000, partitions: 3) | derive(name = concat("row ", string(i)))';
-  const targets = { parquet: "parts/", csv: "a.csv.zst", jsonl: "a.jsonl.gz", arrow: "a.arrow" };
+  const targets = { parquet: "parts/", csv: "a.csv.zst", jsonl: "a.jsonl.gz", arrow: "a.arrow", excel: "a.xlsx" };
   for (const [format, name] of Object.entries(targets)) {
     const file = `${format}(${JSON.stringify(`${folder}/${name}`)})`;
     await rowsOf(`from ${rows} | write(${file})`, { client });
