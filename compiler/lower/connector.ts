@@ -1,11 +1,11 @@
 /** How the compiler and the driver talk to whatever holds rows: a file format, a database, a table format. */
 import type { Diagnostic, Span } from "../../runtime/errors.js";
-import type { Participant, WriteMode } from "../../runtime/io/commit/transaction.js";
+import type { CommitDriver, Participant, WriteMode } from "../../runtime/io/commit/transaction.js";
 import type { Batch } from "../../runtime/vector/column.js";
 import type { Schema } from "../../runtime/vector/types.js";
 import type { Documented, FunctionCatalog } from "../codegen/functions.js";
 import type { Expr } from "../plan/expr.js";
-import type { Scan, Write } from "../plan/plan.js";
+import type { PlanNode, Scan, Write } from "../plan/plan.js";
 import type { Source, Target } from "../plan/source.js";
 import type { LowerContext } from "./context.js";
 import type { Flow } from "./flow.js";
@@ -125,7 +125,13 @@ export interface PendingWrite {
   /** Stages the rows where no reader sees them. It gives no rows. */
   readonly flow: Flow;
   /** Publishes them. */
-  readonly participant: Participant;
+  readonly participant: Participant<WriteDriver>;
+}
+
+/** For a write that has more to compute once its rows are staged. */
+export interface WriteDriver extends CommitDriver {
+  /** Optimizes a plan, adds the stages of `finish` to its own, runs them to their end, and gives their rows in order. */
+  run(plan: PlanNode, finish: (flow: Flow) => Flow): AsyncIterable<Batch>;
 }
 
 export function optionNamesOf({ canPartition, options }: Sink): string[] {

@@ -25,6 +25,7 @@ export const fileOperators = {
   writeLines: writeOperator(async () => (await import("./lines/lines.js")).linesFileEncoder),
 
   scanParquetChecked: lazily(async () => (await import("./parquet/read/scan.js")).scanParquetChecked),
+  writeDeletions: lazily(async () => (await import("./parquet/deletion-vectors.js")).writeDeletions),
   writeParquet: writeOperator(async () => (await import("./parquet/write/encoder.js")).parquetEncoder),
 
   scanArrow: lazily(async () => (await import("./arrow/scan.js")).scanArrow),

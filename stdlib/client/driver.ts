@@ -2,6 +2,7 @@
 
 import type { CompileError } from "../../compiler/diagnostics.js";
 import { partsOf } from "../../compiler/graph/tasks.js";
+import type { WriteDriver } from "../../compiler/lower/connector.js";
 import type { Stage } from "../../compiler/lower/stage.js";
 import type { Plan } from "../../compiler/verbs/index.js";
 import { outputsOfPlans } from "../../compiler/verbs/outputs.js";
@@ -13,7 +14,7 @@ import { type Client, defaultClient } from "./client.js";
 import { Execution } from "./execution.js";
 import { Inspector } from "./inspector.js";
 import { type ComputeOptions, checkComputeOptions } from "./options.js";
-import { type Job, Planner, workOf } from "./planner.js";
+import { type Job, Planner, rowsOfFlow, workOf } from "./planner.js";
 import { delayWarning, scansToValidate } from "./provisional-sources.js";
 import { sizeOption } from "./usage.js";
 import { reportOf } from "./write-report.js";
@@ -120,9 +121,26 @@ export async function runToEnd(attempt: Attempt, results: readonly Stage[]): Pro
     attempt.reports.set(participant, reportOf(participant.name, written));
   };
   // A listener that throws must not come between two commits.
-  return transact(participants, runTasks, report).finally(() => {
+  return transact(participants, writeDriver(attempt), runTasks, report).finally(() => {
     for (const committed of attempt.reports.values()) attempt.job.options.onWrite?.(committed);
   });
+}
+
+function writeDriver({ compiler, execution, job }: Attempt): WriteDriver {
+  return {
+    signal: job.options.signal,
+    async *run(plan, finish) {
+      try {
+        const optimized = await execution.plan(compiler.optimize(outputsOfPlans([plan as Plan])));
+        execution.estimatedBytes += workOf(optimized.plan);
+        const { flows } = await execution.plan(compiler.lower(optimized.plan));
+        yield* rowsOfFlow(finish(flows[0]), compiler, execution);
+      } catch (error) {
+        execution.close();
+        throw error;
+      }
+    },
+  };
 }
 
 /** Like `settle`, for work that needs nothing of its execution afterwards. */

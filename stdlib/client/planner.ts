@@ -167,11 +167,7 @@ export class Planner {
   /** Lets each connector do what belongs on the client, once for each source. */
   private async prepareSources(root: Outputs, execution: Execution): Promise<Outputs> {
     const { compiler } = this;
-    async function* run({ stage, schema }: Flow): AsyncGenerator<Batch> {
-      const futures = await execution.submit(partsOf(await execution.fused(stage, compiler)));
-      await execution.finish(futures);
-      for (const future of futures) for await (const page of execution.drain(future)) yield batchOf(schema, page);
-    }
+    const run = (flow: Flow): AsyncIterable<Batch> => rowsOfFlow(flow, compiler, execution);
     const context = { ...lowerContext(catalog, compiler.settings), estimate };
     return replaceSources(root, (scan) =>
       catalog.connectors.get(scan.source.connector)?.beforeRun?.(scan, context, run),
@@ -215,6 +211,13 @@ export class Planner {
     const stages = [...results, ...this.writes.map((write) => write.flow.stage)];
     return paced(this.compiler.fuse(stages), this.job.options.signal);
   }
+}
+
+/** Runs a flow to its end, and then gives its rows in order. */
+export async function* rowsOfFlow(flow: Flow, compiler: Compiler, execution: Execution): AsyncGenerator<Batch> {
+  const futures = await execution.submit(partsOf(await execution.fused(flow.stage, compiler)));
+  await execution.finish(futures);
+  for (const future of futures) for await (const page of execution.drain(future)) yield batchOf(flow.schema, page);
 }
 
 /** The bytes that pass through a plan. A scan counts all of its source's columns, since text is read whole. */

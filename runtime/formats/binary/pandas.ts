@@ -24,6 +24,12 @@ export function isRange(column: StoredColumn<unknown>): column is StoredColumn<R
   return (column.node as Partial<RowRange>).kind === "range";
 }
 
+/** A column that numbers a file's rows from 0. */
+export function rowNumbers(name: string): StoredColumn<RowRange> {
+  const node = { kind: "range", start: 0, step: 1, isDefault: false } as const;
+  return { name, type: INT64, decoded: INT64, isRounded: false, node };
+}
+
 /** The range indexes of a table with these columns. One of another length was left behind by a change of the rows. */
 export function rangeIndexes(
   metadata: string | undefined,

@@ -38,7 +38,7 @@ interface Receipt<Summary> extends StagedPart {
 }
 
 /** What one task has staged. */
-interface Staged<Part> {
+export interface Staged<Part> {
   readonly receipts: readonly Part[];
   readonly rows: number;
 }
@@ -61,12 +61,13 @@ export function operatorFor<Format, Summary>(
   };
 }
 
-async function readStaged<Part>(input: Batches): Promise<Staged<Part>> {
+/** Reads the output of the step `stage`, which has a row for each task. */
+export async function readStaged<Part>(input: Batches): Promise<Staged<Part>[]> {
   const tasks: Staged<Part>[] = [];
   for await (const { length, columns } of input) {
     for (let row = 0; row < length; row++) tasks.push(deserialize(bytesAt(columns[0] as TextColumn, row).slice()));
   }
-  return { receipts: tasks.flatMap(({ receipts }) => receipts), rows: tasks.reduce((sum, { rows }) => sum + rows, 0) };
+  return tasks;
 }
 
 async function* noRows(): Batches {}
@@ -106,7 +107,8 @@ class StagingWriter<Format, Summary> {
     return receipts;
   }
 
-  async seal({ receipts, rows }: Staged<Receipt<Summary>>): Promise<void> {
+  async seal(tasks: readonly Staged<Receipt<Summary>>[]): Promise<void> {
+    const receipts = tasks.flatMap((task) => task.receipts);
     const { spec } = this;
     const resumed = await this.resume();
     let parts: readonly StagedPart[] = receipts;
@@ -114,7 +116,7 @@ class StagingWriter<Format, Summary> {
     else if (spec.fragments) parts = [await this.withShared((shared) => this.assemble(resumed, receipts, shared))];
     await writeManifest(this.staging, {
       parts: parts.map(({ name, folder, size }) => ({ name, folder, size })),
-      rows,
+      rows: tasks.reduce((rows, task) => rows + task.rows, 0),
       appendedTo: resumed?.file.version,
     });
   }

@@ -7,21 +7,43 @@ import { FolderSpelling, folderKeysOf, partitionOf } from "../folder-names.js";
 import { ifPossible, ifPresent } from "../local.js";
 import { absolutePath, baseName, joinPath, parentOf } from "../paths.js";
 import { tablesIn } from "../table-formats.js";
-import { type Destination, type Manifest, readManifest, writtenBy } from "./manifest.js";
+import { type Destination, type Manifest, readManifest, type StagedPart, writtenBy } from "./manifest.js";
 import { writeMarker } from "./markers.js";
 import { type InputFile, isData, isMarker, KEY_TYPES_FILE, partNames, type Table } from "./parts.js";
 import { foldersOf, setPermissions, TargetPermissions } from "./permissions.js";
 import { StagedWrite } from "./staged-write.js";
 import { finishCommit, isStagingName, NEW_FOLDER } from "./staging.js";
-import type { WriteMode } from "./transaction.js";
+import type { CommitDriver, WriteMode } from "./transaction.js";
 
-export interface FolderContents extends Table {
+/** What a merge starts from, once it has the lock. */
+export interface MergeState {
+  /** The target, with links followed. */
+  readonly folder: string;
+  /** Its files, by their paths in it. */
+  readonly existing: readonly string[];
+  readonly staging: string;
+  /** The new rows. */
+  readonly staged: readonly StagedPart[];
+}
+
+/** An old part that holds some of a merge's keys. */
+export interface Rewrite {
+  readonly relative: string;
+  /** The one that was read. */
+  readonly version: string;
+  /** Its other rows, if it has any. */
+  readonly rest?: StagedPart;
+}
+
+export interface FolderContents<Driver> extends Table {
   readonly extension: string;
   readonly keys: Schema;
   /** The types of the keys that a folder has recorded, if it has. */
   recordedKeys(folder: string): Promise<Schema | undefined>;
   /** How the columns of the part at a path differ from those of the new parts, if they do. */
   mismatch(part: string): Promise<string | undefined>;
+  /** For `merge`: finds the old parts that hold the new rows' keys, and stages what is left of them. */
+  readonly rewrite?: (state: MergeState, driver: Driver) => Promise<readonly Rewrite[]>;
 }
 
 /** The versions of a folder's files, by their paths in it, in order. */
@@ -32,9 +54,10 @@ const SCHEMA_FILE = "_common_metadata";
 
 /**
  * A folder of parts. A local one that is made or replaced whole is built in staging and swapped in. Otherwise the
- * commit is a recorded list of files to move in and to remove.
+ * commit is a recorded list of files to move in and to remove. A merge is an append that also replaces some parts,
+ * each under its own name, so that its rows keep their place.
  */
-export class FolderWrite extends StagedWrite {
+export class FolderWrite<Driver extends CommitDriver> extends StagedWrite<Driver> {
   private swaps = false;
   private atStart: Versions = new Map();
   private moves: (readonly [staged: string, published: string])[] = [];
@@ -43,7 +66,7 @@ export class FolderWrite extends StagedWrite {
   constructor(
     destination: Destination,
     mode: WriteMode,
-    private readonly contents: FolderContents,
+    private readonly contents: FolderContents<Driver>,
   ) {
     super(destination, mode);
   }
@@ -51,30 +74,33 @@ export class FolderWrite extends StagedWrite {
   protected async inspectTarget(): Promise<string> {
     await this.sweep(this.path);
     this.atStart = await this.existingFiles();
-    if (this.mode === "append") await this.checkColumns([...this.atStart.keys()]);
+    if (this.keepsAll) await this.checkColumns([...this.atStart.keys()]);
     this.swaps = this.isLocal && !this.adds && isReplaceable(this.path);
     return this.swaps ? parentOf(this.path) : this.path;
   }
 
-  protected override async takeLock(): Promise<void> {
-    await super.takeLock();
+  protected override async takeLock(signal: AbortSignal | undefined): Promise<void> {
+    await super.takeLock(signal);
     // A swap would take away the staging folder of a run that is adding to the target.
     if (!this.swaps || !ifPresent(`list ${this.path}`, () => fs.readdirSync(this.path))?.some(isStagingName)) return;
     await this.stageInside();
     this.swaps = false;
-    await super.takeLock();
+    await super.takeLock(signal);
   }
 
-  protected async arrange(): Promise<void> {
+  protected async arrange(driver: Driver): Promise<void> {
     const { storage, staging, contents } = this;
     const manifest = await readManifest(staging, this.destination);
+    const rewrites = await this.rewriteParts(manifest, driver);
     const versions = await this.existingFiles();
+    if (rewrites.some(({ relative, version }) => versions.get(relative) !== version)) throw this.changedMeanwhile();
     const existing = [...versions.keys()];
     const isIdle = this.adds && manifest.rows === 0 && !existing.every(isMarker);
-    this.written = writtenBy(isIdle ? { ...manifest, parts: [] } : manifest);
+    const parts = isIdle ? [] : [...manifest.parts, ...rewrites.flatMap(({ rest }) => rest ?? [])];
+    this.written = writtenBy({ ...manifest, parts });
     if (isIdle) return;
     const gone = new Set(this.replaced(existing, manifest));
-    this.checkUnchanged(gone, versions);
+    this.checkUnchanged(new Set([...gone, ...rewrites.map(({ relative }) => relative)]), versions);
     const kept = existing.filter((relative) => !gone.has(relative));
     await this.checkColumns(kept);
     if (!kept.some(isData) && versions.has(SCHEMA_FILE)) gone.add(SCHEMA_FILE);
@@ -84,6 +110,13 @@ export class FolderWrite extends StagedWrite {
     const ending = this.swaps ? contents.extension : `-${baseName(staging).slice(-8)}${contents.extension}`;
     const names = partNames(folders, kept, ending);
     this.moves = manifest.parts.map(({ name }, i) => [name, names[i]]);
+    for (const { relative, rest } of rewrites) {
+      if (rest) this.moves.push([rest.name, relative]);
+      else gone.add(relative);
+      // Hadoop would refuse the new part for the old one's checksum.
+      const checksum = joinPath(parentOf(relative), `.${baseName(relative)}.crc`);
+      if (versions.has(checksum)) gone.add(checksum);
+    }
     if (contents.keys.length > 0) {
       await writeMarker(joinPath(staging, KEY_TYPES_FILE), { keys: contents.keys });
       this.moves.push([KEY_TYPES_FILE, KEY_TYPES_FILE]);
@@ -107,7 +140,21 @@ export class FolderWrite extends StagedWrite {
   }
 
   private get adds(): boolean {
-    return this.mode === "append" || this.mode === "overwrite_partitions";
+    return this.keepsAll || this.mode === "overwrite_partitions";
+  }
+
+  /** Whether the old parts stay whatever they hold, but for the rows that a merge replaces. */
+  private get keepsAll(): boolean {
+    return this.mode === "append" || this.mode === "merge";
+  }
+
+  /** This runs under the lock, so a merge sees the rows of every run that commits before it. */
+  private async rewriteParts({ parts, rows }: Manifest, driver: Driver): Promise<readonly Rewrite[]> {
+    const { rewrite } = this.contents;
+    if (!rewrite || rows === 0) return [];
+    const existing = [...(await this.existingFiles()).keys()];
+    await this.checkColumns(existing);
+    return rewrite({ folder: this.path, existing, staging: this.staging, staged: parts }, driver);
   }
 
   private folderSpelling(existing: readonly string[]): FolderSpelling {
@@ -138,7 +185,7 @@ export class FolderWrite extends StagedWrite {
   }
 
   private replaced(existing: readonly string[], { parts }: Manifest): readonly string[] {
-    if (this.mode === "append") return [];
+    if (this.keepsAll) return [];
     if (this.mode !== "overwrite_partitions") return existing;
     const { keys } = this.contents;
     const written = new Set(parts.map(({ folder }) => partitionOf(folder, keys)));

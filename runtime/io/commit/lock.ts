@@ -88,8 +88,9 @@ export class CommitLock {
   }
 
   /** Waits for the lock, then finishes what earlier holders recorded. `ours` names this run's staging folders. */
-  async acquire(ours: ReadonlySet<string>): Promise<void> {
+  async acquire(ours: ReadonlySet<string>, signal?: AbortSignal): Promise<void> {
     for (let waits = false; ; waits = true) {
+      signal?.throwIfAborted();
       const started = Date.now();
       if (!(waits && (await this.isContended(ours)))) {
         held.add(this.staging);

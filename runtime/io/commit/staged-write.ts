@@ -22,7 +22,7 @@ import {
   recoverFolder,
   sweepStaging,
 } from "./staging.js";
-import type { Participant, WriteMode, Written } from "./transaction.js";
+import type { CommitDriver, Participant, WriteMode, Written } from "./transaction.js";
 
 const OLD_FOLDER = "old";
 
@@ -35,7 +35,7 @@ interface Run {
 const runs = new WeakMap<readonly Participant[], Run>();
 
 /** What writes of a file and of a folder share: the life of the staging folder, and the lock. */
-export abstract class StagedWrite implements Participant {
+export abstract class StagedWrite<Driver extends CommitDriver = CommitDriver> implements Participant<Driver> {
   readonly name: string;
   readonly writesFiles = true;
   readonly onlyAdds: boolean;
@@ -89,10 +89,10 @@ export abstract class StagedWrite implements Participant {
   }
 
   /** From here to the clean-up, no other run commits to the target, so what is seen of it stays true. */
-  prepare(): Promise<void> {
+  prepare(driver: Driver): Promise<void> {
     return this.whileStaged(async () => {
-      await this.takeLock();
-      await this.arrange();
+      await this.takeLock(driver.signal);
+      await this.arrange(driver);
     });
   }
 
@@ -122,7 +122,7 @@ export abstract class StagedWrite implements Participant {
   protected abstract inspectTarget(): Promise<string>;
 
   /** Under the lock: checks the target again, and does all that can be done without touching it. */
-  protected abstract arrange(): Promise<void>;
+  protected abstract arrange(driver: Driver): Promise<void>;
 
   protected abstract publish(): Promise<void>;
 
@@ -132,9 +132,9 @@ export abstract class StagedWrite implements Participant {
     await sweepStaging(folder);
   }
 
-  protected async takeLock(): Promise<void> {
+  protected async takeLock(signal: AbortSignal | undefined): Promise<void> {
     this.lock = new CommitLock(this.storage, this.staging, this.path, this.destination.isFolder);
-    await this.lock.acquire(this.run.stagingNames);
+    await this.lock.acquire(this.run.stagingNames, signal);
   }
 
   /** Gives up the lock, and moves the staging folder from beside a local target into it. */
@@ -281,10 +281,10 @@ export class FragmentedFileWrite extends FileWrite {
     if (this.isLocal) this.host = new SharedFileHost(this.staging, `write ${this.name}`);
   }
 
-  override async prepare(): Promise<void> {
+  override async prepare(driver: CommitDriver): Promise<void> {
     await this.host?.close();
     this.host?.throwIfFailed();
-    return super.prepare();
+    return super.prepare(driver);
   }
 
   override async cleanUp(): Promise<void> {

@@ -14,8 +14,13 @@ export interface Written {
   readonly bytes?: number;
 }
 
+/** What the driver of a run lends to a participant that prepares. */
+export interface CommitDriver {
+  readonly signal?: AbortSignal;
+}
+
 /** One attempt at writing a target: the driver's steps around the tasks that stage its rows, in order. */
-export interface Participant {
+export interface Participant<Driver extends CommitDriver = CommitDriver> {
   /** The target as the user wrote it. Errors and reports show it. */
   readonly name: string;
   /** The name is a path, which no side output may overlap. */
@@ -27,7 +32,7 @@ export interface Participant {
   /** Before any task runs: refuses a target that can't be written, and makes room for staging. */
   begin(together: readonly Participant[]): Promise<void>;
   /** After all tasks of the run: locks the target, and does all that can be done without touching it. */
-  prepare(): Promise<void>;
+  prepare(driver: Driver): Promise<void>;
   /** Gives nothing only if what it writes has no rows, as an array has none. */
   commit(): Promise<Written | undefined>;
   /** At the end, however the run went: removes what is left in staging. It never fails. */
@@ -35,8 +40,9 @@ export interface Participant {
 }
 
 /** `work` runs the tasks of the writes. `onCommit` hears of each as it commits, since a later one can still fail. */
-export async function transact<Result>(
-  writes: readonly Participant[],
+export async function transact<Result, Driver extends CommitDriver>(
+  writes: readonly Participant<Driver>[],
+  driver: Driver,
   work: () => Promise<Result>,
   onCommit?: (write: Participant, written: Written) => void,
 ): Promise<Result> {
@@ -48,7 +54,7 @@ export async function transact<Result>(
     }
     const result = await work();
     // Preparing waits for the target's lock. In one order, no two runs wait for each other.
-    for (const write of inOrder) await write.prepare();
+    for (const write of inOrder) await write.prepare(driver);
     for (const write of writes) {
       const written = await write.commit();
       if (written) onCommit?.(write, written);
@@ -60,7 +66,7 @@ export async function transact<Result>(
 }
 
 /** Gives the writes in the order of their places. */
-function checkApart(writes: readonly Participant[]): Participant[] {
+function checkApart<Write extends Participant>(writes: readonly Write[]): Write[] {
   const sorted = writes
     .map((write) => ({ write, place: write.place() }))
     .sort((a, b) => compareStrings(a.place, b.place));

@@ -4,7 +4,7 @@ import type { RunError } from "../../../runtime/errors.js";
 import type { Destination } from "../../../runtime/io/commit/manifest.js";
 import type { Table } from "../../../runtime/io/commit/parts.js";
 import { FileWrite } from "../../../runtime/io/commit/staged-write.js";
-import type { Participant, Written } from "../../../runtime/io/commit/transaction.js";
+import type { CommitDriver, Participant, Written } from "../../../runtime/io/commit/transaction.js";
 import { findFile } from "../../../runtime/io/index.js";
 import { joinPath } from "../../../runtime/io/paths.js";
 import type { StoredFile } from "../../../runtime/io/storage.js";
@@ -36,8 +36,8 @@ export class WorkbookWrite extends FileWrite {
     await this.keptWorkbook(await findFile(this.path, this.name));
   }
 
-  override async prepare(): Promise<void> {
-    if (this.team[0] === this) await super.prepare();
+  override async prepare(driver: CommitDriver): Promise<void> {
+    if (this.team[0] === this) await super.prepare(driver);
   }
 
   override async commit(): Promise<Written | undefined> {

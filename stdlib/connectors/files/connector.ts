@@ -22,7 +22,7 @@ import { listInputs } from "./listing.js";
 import { type PathColumns, pathColumnsOf, pathFilter, withPathColumns } from "./path-columns.js";
 import { fileSink, wholeFileSink } from "./sink.js";
 
-interface FileDetail {
+export interface FileDetail {
   readonly reader: FormatReader;
   readonly set: FileSet;
   readonly contents: FileContents<unknown>;
@@ -67,7 +67,11 @@ export function fileConnector(format: FileFormat, formats: readonly FileFormat[]
   };
 }
 
-function* sourceOf(reader: FormatReader, set: FileSet, contents: FileContents<unknown>): Steps<Source<FileDetail>> {
+export function* sourceOf(
+  reader: FormatReader,
+  set: FileSet,
+  contents: FileContents<unknown>,
+): Steps<Source<FileDetail>> {
   const { request, files, partitionBytes } = set;
   const { connector, locations, options, span } = request;
   const { schema: stored, found, isImplied, provisional, unreadable } = contents;

@@ -11,14 +11,17 @@ import type {
   Options,
   SourceRequest,
   Split,
+  WriteDriver,
 } from "../../../compiler/lower/connector.js";
 import type { LowerContext } from "../../../compiler/lower/context.js";
+import type { Flow } from "../../../compiler/lower/flow.js";
 import type { StageInput } from "../../../compiler/lower/stage.js";
 import type { Expr } from "../../../compiler/plan/expr.js";
 import type { RuntimeFilter, Scan } from "../../../compiler/plan/plan.js";
 import type { Provisional, Source, StatisticsByColumn, Target } from "../../../compiler/plan/source.js";
 import type { Diagnostic } from "../../../runtime/errors.js";
 import type { OperatorCall } from "../../../runtime/exec/task.js";
+import type { MergeState, Rewrite } from "../../../runtime/io/commit/folder-write.js";
 import type { Destination } from "../../../runtime/io/commit/manifest.js";
 import type { Table } from "../../../runtime/io/commit/parts.js";
 import type { Participant } from "../../../runtime/io/commit/transaction.js";
@@ -117,6 +120,19 @@ export interface FilePart<Range> {
   readonly range: Range;
 }
 
+/** A merge into a folder, whose new rows are staged. */
+export interface Merge extends MergeState {
+  readonly target: Target;
+  /** Of the new rows. */
+  readonly schema: Schema;
+  readonly driver: WriteDriver;
+  readonly context: LowerContext;
+  /** The folder's parts, as a source would find them, and named by the target's location. */
+  listParts(): Promise<readonly StoredFile[]>;
+  /** Stages each partition as one part, with the target's options. */
+  stage(rows: Flow): Flow;
+}
+
 export interface FormatWriter extends Pick<Table, "summary"> {
   /** Besides `partition_by`. */
   readonly options: Readonly<Record<string, OptionKind>>;
@@ -137,6 +153,8 @@ export interface FormatWriter extends Pick<Table, "summary"> {
   checkCompression(target: Target, ending: string): NameConflict | undefined;
   /** How an old part's columns keep new ones from standing beside it. Absent if any can. */
   mismatch?(old: Schema, fresh: Schema, target: Target): string | undefined;
+  /** Present if its folders take `mode: "merge"`. Called under the lock, which keeps its code out of start-up. */
+  loadMerge?(): Promise<(merge: Merge) => Promise<readonly Rewrite[]>>;
   /** The options with which to read an old part. */
   readOptions?(target: Target): Options;
 }

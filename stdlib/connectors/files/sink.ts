@@ -1,51 +1,57 @@
 // Writes one file, or a folder of parts, in any format.
 
+import { extname } from "node:path";
 import { compileError } from "../../../compiler/diagnostics.js";
-import type { PendingWrite, Sink, SourceRequest } from "../../../compiler/lower/connector.js";
-import { type Flow, makeFlow } from "../../../compiler/lower/flow.js";
+import type { PendingWrite, Sink, SourceRequest, WriteDriver } from "../../../compiler/lower/connector.js";
+import type { LowerContext } from "../../../compiler/lower/context.js";
+import { type Flow, makeFlow, mapFlow } from "../../../compiler/lower/flow.js";
 import { ascending, sortPartitions, unusedName, withGroupNumbers } from "../../../compiler/lower/ordering.js";
 import { gather } from "../../../compiler/lower/partitions.js";
-import { allOf, blockwise } from "../../../compiler/lower/stage.js";
+import { allOf } from "../../../compiler/lower/stage.js";
 import { namesOf, type Write } from "../../../compiler/plan/plan.js";
 import type { Target } from "../../../compiler/plan/source.js";
 import { RunError } from "../../../runtime/errors.js";
 import type { OperatorCall } from "../../../runtime/exec/task.js";
 import type { WriteSpec } from "../../../runtime/formats/write/operator.js";
 import type { PartitionLayout } from "../../../runtime/formats/write/partitions.js";
-import { FolderWrite } from "../../../runtime/io/commit/folder-write.js";
+import { FolderWrite, type MergeState, type Rewrite } from "../../../runtime/io/commit/folder-write.js";
 import { destinationOf } from "../../../runtime/io/commit/manifest.js";
-import { Inputs, PartFormats } from "../../../runtime/io/commit/parts.js";
+import { Inputs, isData, PartFormats } from "../../../runtime/io/commit/parts.js";
 import { FileWrite, FragmentedFileWrite } from "../../../runtime/io/commit/staged-write.js";
 import { type NameConflict, type Naming, nameConflict } from "../../../runtime/io/file-names.js";
+import type { StoredFile } from "../../../runtime/io/storage.js";
 import { BYTES, formatName, formatType, positionOf, type Schema } from "../../../runtime/vector/types.js";
 import type { FileFormat, FormatWriter } from "./format.js";
+import { listInputs } from "./listing.js";
 import { readKeyTypes } from "./path-columns.js";
 
 /** The columns that a file holds itself. */
 type ColumnReader = (request: SourceRequest) => Promise<Schema>;
 
 export function fileSink(
-  { name, signature, summary }: FileFormat,
+  format: FileFormat,
   writer: FormatWriter,
   formats: readonly FileFormat[],
   readColumns: ColumnReader,
 ): Sink {
+  const { name, signature, summary } = format;
   return {
     name,
     signature,
     summary,
     location: "path",
     options: writer.options,
-    modes: ["create", "overwrite", "overwrite_partitions", "append"],
+    modes: ["create", "overwrite", "overwrite_partitions", "append", ...(writer.loadMerge ? (["merge"] as const) : [])],
     canPartition: true,
-    check({ location, partitionBy }) {
+    check({ location, partitionBy, mode }) {
       if (location === "") {
         return { code: "bad-value", message: "the path is empty", hint: "name a file, or a folder ending in `/`" };
       }
-      if (partitionBy.length === 0 || location.endsWith("/")) return undefined;
-      return { code: "conflicting-options", message: "`partition_by:` needs a folder", hint: "end the path with `/`" };
+      const option = partitionBy.length > 0 ? "`partition_by:`" : mode === "merge" && '`mode: "merge"`';
+      if (!option || location.endsWith("/")) return undefined;
+      return { code: "conflicting-options", message: `${option} needs a folder`, hint: "end the path with `/`" };
     },
-    lower: (write, input) => lowerWrite(write, input, writer, formats, readColumns),
+    lower: (write, input, context) => lowerWrite(write, input, context, writer, formats, readColumns),
   };
 }
 
@@ -77,6 +83,7 @@ export function partFormatsOf(formats: readonly FileFormat[]): PartFormats {
 function lowerWrite(
   write: Write,
   input: Flow,
+  context: LowerContext,
   writer: FormatWriter,
   all: readonly FileFormat[],
   readColumns: ColumnReader,
@@ -89,23 +96,19 @@ function lowerWrite(
   const { spec: format, extension } = writer.plan(stored, target);
   const appends = !destination.isFolder && target.mode === "append";
   const fragments = appends || (!destination.isFolder && input.stage.partitions > 1);
-  const call = (step: WriteSpec<unknown>["step"]): OperatorCall => ({
+  const spec: WriteSpec<unknown> = { step: "stage", destination, fragments, appends, layout, format };
+  const call = (change: Partial<WriteSpec<unknown>>): OperatorCall => ({
     operator: writer.operator,
-    spec: { step, destination, fragments, appends, layout, format } satisfies WriteSpec<unknown>,
+    spec: { ...spec, ...change },
   });
-  const staged = makeFlow({
-    name: `write-${target.connector}`,
-    partitions: input.stage.partitions,
-    inputs: [blockwise(byFolder(input, write))],
-    operator: call("stage"),
-    schema: [{ name: "receipts", type: BYTES }],
-    span,
-  });
+  const stage = (rows: Flow, operator: OperatorCall): Flow =>
+    mapFlow(rows, { name: `write-${target.connector}`, operator, schema: [{ name: "receipts", type: BYTES }], span });
+  const staged = stage(byFolder(input, write), call({}));
   const flow = makeFlow({
     name: "commit",
     partitions: 1,
     inputs: [allOf(staged)],
-    operator: call("seal"),
+    operator: call({ step: "seal" }),
     schema: [],
     span,
   });
@@ -126,8 +129,33 @@ function lowerWrite(
     });
     return old.length === 0 ? undefined : writer.mismatch(old, stored, target);
   }
-  const contents = { ...table, extension, keys, mismatch, recordedKeys: readKeyTypes };
+  async function rewrite(state: MergeState, driver: WriteDriver): Promise<readonly Rewrite[]> {
+    const listParts = (): Promise<readonly StoredFile[]> => partsIn(state, target, all, driver.signal);
+    const stageCopies = (rows: Flow): Flow => {
+      const layout = { keys: [], columns: [...rows.schema.keys()] };
+      return stage(rows, call({ layout, format: writer.plan(rows.schema, target).spec }));
+    };
+    const merge = { ...state, target, schema: input.schema, driver, context, listParts, stage: stageCopies };
+    return (await writer.loadMerge?.())?.(merge) ?? [];
+  }
+  const merging = target.mode === "merge" ? { rewrite } : {};
+  const contents = { ...table, extension, keys, mismatch, recordedKeys: readKeyTypes, ...merging };
   return { flow, participant: new FolderWrite(destination, target.mode, contents) };
+}
+
+/** The parts that a source would read in a merge's target. */
+async function partsIn(
+  { folder, existing }: MergeState,
+  { connector, location }: Target,
+  formats: readonly FileFormat[],
+  signal: AbortSignal | undefined,
+): Promise<readonly StoredFile[]> {
+  const format = formats.find(({ name }) => name === connector) as FileFormat;
+  const endings = ["", ...format.extensions];
+  // A source would take the notes of a folder without parts for its data.
+  if (!existing.some((relative) => isData(relative) && endings.includes(extname(relative).toLowerCase()))) return [];
+  const { files } = await listInputs({ connector, locations: [folder], options: {} }, { signal }, format, formats);
+  return files.map((file) => ({ ...file, name: location + file.path.slice(folder.length + 1) }));
 }
 
 function byFolder(input: Flow, { target, span }: Write): Flow {

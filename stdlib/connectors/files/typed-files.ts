@@ -89,7 +89,7 @@ function mergeSchemas({ files, declared }: FileSet, schemas: ReadonlyMap<number,
 }
 
 /** An unreadable column keeps its place in the schema, so that nothing drops it unnoticed. */
-function schemaOf(columns: FileColumns<unknown>): Schema {
+export function schemaOf(columns: FileColumns<unknown>): Schema {
   return (
     [...columns]
       // A default index has its numbers only where another file's index makes a column.
@@ -194,7 +194,8 @@ interface TypedFile {
   readonly groups: readonly RowRun[];
 }
 
-export type TypedSplit<Range> = Split<FilePart<Range> & { readonly rows: number }>;
+/** A part's `rows` are those that it gives without filters, if that is known. */
+export type TypedSplit<Range> = Split<FilePart<Range> & { readonly rows: number | undefined }>;
 
 interface TypedFormat<File, Range> {
   /** Reads a file's footer or index. */
@@ -239,7 +240,7 @@ export function typedReader<File extends TypedFile, Range extends object>(
         let firstRow = 0;
         return {
           parts: parts.map(({ file, range }, i) => {
-            firstRow = parts[i - 1]?.file === file ? firstRow + parts[i - 1].rows : 0;
+            firstRow = parts[i - 1]?.file === file ? firstRow + (parts[i - 1].rows ?? 0) : 0;
             return { file, range: { ...range, firstRow } };
           }),
         };
@@ -249,11 +250,12 @@ export function typedReader<File extends TypedFile, Range extends object>(
       // Partitions are sized by all that they read.
       const node = isFiltered ? { ...scan.node, schema: columns } : scan.node;
       const { parts, partitionings, sortedBy, reason } = format.split({ ...scan, node, columns }, files, context);
+      const rowCounts = parts.flatMap(({ rows }) => rows ?? []);
       const isGiven = (column: string): boolean => findColumn(scan.columns, column) >= 0;
       return {
         parts,
         reason,
-        rowCounts: scan.badRows === "fail" && !isFiltered ? parts.map(({ rows }) => rows) : undefined,
+        rowCounts: scan.badRows === "fail" && !isFiltered && rowCounts.length === parts.length ? rowCounts : undefined,
         partitionings: partitionings?.filter((by) => by.columns.every(isGiven)),
         sortedBy: sortedBy?.filter(({ column }) => isGiven(column)),
       };

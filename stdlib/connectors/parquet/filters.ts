@@ -116,7 +116,9 @@ function leadingTest(groups: readonly Group[], field: Field, leading: Leading): 
   const lasts = groups.flatMap(({ file, info, rows }) => {
     const { min, max, nulls, nan } = file.bounds(info, field);
     const last = descending ? min : nan ? undefined : max;
-    return last === undefined || nulls !== "none" ? [] : { last, rows };
+    return last === undefined || nulls !== "none"
+      ? []
+      : { last, rows: Math.max(0, rows - (file.deletions?.count ?? 0)) };
   });
   lasts.sort((a, b) => (descending ? -1 : 1) * compareValues(field.type, a.last, b.last));
   let sureRows = 0;

@@ -16,10 +16,10 @@ import { type Field, formatName } from "../../../runtime/vector/types.js";
 import type { Value } from "../../../runtime/vector/value.js";
 import { compareValues } from "../../../runtime/vector/value.js";
 import { callOperator } from "../../../runtime/worker.js";
-import type { FileScan, FileSet } from "../files/format.js";
+import type { FileScan, FileSet, FormatReader } from "../files/format.js";
 import { partitionRuns, rowsIn, storedColumns, type TypedSplit, typedReader } from "../files/typed-files.js";
 import { ScanFilters } from "./filters.js";
-import { boundsOf, type Group, guessStatistics, ParquetFile } from "./statistics.js";
+import { boundsOf, type Group, guessStatistics, ParquetFile, type ParquetView } from "./statistics.js";
 
 /** Up to this many files, each has tasks of its own. */
 const MAX_UNSHARED_RUNS = threshold(32, 2);
@@ -29,25 +29,29 @@ const MIN_PIECE_ROWS = threshold(1 << 18, 64);
 /** What the files of a source that have been opened leave for the next. */
 const openings = new WeakMap<FileSet, { readonly footers: FooterReader; latest?: ParquetFile }>();
 
-async function open(stored: StoredFile, position: number, set: FileSet): Promise<ParquetFile> {
+async function open(stored: StoredFile, position: number, set: FileSet, view: ParquetView): Promise<ParquetFile> {
   const opening = openings.get(set) ?? { footers: new FooterReader() };
   openings.set(set, opening);
   const footer = await withFile(stored, (reader) => opening.footers.read(reader));
-  opening.latest = new ParquetFile(position, footer, set.folderColumns, opening.latest);
+  opening.latest = new ParquetFile(position, footer, set.folderColumns, view, opening.latest);
   return opening.latest;
 }
 
-export const parquetReader = typedReader<ParquetFile, ParquetPartition>({
-  open,
-  statistics(field, files) {
-    const groups = files.flatMap((file) => file.groups);
-    return guessStatistics(field, groups);
-  },
-  split,
-  filtersRows: true,
-  scan: (scan, read, { catalog }) => callOperator("scanParquet", new ScanFilters(scan, read).spec(catalog)),
-  checkedScan: (spec) => callOperator("scanParquetChecked", spec),
-});
+export function readerOf(view: ParquetView): FormatReader<readonly ParquetFile[], ParquetPartition> {
+  return typedReader<ParquetFile, ParquetPartition>({
+    open: (stored, position, set) => open(stored, position, set, view),
+    statistics(field, files) {
+      const groups = files.flatMap((file) => file.groups);
+      return guessStatistics(field, groups);
+    },
+    split,
+    filtersRows: true,
+    scan: (scan, read, { catalog }) => callOperator("scanParquet", new ScanFilters(scan, read).spec(catalog)),
+    checkedScan: (spec) => callOperator("scanParquetChecked", spec),
+  });
+}
+
+export const parquetReader = readerOf({});
 
 function split(
   scan: FileScan<readonly ParquetFile[]>,
@@ -66,7 +70,11 @@ function split(
       const [first, ...others] = byFile(run).map((groups) =>
         partitionOf(set.files[groups[0].file.position], groups, scan, filters),
       );
-      return { file: run[0].file.position, rows: rowsIn(run), range: others.length > 0 ? { ...first, others } : first };
+      return {
+        file: run[0].file.position,
+        rows: keptRows(run),
+        range: others.length > 0 ? { ...first, others } : first,
+      };
     }),
     partitionings: runs.length > 1 ? columns.flatMap((field) => rangesOf(field, runs)) : [],
     sortedBy: columns.flatMap((field) => orderOf(field, kept.flat())),
@@ -102,6 +110,17 @@ function runsOf(scan: FileScan<unknown>, files: readonly (readonly Group[])[], c
   return lengthened(partitionRuns(scan, context, pieces));
 }
 
+/** Undefined if the run has only some of the rows of a file with deletions. */
+function keptRows(run: readonly Group[]): number | undefined {
+  let kept = 0;
+  for (const groups of byFile(run)) {
+    const [{ deletions }, rows] = [groups[0].file, rowsIn(groups)];
+    if (deletions && rows < deletions.fileRows) return undefined;
+    kept += rows - (deletions?.count ?? 0);
+  }
+  return kept;
+}
+
 function byFile(run: readonly Group[]): Group[][] {
   const runs: Group[][] = [];
   for (const [i, group] of run.entries()) {
@@ -127,7 +146,7 @@ function partitionOf(
     ...filters.factsOf(group),
     chunks: JSON.stringify(columns.map((column) => (column && !isRange(column) ? chunksOf(file, group, column) : []))),
   }));
-  return { file, columns, groups };
+  return { file, columns, groups, deletions: run[0].file.deletions };
 }
 
 /** Leaves the other fields of a record unread. One must be read in any case, to tell which records are null. */

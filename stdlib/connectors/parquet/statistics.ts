@@ -2,6 +2,7 @@ import type { ColumnStatistics } from "../../../compiler/plan/source.js";
 import { type Bounds, castBounds } from "../../../runtime/formats/binary/bounds.js";
 import { losesNanoseconds } from "../../../runtime/formats/binary/numbers.js";
 import { PANDAS_KEY } from "../../../runtime/formats/binary/pandas.js";
+import type { Deletions, DeletionVector } from "../../../runtime/formats/parquet/deletion-vectors.js";
 import {
   ColumnChunk,
   ColumnMetaData,
@@ -20,7 +21,12 @@ import {
   parseChunk,
   type RowGroupInfo,
 } from "../../../runtime/formats/parquet/read/footer.js";
-import { type LeafNode, leavesOf, type Node } from "../../../runtime/formats/parquet/read/schema.js";
+import {
+  type LeafNode,
+  leavesOf,
+  type Node,
+  type ParquetSchema,
+} from "../../../runtime/formats/parquet/read/schema.js";
 import {
   boundsFrom,
   type Extent,
@@ -39,6 +45,14 @@ import {
 import { compareValues, type Value } from "../../../runtime/vector/value.js";
 import { type FileColumns, fileColumns, type RowRun, rowsIn } from "../files/typed-files.js";
 
+/** Shows a source's files as other than they are stored. */
+export interface ParquetView {
+  /** Called once for files that describe their columns alike. */
+  columns?(stored: FileColumns<Node>, schema: ParquetSchema): FileColumns<Node>;
+  /** For each file, the rows that don't count. */
+  readonly deletions?: readonly (DeletionVector | undefined)[];
+}
+
 /** A row group, with what its file's footer says of it. */
 export interface Group extends RowRun {
   readonly file: ParquetFile;
@@ -55,7 +69,10 @@ const MOST_CODE_BYTES = 4;
 const SPARK_KEY = "org.apache.spark.sql.parquet.row.metadata";
 
 export class ParquetFile {
+  readonly storedColumns: FileColumns<Node>;
+  /** As the view shows them. */
   readonly columns: FileColumns<Node>;
+  readonly deletions: Deletions | undefined;
   readonly groups: readonly Group[];
   private readonly createdBy: string;
   private readonly knownBounds = new Map<RowGroupInfo, Bounds[]>();
@@ -65,6 +82,7 @@ export class ParquetFile {
     readonly position: number,
     readonly footer: Footer,
     private readonly folderKeys: Schema,
+    view: ParquetView,
     /** Another file of the source, whose columns this one takes if it describes them alike. */
     other?: ParquetFile,
   ) {
@@ -77,16 +95,20 @@ export class ParquetFile {
     // Other tools keep Spark's metadata when they write its rows again.
     const isInMicros = this.createdBy.startsWith("parquet-mr") && metadata.has(SPARK_KEY);
     const facts = { metadata, rows: rowsIn(this.groups), isOwn: this.isOwn, isInMicros };
+    const vector = view.deletions?.[position];
+    this.deletions = vector && { ...vector, fileRows: facts.rows };
     const isAlike =
       other?.footer.schema === schema && other.footer.metadata === metadata && other.createdBy === this.createdBy;
     // A pandas index counts only in a file of its length.
     if (isAlike && (!metadata.has(PANDAS_KEY) || rowsIn(other.groups) === facts.rows)) {
+      this.storedColumns = other.storedColumns;
       this.columns = other.columns;
       return;
     }
-    this.columns = fileColumns(withArrowTypes(schema, metadata).columns, facts, (node) =>
+    this.storedColumns = fileColumns(withArrowTypes(schema, metadata).columns, facts, (node) =>
       leavesOf(node).some(({ numbers }) => numbers && losesNanoseconds(numbers)),
     );
+    this.columns = view.columns?.(this.storedColumns, schema) ?? this.storedColumns;
   }
 
   private get isOwn(): boolean {

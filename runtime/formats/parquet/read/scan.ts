@@ -5,7 +5,7 @@ import type { GeneratedCode } from "../../../exec/generated.js";
 import type { Operator, TaskContext } from "../../../exec/operator.js";
 import { type ScanFilter, scanFilterOf } from "../../../exec/scan-filters.js";
 import { openFile } from "../../../io/index.js";
-import type { FileReader } from "../../../io/storage.js";
+import type { FileReader, StoredFile } from "../../../io/storage.js";
 import type { Region } from "../../../kernels/heap.js";
 import type { Batch } from "../../../vector/column.js";
 import { inBatches } from "../../../vector/slice.js";
@@ -13,6 +13,7 @@ import { type DataType, sameType } from "../../../vector/types.js";
 import type { Value } from "../../../vector/value.js";
 import { type Bounds, mayPass } from "../../binary/bounds.js";
 import { checkedScan, columnReaders, type FileColumns } from "../../binary/scan.js";
+import type { Deletions, ListKept } from "../deletion-vectors.js";
 import { mayHoldAny } from "./bloom.js";
 import { FlatReader } from "./columns.js";
 import { type PagedColumn, WindowCursor } from "./cursor.js";
@@ -77,6 +78,7 @@ export interface RowGroupRead {
 /** A run of one file's row groups. It has all that the footer says of them, so a task reads only pages. */
 export interface ParquetPartition extends FileColumns<Node> {
   readonly groups: readonly RowGroupRead[];
+  readonly deletions?: Deletions;
   /** Those of more files, which the task reads next. */
   readonly others?: readonly ParquetPartition[];
 }
@@ -170,6 +172,10 @@ class Scan {
   }
 }
 
+async function keptRowsOf(file: StoredFile, deletions: Deletions): Promise<ListKept> {
+  return (await import("../deletion-vectors.js")).readDeletions(file, deletions);
+}
+
 async function* scanParquet(
   spec: ParquetScanSpec,
   partition: ParquetPartition,
@@ -178,6 +184,7 @@ async function* scanParquet(
 ): AsyncGenerator<Batch> {
   const region = task.region.child();
   for (const part of [partition, ...(partition.others ?? [])]) {
+    const listKept = part.deletions && (await keptRowsOf(part.file, part.deletions));
     const file = await openFile(part.file);
     region.clear();
     const memory = new PageMemory(
@@ -195,6 +202,7 @@ async function* scanParquet(
           for (let row = start; row < end; row = cursor.end) {
             if (row >= cursor.pageEnd) await cursor.seek(row);
             cursor.startWindow(row, end);
+            if (listKept) cursor.narrow(listKept(group.firstRow + row, cursor.length, cursor.kept));
             // Only a new page is worth a promise.
             for (const filter of scan.dueFilters()) {
               if (cursor.count > 0 && !cursor.areOpen(filter.positions)) await filter.open(cursor);

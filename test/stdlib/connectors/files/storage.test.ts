@@ -256,6 +256,25 @@ test("at every step of a commit the disk holds the old rows or the new, and a re
   }
 });
 
+test("at every step of a merge the disk holds the old rows or the new, and a rerun works", async () => {
+  const merge = (rows: string, folder: string) =>
+    rowsOf(`from rows([${rows}]) | write(parquet("${folder}/", partition_by: [k]), mode: "merge", key: [id])`);
+  const read = async (folder: string) => (await rowsOf(`from parquet("${folder}/") | sort(id)`)).join(" ");
+  const [fresh, before, after] = ["{id: 1, k: 3}, {id: 3, k: 1}", "1,1 2,1 3,2", "1,3 2,1 3,1"];
+  await merge("{id: 1, k: 1}, {id: 2, k: 1}, {id: 3, k: 2}", "t");
+  const snapshots: string[] = [];
+  const snapshot = () => fs.cpSync("t", snapshots[snapshots.push(`t${snapshots.length}`) - 1], { recursive: true });
+  await intercepting(["renameSync", "unlinkSync", "rmSync"], snapshot, () => merge(fresh, "t"));
+  const seen = new Set<string>();
+  for (const [i, folder] of snapshots.entries()) {
+    // A reader or a writer can be the first to come across what was left.
+    if (i % 2 === 0) seen.add(await read(folder));
+    await merge(fresh, folder);
+    assert.is(await read(folder), after);
+  }
+  deepStrictEqual([...seen], [before, after]);
+});
+
 test("the next write clears what a killed process left, and a planted record can't reach outside", async () => {
   await write("range(1)", 'arrow("out/")');
   const script = `import fs from "node:fs";

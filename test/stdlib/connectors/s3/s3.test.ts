@@ -59,6 +59,15 @@ test("racing writes neither lose nor mix rows, whatever the service makes of con
   assert.not.match(s3.keys().join(), ".tdq-");
 });
 
+test("racing merges leave one row for each key", async () => {
+  const merge = (rows: string) =>
+    rowsOf(`from rows([${rows}]) | write(parquet("s3://b/t/", partition_by: [k]), mode: "merge", key: [id])`);
+  await merge("{id: 1, k: 1}, {id: 2, k: 1}, {id: 3, k: 2}");
+  await Promise.all([merge("{id: 1, k: 3}, {id: 4, k: 3}"), merge("{id: 3, k: 1}, {id: 4, k: 3}")]);
+  assert.is((await rowsOf('from parquet("s3://b/t/") | sort(id)')).join(" "), "1,3 2,1 3,1 4,3");
+  assert.not.match(s3.keys().join(), ".tdq-");
+});
+
 test("a file that another program writes at the last moment is kept", async () => {
   s3.put("append.csv", "v\n1\n");
   for (const mode of ["create", "append"]) {
