@@ -1,6 +1,7 @@
 import type { Catalog, Connector } from "../compiler/lower/connector.js";
 import { arrow } from "./connectors/arrow/format.js";
 import { csv } from "./connectors/csv/format.js";
+import { delta } from "./connectors/delta/connector.js";
 import { excel } from "./connectors/excel/format.js";
 import { fileConnector } from "./connectors/files/connector.js";
 import { json, jsonl } from "./connectors/json/format.js";
@@ -10,7 +11,7 @@ import { functions } from "./functions/index.js";
 
 export const FILE_FORMATS = [csv, jsonl, json, text, parquet, arrow, excel];
 
-const CONNECTORS: readonly Connector[] = FILE_FORMATS.map((format) => fileConnector(format, FILE_FORMATS));
+const CONNECTORS: readonly Connector[] = [...FILE_FORMATS.map((format) => fileConnector(format, FILE_FORMATS)), delta];
 
 export function byName<Entry extends { readonly name: string }>(entries: readonly Entry[]): Map<string, Entry> {
   return new Map(entries.map((entry) => [entry.name, entry]));

@@ -41,6 +41,10 @@ export interface InspectContext {
   readonly onListed?: (bytes: number) => void;
 }
 
+export interface ResolveContext extends Pick<InspectContext, "signal"> {
+  readonly catalog: Catalog;
+}
+
 /** How a source or a target is written in a program. */
 interface Endpoint extends Documented {
   /** What its first argument is. Only paths are watched, and kept apart from side outputs. */
@@ -55,6 +59,11 @@ export interface Connector<Detail = unknown, Part = unknown> extends Endpoint {
   /** Finds the schema and statistics, from footers, samples or a catalog. Throws a `RunError` for bad data. */
   inspect(request: SourceRequest, context: InspectContext): Promise<Source<Detail>>;
   readonly pushdown: Pushdown<Detail>;
+  /**
+   * For I/O that a scan's filters can spare. Once the plan is optimized, it gives the source to lower in place of the
+   * scan's own. That has the same schema and all rows that meet the hints, and may be another connector's.
+   */
+  resolve?(scan: ScanOf<Detail>, context: ResolveContext): Promise<Source>;
   /** Cuts a scan into parts, a task for each. */
   split(scan: ScanOf<Detail>, context: LowerContext): Split<Part>;
   /** The stages that give the scan's columns, with a partition for each part, and at least one. */
@@ -102,6 +111,8 @@ export interface Split<Part> extends Partial<Pick<Flow, "partitionings" | "sorte
 export interface FileType {
   /** The endings that stand for it, such as `.csv`. */
   readonly endings: readonly string[];
+  /** It is a folder, which holds one of this name. */
+  readonly subfolder?: string;
   /** Every such file starts so, read as Latin-1. */
   readonly magic?: RegExp;
   /** Such text usually starts so. Of several connectors that match, that with the longest match is taken. */

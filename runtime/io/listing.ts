@@ -174,7 +174,10 @@ async function findFiles(written: string, base: string, selection: Selection, se
 function tableRefusal(written: string, table: LakeTable): RunError {
   const what = table.root === absolutePath(written) ? "is" : `has files of ${table.root}, which is`;
   const message = `${written} ${what} ${describeTable(table)}: its files also hold deleted or uncommitted rows`;
-  const hint = "export the table to plain files, or list the files that its log counts by their full names";
+  const hint =
+    table.format === "Delta Lake"
+      ? `read it with \`delta(${JSON.stringify(table.root === absolutePath(written) ? written : table.root)})\``
+      : "export the table to plain files, or list the files that its log counts by their full names";
   return new RunError("unsupported-table", message, { hint });
 }
 

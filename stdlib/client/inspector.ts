@@ -7,7 +7,10 @@ import { paced } from "../../compiler/pace.js";
 import type { Source } from "../../compiler/plan/source.js";
 import type { Imported, ImportRequest, UserDefinition } from "../../compiler/plan/user-function.js";
 import type { Syntax } from "../../compiler/syntax/ast.js";
-import { type Diagnostic, RunError } from "../../runtime/errors.js";
+import { nodesOf, rewritePlan } from "../../compiler/verbs/common/plans.js";
+import type { Plan } from "../../compiler/verbs/index.js";
+import type { Outputs } from "../../compiler/verbs/outputs.js";
+import { type Diagnostic, RunError, type Span } from "../../runtime/errors.js";
 import { catalog, fileTypes } from "../catalog.js";
 import type { Recipe } from "../udf/recipe.js";
 
@@ -71,6 +74,21 @@ export class Inspector {
     }
   }
 
+  /** The plan with the source that each connector resolves its scan to, if it does. */
+  async resolve(root: Outputs): Promise<Outputs> {
+    const sources = new Map<Plan, Source>();
+    for (const node of nodesOf(root)) {
+      const connector = node.kind === "scan" ? catalog.connectors.get(node.source.connector) : undefined;
+      if (node.kind !== "scan" || !connector?.resolve) continue;
+      sources.set(node, await at(node.span, connector.resolve(node, { catalog, signal: this.context.signal })));
+    }
+    if (sources.size === 0) return root;
+    return rewritePlan(root, (node, original) => {
+      const source = sources.get(original);
+      return source ? { ...node, source } : node;
+    }) as Outputs;
+  }
+
   /** Has a connector revise the source that a scan contradicted, if that is the error. Then the computation can be planned again. */
   async revise(error: unknown): Promise<boolean> {
     const conflict = error instanceof RunError ? error.conflict : undefined;
@@ -88,13 +106,16 @@ export class Inspector {
 
   private async inspect(key: string, request: SourceRequest, context: InspectContext): Promise<void> {
     this.requests.push(request);
-    try {
-      this.found.set(key, await this.lookAt(request, context));
-    } catch (error) {
-      if (error instanceof RunError) error.span ??= request.span;
-      throw error;
-    }
+    this.found.set(key, await at(request.span, this.lookAt(request, context)));
   }
+}
+
+/** Gives a place in the program to an error that has none. */
+function at<Result>(span: Span | undefined, work: Promise<Result>): Promise<Result> {
+  return work.catch((error: unknown) => {
+    if (error instanceof RunError) error.span ??= span;
+    throw error;
+  });
 }
 
 export async function inspectSource(request: SourceRequest, context: InspectContext): Promise<Source> {

@@ -153,7 +153,8 @@ export class Planner {
   async optimize(queries: readonly Syntax[]): Promise<OptimizedFrames> {
     const { tables, effects, owners } = await this.bind(queries);
     const logical = outputsOfPlans([...tables.map((table) => table.plan), ...effects]);
-    const optimized = await paced(this.compiler.optimize(logical), this.job.options.signal);
+    const rewritten = await paced(this.compiler.optimize(logical), this.job.options.signal);
+    const optimized = { ...rewritten, plan: await this.job.inspector.resolve(rewritten.plan) };
     this.compilations.push({ ...optimized, logical });
     if (!this.execution) return { queries, tables, owners, plan: optimized.plan };
     this.execution.estimatedBytes += workOf(optimized.plan);

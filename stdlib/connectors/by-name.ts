@@ -3,10 +3,10 @@
 import { extname } from "node:path";
 import type { FileType } from "../../compiler/lower/connector.js";
 import { RunError } from "../../runtime/errors.js";
-import { readRange } from "../../runtime/io/index.js";
+import { readRange, storageFor } from "../../runtime/io/index.js";
 import { listFiles } from "../../runtime/io/listing.js";
-import { publicName, schemeOf } from "../../runtime/io/paths.js";
-import type { StoredFile } from "../../runtime/io/storage.js";
+import { absolutePath, joinPath, publicName, schemeOf } from "../../runtime/io/paths.js";
+import { type StoredFile, unlessDenied } from "../../runtime/io/storage.js";
 
 export interface NamedType extends FileType {
   /** That of its connector. */
@@ -42,13 +42,23 @@ export async function typeByMagic(file: StoredFile, types: readonly NamedType[])
   return types.find(({ magic }) => magic?.test(start));
 }
 
+export async function typeBySubfolder(path: string, types: readonly NamedType[]): Promise<NamedType | undefined> {
+  if (schemeOf(path) === "http") return undefined;
+  const storage = await storageFor(path);
+  for (const type of types) {
+    const inside = type.subfolder && joinPath(absolutePath(path), type.subfolder);
+    if (inside && (await unlessDenied(storage.stat(inside))) === "folder") return type;
+  }
+  return undefined;
+}
+
 /** At least one type, each with the name of a file that has it. */
 async function typesAt(
   path: string,
   types: readonly NamedType[],
   signal: AbortSignal | undefined,
 ): Promise<(readonly [NamedType, string])[]> {
-  const own = path.endsWith("/") ? undefined : typeByEnding(path, types);
+  const own = (path.endsWith("/") ? undefined : typeByEnding(path, types)) ?? (await typeBySubfolder(path, types));
   if (own) return [[own, path]];
   const { files } = await listFiles([path], { extensions: types.flatMap(({ endings }) => endings), signal });
   const named = files.flatMap(({ name }) => {

@@ -3,6 +3,7 @@
 import type { Argument } from "../../compiler/syntax/ast.js";
 import type { ArrowOptions } from "../connectors/arrow/format.js";
 import type { CsvOptions } from "../connectors/csv/format.js";
+import type { DeltaOptions } from "../connectors/delta/options.js";
 import type { ExcelOptions } from "../connectors/excel/format.js";
 import type { TextOptions } from "../connectors/files/options.js";
 import type { JsonOptions } from "../connectors/json/format.js";
@@ -20,8 +21,8 @@ type Paths = string | readonly string[];
  * Reads a file, folder, glob, list, `s3://` or `https://` address; or, given to `write`, says where rows go.
  * Rows are typed by `schema`, or by a type argument, which is not checked: `parquet<Order>("orders/")`.
  */
-type FileBuilder<Options> = <Row = never, const Schema extends SchemaSpec = SchemaSpec>(
-  path: Paths,
+type FileBuilder<Options, Location = Paths> = <Row = never, const Schema extends SchemaSpec = SchemaSpec>(
+  path: Location,
   options?: Options & { readonly schema?: Schema },
 ) => Frame<[Row] extends [never] ? RowOf<Schema> : NoInfer<Row>>;
 
@@ -52,6 +53,9 @@ export const parquet: FileBuilder<ParquetOptions> = connector("parquet");
 export const arrow: FileBuilder<ArrowOptions> = connector("arrow");
 /** A sheet of an Excel workbook. The table on it and its types are found unless given. */
 export const excel: FileBuilder<ExcelOptions> = connector("excel");
+
+/** A Delta Lake table, to read: `delta("lake/orders", { version: 3 })`. */
+export const delta: FileBuilder<DeltaOptions, string> = connector("delta");
 
 /** Lines of text, without their line ends. */
 export const text: <Row = { line: string }>(path: Paths, options?: TextOptions) => Frame<NoInfer<Row>> =

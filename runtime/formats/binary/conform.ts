@@ -106,7 +106,7 @@ function castColumn(from: DataType, to: DataType, column: Column): Column {
 }
 
 /** A cast may round or cut, but a column's type says what its values are. */
-function exactCast(from: DataType, to: DataType, value: Value): Value | undefined {
+export function exactCast(from: DataType, to: DataType, value: Value): Value | undefined {
   if (typeof value === "string" && to.kind !== "bytes") {
     return isNumeric(to) ? exactNumber(to, value.trim()) : parseValue(to, value);
   }

@@ -90,6 +90,7 @@ export const SchemaElement = {
   converted: 6,
   scale: 7,
   precision: 8,
+  fieldId: 9,
   logical: 10,
 } as const;
 export const RowGroup = { chunks: 1, bytes: 2, rows: 3, sortingColumns: 4 } as const;

@@ -4,7 +4,7 @@ import { listFiles } from "../../../runtime/io/listing.js";
 import { hideSecrets } from "../../../runtime/secrets.js";
 import { formatName, formatType, STRING } from "../../../runtime/vector/types.js";
 import { catalog, FILE_FORMATS, fileTypes } from "../../catalog.js";
-import { typeByEnding, typeByMagic } from "../../connectors/by-name.js";
+import { typeByEnding, typeByMagic, typeBySubfolder } from "../../connectors/by-name.js";
 import { listInputs } from "../../connectors/files/listing.js";
 import { sampleFiles } from "../../connectors/files/text-files.js";
 import type { Context } from "../terminal.js";
@@ -42,8 +42,10 @@ export async function schema(
   await print(terminal, `${lines.map(printable).join("\n")}\n`);
 }
 
-/** By the first file's magic number, or else by the path's ending, or else by how the text starts. */
+/** By a table's log, or the first file's magic number, or else by the path's ending, or else by how the text starts. */
 async function detectConnector(path: string): Promise<string> {
+  const table = await typeBySubfolder(path, fileTypes);
+  if (table) return table.name;
   const [file] = (await listFiles([path], { extensions: fileTypes.flatMap(({ endings }) => endings) })).files;
   const texts = fileTypes.filter(({ magic }) => !magic);
   const known =

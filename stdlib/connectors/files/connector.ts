@@ -5,17 +5,18 @@ import { nearestName } from "../../../compiler/diagnostics.js";
 import type { Connector, InspectContext, ScanOf, SourceRequest, Split } from "../../../compiler/lower/connector.js";
 import type { LowerContext } from "../../../compiler/lower/context.js";
 import { type Flow, makeFlow } from "../../../compiler/lower/flow.js";
+import { pickColumns } from "../../../compiler/lower/ordering.js";
 import { allOf, type StageInput } from "../../../compiler/lower/stage.js";
 import { paced } from "../../../compiler/pace.js";
 import { columnsOf } from "../../../compiler/plan/expr.js";
-import type { Scan } from "../../../compiler/plan/plan.js";
+import { namesOf, type Scan } from "../../../compiler/plan/plan.js";
 import type { ColumnStatistics, Source } from "../../../compiler/plan/source.js";
 import type { Steps } from "../../../compiler/steps.js";
 import { RunError } from "../../../runtime/errors.js";
 import { REJECT_SCHEMA, REJECTS } from "../../../runtime/formats/rejects.js";
 import { absolutePath, publicName, schemeOf } from "../../../runtime/io/paths.js";
 import type { Batch } from "../../../runtime/vector/column.js";
-import { findColumn, formatName, type Schema } from "../../../runtime/vector/types.js";
+import { type Field, findColumn, formatName, type Schema } from "../../../runtime/vector/types.js";
 import { callOperator } from "../../../runtime/worker.js";
 import type { FileContents, FileFormat, FilePart, FileScan, FileSet, FormatReader } from "./format.js";
 import { listInputs } from "./listing.js";
@@ -79,7 +80,7 @@ export function* sourceOf(
   const { constants, sharedKeys } = paths;
   const own = stored.map((field) => sharedKeys[findColumn(sharedKeys, field.name)] ?? field);
   const schema = [...own, ...constants].map(({ name, type }) => ({ name, type }));
-  checkDeclared(set, schema);
+  checkDeclared(set.declared, schema, files[0]?.name);
   const ofPaths = new Map<string, ColumnStatistics>(sharedKeys.map(({ name }) => [name, {}]));
   for (const { name, values } of constants) ofPaths.set(name, { distinct: new Set(values).size });
   const columns = { get: (name: string) => ofPaths.get(name) ?? contents.columns?.get(name) };
@@ -99,12 +100,13 @@ export function* sourceOf(
   };
 }
 
-function checkDeclared({ declared, files }: FileSet, schema: Schema): void {
+/** `place` names what has the schema. */
+export function checkDeclared(declared: Schema, schema: Schema, place: string): void {
   const unknown = declared.find(({ name }) => findColumn(schema, name) < 0);
   if (!unknown) return;
   const names = schema.map(({ name }) => name);
   const nearest = nearestName(unknown.name, names);
-  throw new RunError("unknown-column", `\`schema:\` names ${formatName(unknown.name)}, which ${files[0].name} lacks`, {
+  throw new RunError("unknown-column", `\`schema:\` names ${formatName(unknown.name)}, which ${place} lacks`, {
     hint: nearest ? `did you mean ${formatName(nearest)}?` : `it has ${names.slice(0, 20).map(formatName).join(", ")}`,
   });
 }
@@ -149,7 +151,11 @@ function read(node: ScanOf<FileDetail>, split: Split<FilePart<unknown>>, context
   if (split.parts.length === 0) return emptyScan(node, node.schema, waits);
   const flow = readParts(`scan-${connector}`, detail.reader, scan, split, scan.columns, context, waits);
   const files = split.parts.map(({ file }) => file);
-  return withPathColumns(node, detail.paths, flow, files);
+  // A table's log can put the columns that come from paths among the others.
+  const isOwn = ({ name }: Field): boolean => findColumn(scan.columns, name) >= 0;
+  const ofPaths = detail.paths.constants.flatMap(({ name }) => node.schema[findColumn(node.schema, name)] ?? []);
+  const schema = [...node.schema.filter(isOwn), ...ofPaths];
+  return pickColumns(withPathColumns({ ...node, schema }, detail.paths, flow, files), namesOf(node.schema));
 }
 
 function readParts(

@@ -135,7 +135,7 @@ function roundingWarning(set: FileSet, files: readonly TypedFile[], { name, type
   return [{ code: "rounded-nanoseconds", severity: "warning", message, hint }];
 }
 
-function checkReadable({ source, schema, span }: Scan): void {
+export function checkReadable({ source, schema, span }: Scan): void {
   for (const { name } of schema) {
     const reason = source.unreadable?.get(name);
     if (reason === undefined) continue;
@@ -210,7 +210,7 @@ interface TypedFormat<File, Range> {
 }
 
 /** A query reads few of a wide file's columns. */
-function onDemand(schema: Schema, guess: (field: Field) => ColumnStatistics | undefined): StatisticsByColumn {
+export function onDemand(schema: Schema, guess: (field: Field) => ColumnStatistics | undefined): StatisticsByColumn {
   const known = new Map<string, ColumnStatistics | undefined>();
   return {
     get(name) {

@@ -10,6 +10,8 @@ import { readerOf } from "./reader.js";
 import type { ParquetFile, ParquetView } from "./statistics.js";
 
 export interface ChosenFiles extends Pick<FileSet, "files">, Partial<Pick<FileSet, "declared" | "folderColumns">> {
+  /** The declared columns are all that the files hold, even if none of them has some. */
+  readonly declaresAll?: boolean;
   readonly view: ParquetView;
   /** Tells it from other views of the same files. */
   readonly viewId: unknown;
@@ -20,11 +22,11 @@ export interface OpenedFiles {
   readonly files: readonly ParquetFile[];
 }
 
-/** Reads their footers. There must be at least one. */
+/** Reads their footers. There may be no files. */
 export async function openChosen(chosen: ChosenFiles, context: InspectContext): Promise<OpenedFiles> {
   const { files, declared = [], folderColumns = [], view, viewId } = chosen;
   const set: FileSet = {
-    request: { connector: "parquet", locations: [files[0].name], options: {} },
+    request: { connector: "parquet", locations: [files[0]?.name ?? ""], options: {} },
     files,
     declared,
     folderColumns,
@@ -35,6 +37,9 @@ export async function openChosen(chosen: ChosenFiles, context: InspectContext): 
   };
   const reader = readerOf(view);
   const contents = await reader.inspect(set, context);
-  const source = await paced(sourceOf(reader, set, contents), context.signal);
+  const source = await paced(
+    sourceOf(reader, set, chosen.declaresAll ? { ...contents, schema: declared } : contents),
+    context.signal,
+  );
   return { source: { ...source, id: contentHash([source.id, viewId, view.deletions]) }, files: contents.found };
 }

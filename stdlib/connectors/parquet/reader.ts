@@ -150,14 +150,14 @@ function partitionOf(
 }
 
 /** Leaves the other fields of a record unread. One must be read in any case, to tell which records are null. */
-function withUnreadFields(column: StoredColumn<Node>, names: readonly string[] | undefined): StoredColumn<Node> {
+export function withUnreadFields(column: StoredColumn<Node>, names: readonly string[] | undefined): StoredColumn<Node> {
   const { node } = column;
   if (!names || node.kind !== "record" || node.type.kind !== "record" || column.type.kind !== "record") return column;
   const unread = node.type.fields.flatMap(({ name }, i) => (names.includes(name) ? [] : i));
   return { ...column, node: { ...node, unread: unread.length < node.fields.length ? unread : unread.slice(1) } };
 }
 
-function chunksOf({ name }: StoredFile, { file, info }: Group, column: StoredColumn<Node>): Chunk[] {
+export function chunksOf({ name }: StoredFile, { file, info }: Group, column: StoredColumn<Node>): Chunk[] {
   try {
     return leavesOf(column.node).map((leaf) => {
       const chunk = file.chunk(info, leaf);

@@ -233,6 +233,11 @@ export function parquetScan(makeSelector: MakeSelector): Operator<ParquetScanSpe
   };
 }
 
-export const scanParquetChecked = checkedScan<ParquetPartition>((types, _, task, partition) =>
-  scanParquet({ types, outputs: types.length, conditions: [], limits: [] }, partition, task, []),
-);
+export const scanUnfiltered: Operator<readonly DataType[], Batch, Batch, ParquetPartition> = (
+  types,
+  _,
+  task,
+  partition,
+) => scanParquet({ types, outputs: types.length, conditions: [], limits: [] }, partition, task, []);
+
+export const scanParquetChecked = checkedScan(scanUnfiltered);

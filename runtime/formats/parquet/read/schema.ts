@@ -36,7 +36,12 @@ import type { Struct } from "../thrift.js";
 /** How a column is stored. A value isn't null if its definition level is at least `defined`. */
 export type Node = LeafNode | ListNode | RecordNode;
 
-export interface LeafNode {
+interface Identified {
+  /** The number by which a table format knows the field, whatever it is called. */
+  readonly fieldId?: number;
+}
+
+export interface LeafNode extends Identified {
   readonly kind: "leaf";
   readonly type: DataType;
   readonly defined: number;
@@ -53,7 +58,7 @@ export interface LeafNode {
   readonly isUnordered?: boolean;
 }
 
-export interface ListNode {
+export interface ListNode extends Identified {
   readonly kind: "list";
   readonly type: DataType;
   readonly defined: number;
@@ -63,7 +68,7 @@ export interface ListNode {
   readonly item: Node;
 }
 
-export interface RecordNode {
+export interface RecordNode extends Identified {
   readonly kind: "record";
   readonly type: DataType;
   readonly defined: number;
@@ -123,9 +128,13 @@ export function readSchema(structs: readonly Struct[]): ParquetSchema {
 }
 
 function fieldNode(element: Element, parent: Levels): Node {
-  if (element.repetition === Repetition.repeated) return listNode(parent, (levels) => valueNode(element, levels));
   const optional = Number(element.repetition === Repetition.optional);
-  return valueNode(element, { defined: parent.defined + optional, depth: parent.depth });
+  const node =
+    element.repetition === Repetition.repeated
+      ? listNode(parent, (levels) => valueNode(element, levels))
+      : valueNode(element, { defined: parent.defined + optional, depth: parent.depth });
+  const fieldId = element.struct.number(SchemaElement.fieldId);
+  return fieldId === undefined ? node : { ...node, fieldId };
 }
 
 function listNode({ defined, depth }: Levels, makeItem: (levels: Levels) => Node): ListNode {

@@ -7,6 +7,19 @@ import * as assert from "uvu/assert";
 import type { TaskReport } from "../../../../runtime/exec/backend.js";
 import { type Client, fromColumns, type Progress } from "../../../../stdlib/index.js";
 import { assertSeeds } from "../../../differential/runner.js";
+import {
+  add,
+  dataFile,
+  deleting,
+  field,
+  linesOf,
+  logName,
+  metaData,
+  protocol,
+  storedVector,
+  vectorBytes,
+} from "../../../stdlib/connectors/delta/tables.js";
+import { put } from "../../../stdlib/connectors/files/support.js";
 import { checkAnalyzed } from "../../../stdlib/monitor/analyzed.js";
 import { failLoudly } from "../../../support/hooks.js";
 import { explainOf, failureOf, queryOf, rowsOf } from "../../../support/queries.js";
@@ -145,6 +158,31 @@ test("workers write and read every format", async () => {
     await rowsOf(`from ${rows} | write(${file})`, { client });
     assert.equal(await rowsOf(`from ${file}`, { client }), await rowsOf(`from ${rows}`), format);
   }
+});
+
+test("workers merge into a Parquet folder", async () => {
+  const folderOfParts = JSON.stringify(`${folder}/merged/`);
+  const merge = (rows: string, partitionSize?: number) =>
+    rowsOf(`from ${rows} | write(parquet(${folderOfParts}, partition_by: [k]), mode: "merge", key: [i])`, {
+      client,
+      partitionSize,
+    });
+  await merge("range(50000, partitions: 3) | derive(k = i % 2)");
+  const [[, rows]] = await merge("range(20000, partitions: 2) | select(i = 3 * i, k = 2)", 100_000);
+  const counts = await rowsOf(`from parquet(${folderOfParts}) | groupby(k) | agg(n = count()) | sort(k)`, { client });
+  assert.equal([rows, counts.join(" ")], [20000, "0,16666 1,16667 2,20000"]);
+});
+
+test("workers read a Delta table, with both kinds of deletion vector", async () => {
+  const { name, content, deletionVector } = storedVector(vectorBytes([0]), 1);
+  const adds = [add("a.parquet", { deletionVector }), add("b.parquet", deleting(1))];
+  put(
+    `${folder}/delta/${logName(0)}`,
+    linesOf([protocol("deletionVectors"), metaData([field("id", "integer")]), ...adds]),
+  );
+  put(`${folder}/delta/${name}`, content);
+  for (const file of ["a", "b"]) put(`${folder}/delta/${file}.parquet`, dataFile({ id: [1, 2] }));
+  assert.equal(await rowsOf(`from delta(${JSON.stringify(`${folder}/delta`)})`, { client }), [[2], [1]]);
 });
 
 test("each collection's run is measured, and tied to its lines", () => checkAnalyzed(client));

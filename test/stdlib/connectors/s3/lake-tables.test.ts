@@ -1,6 +1,18 @@
 import { deepStrictEqual, ok, rejects } from "node:assert";
 import { test } from "uvu";
 import { listFiles } from "../../../../runtime/io/listing.js";
+import { rowsOf } from "../../../support/queries.js";
+import {
+  add,
+  dataFile,
+  field,
+  linesOf,
+  logName,
+  metaData,
+  protocol,
+  storedVector,
+  vectorBytes,
+} from "../delta/tables.js";
 import { MockS3, refusal } from "./mock.js";
 
 const LOGS = {
@@ -30,6 +42,21 @@ test("no folder or glob on S3 gives the files of a table", async () => {
     }
     deepStrictEqual(await namesOf("lake/*/b.parquet"), ["s3://b/lake/plain/b.parquet"]);
   }
+});
+
+test("a Delta table is read through its log, which spares the requests for other files", async () => {
+  const { name, content, deletionVector } = storedVector(vectorBytes([0]), 1);
+  const actions = [
+    protocol("deletionVectors"),
+    metaData([field("id", "integer")]),
+    add("s3a://b/t/a%20b.parquet", { deletionVector }),
+    add("file:/local.parquet", { stats: { minValues: { id: 10 } } }),
+  ];
+  s3.put(`t/${logName(0)}`, linesOf(actions));
+  s3.put("t/a b.parquet", Buffer.from(dataFile({ id: [1, 2] })));
+  s3.put(`t/${name}`, content);
+  deepStrictEqual(await rowsOf('from "s3://b/t" | filter(id < 10)'), [[2]]);
+  await rejects(rowsOf('from delta("s3://b/t/")'), /another kind of storage/);
 });
 
 test("folders above that may not be listed count as no table", async () => {

@@ -138,6 +138,14 @@ test("folders take all four modes, and a failed run changes nothing", async () =
   ]);
 });
 
+test("a merge replaces parts under their own names", async () => {
+  const merge = (rows: string) =>
+    rowsOf(`from rows([${rows}]) | write(parquet("s3://data/m/", partition_by: [k]), mode: "merge", key: [id])`);
+  await merge('{id: 1, k: "a/b"}, {id: 2, k: "a/b"}, {id: 3, k: "c"}');
+  await Promise.all([merge('{id: 1, k: "d"}'), merge('{id: 3, k: "d"}')]);
+  deepStrictEqual((await rowsOf('from "s3://data/m/" | sort(id)')).join(" "), "1,d 2,a/b 3,d");
+});
+
 test("text is written and read too", async () => {
   await write("range(5, partitions: 2)", 'csv("s3://data/text/a.csv.gz")');
   await write("range(1)", 'csv("s3://data/text/a.csv.gz")', "append");
