@@ -1,4 +1,7 @@
-/** Finds the secrets in addresses of any scheme, the login and the query, in any text that tdq shows or saves. */
+/**
+ * Finds secrets in any text that tdq shows or saves: the login and the query of an address of any scheme, and the values
+ * that programs have taken from the environment.
+ */
 
 /** Also with slashes that JSON escaped, and with one that a slip or a path's normalization lost. */
 const SCHEME = /(?<![a-z\d+.-])(?:[a-z][a-z\d+.-]{0,30}:\\?\/\\?\/|https?:\/)/gi;
@@ -17,6 +20,10 @@ const MAX_LOGIN_LENGTH = 4096;
 /** A string that is to be joined to an address: `"?a=1"`, `"/x.csv?a=1"`, `"&a=1"`, `"a=1&b=2"` or `"sig=1"`. */
 const LONE_QUERY =
   /((?:^|["'`])(?:(?=(?:sig|[\w-]*(?:signature|token))=|[\w-]+=[^\s"'`&]*&[\w-]+=)|[\w./%=~-]*[?&]))([\w.%-]+=[^\s"'`\\]+)/gi;
+
+/** A string in PostgreSQL's other form of address, `"host=… password=…"`. */
+const LOGIN_PAIRS = /"(?:host|port|user|dbname|password|sslmode) ?=(?!=)/;
+const PASSWORD_PAIR = /((?:^|[\s"'])password ?=(?!=) ?)('(?:[^'\\\n]|\\+.)*'?|(?:[^\s"\\]|\\+.)+)/g;
 
 /** An address ends with the quote that opened it, or else at a space. */
 const ENDS: Readonly<Record<string, RegExp>> = { '"': /(?:[^"\\\r\n]|\\.?)*/y, "'": /[^'\r\n]*/y, "`": /[^`\r\n]*/y };
@@ -44,7 +51,39 @@ function secretsAt(text: string, scheme: string, start: number, endFrom: (positi
 
 /** Puts a `*` for each character of a secret, so that all places in the text stay as they are. */
 export function hideSecrets(text: string): string {
-  return hideInAddresses(text).replace(LONE_QUERY, (_, lead: string, query: string) => lead + "*".repeat(query.length));
+  const afterLead = (_: string, lead: string, secret: string): string => lead + stars(secret);
+  const shown = hideInAddresses(text).replace(LONE_QUERY, afterLead);
+  return hideValues(text, LOGIN_PAIRS.test(text) ? shown.replace(PASSWORD_PAIR, afterLead) : shown);
+}
+
+function stars(secret: string): string {
+  return "*".repeat(secret.length);
+}
+
+const secretValues = new Map<string, RegExp>();
+const [SHORT_VALUE, LONG_VALUE] = [4, 16];
+
+/** From now on, this thread hides a value as it stands, and as JSON and SQL quote it. */
+export function keepSecret(value: string): void {
+  if (value === "" || secretValues.has(value)) return;
+  const plain = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const patterns = [JSON.stringify(value).slice(1, -1), value.replaceAll("'", "''"), value].map((form) => {
+    // A short value also occurs by chance, and a message may cut a long one short.
+    if (form.length < SHORT_VALUE) return `(?<=["'])${plain(form)}(?=["'])`;
+    if (form.length < LONG_VALUE) return `(?<![A-Za-z\\d])${plain(form)}(?![A-Za-z\\d])`;
+    return `${plain(form)}|${plain(form.slice(0, LONG_VALUE))}.{0,${form.length}}?(?=…)`;
+  });
+  secretValues.set(value, new RegExp(patterns.join("|"), "gs"));
+}
+
+/** Values are looked for in the `original` text, since hiding a login within one would disguise the rest of it. */
+function hideValues(original: string, shown: string): string {
+  let result = shown;
+  for (const pattern of secretValues.values()) {
+    for (const { 0: found, index } of original.matchAll(pattern))
+      result = result.slice(0, index) + stars(found) + result.slice(index + found.length);
+  }
+  return result;
 }
 
 function hideInAddresses(text: string): string {
@@ -77,7 +116,7 @@ export function hideSecretsInError(error: unknown, seen = new Set<unknown>()): v
   if (!(error instanceof Error) || seen.has(error)) return;
   seen.add(error);
   // Node's own errors quote what they refused in the last two.
-  for (const field of ["stack", "message", "input", "path"]) {
+  for (const field of ["stack", "message", "hint", "input", "path"]) {
     const text: unknown = Reflect.get(error, field);
     if (typeof text === "string" && hideSecrets(text) !== text) Reflect.set(error, field, hideSecrets(text));
   }

@@ -29,6 +29,6 @@ export {
   udf,
 } from "./frame/user-functions.js";
 export type { DateOnly, Decimal, Duration, RowOf, SchemaSpec, TypeSpec, UnknownRow } from "./frame/value-types.js";
-export { column, literal, scalar } from "./frame/values.js";
+export { column, env, literal, scalar } from "./frame/values.js";
 export { type Delayed, delayed } from "./tasks/delayed.js";
 export { fromDelayed } from "./tasks/to-frame.js";

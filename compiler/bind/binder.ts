@@ -15,6 +15,8 @@ export interface Inspected {
   host(table: HostTable): Source | undefined;
   callee?(callee: object): UserDefinition | undefined;
   module?(request: ImportRequest): Imported | undefined;
+  /** Undefined if the environment has no such variable. */
+  variable?(name: string): string | undefined;
 }
 
 /** Lets an editor see what binding finds, also in a program that has errors. */

@@ -8,7 +8,7 @@ import { namesOf, type SortKey, type WindowCall } from "../plan/plan.js";
 import type { CallSyntax, Name, Syntax } from "../syntax/ast.js";
 import { type Call, expandFunction, readCall, refuseRepeats } from "./arguments.js";
 import { type Binder, type Closure, type Environment, type Relation, readable } from "./binder.js";
-import { bindOver, bindScalarTable, SPECIAL_FORMS } from "./special-forms.js";
+import { bindOver, bindScalarTable, bindVariableOfEnvironment, SPECIAL_FORMS } from "./special-forms.js";
 import { userFunction } from "./user-functions.js";
 
 /** What an expression can use where it stands. */
@@ -220,6 +220,7 @@ function bindCall(binder: Binder, syntax: CallSyntax, env: Environment, scope: S
   const users = userFunction(binder, syntax, env, scope);
   if (!users && name === "over") return bindOver(binder, syntax, env, scope);
   if (!users && name === "scalar") return bindScalarTable(binder, syntax, env, scope);
+  if (!users && name === "env") return bindVariableOfEnvironment(binder, syntax, env);
   if (!users && name === "desc")
     problems.fail("misplaced-desc", "`desc` belongs around a whole key of `sort` or `order:`", span);
 

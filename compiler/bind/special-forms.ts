@@ -1,7 +1,7 @@
-/** Calls that aren't functions of values: they take a table, an unevaluated call or a sort key. */
+/** Calls that aren't functions of values: they take a table, an unevaluated call or a sort key, or read the environment. */
 
 import type { Frame } from "../../runtime/operators/window/frames.js";
-import { type DataType, formatType, INT, isNumeric } from "../../runtime/vector/types.js";
+import { type DataType, formatType, INT, isNumeric, STRING } from "../../runtime/vector/types.js";
 import { compareValues, type Exact, type Value } from "../../runtime/vector/value.js";
 import type { AggregateFunction, Documented, WindowFunction } from "../codegen/functions.js";
 import { canFail, type Expr, type LiteralExpr, literal } from "../plan/expr.js";
@@ -19,7 +19,7 @@ import {
   type RowScope,
   type Scope,
 } from "./expression.js";
-import { choiceOption, constantOf, countOf, countOption, distanceOf, distanceType, exactly } from "./options.js";
+import { choiceOption, constantOf, countOf, countOption, distanceOf, distanceType, exactly, stringOf } from "./options.js";
 import { userFunction } from "./user-functions.js";
 
 export const SPECIAL_FORMS = {
@@ -42,6 +42,12 @@ export const SPECIAL_FORMS = {
     summary: "Sorts by a key from its greatest value down.",
     arity: [1, 1],
   },
+  env: {
+    name: "env",
+    signature: "env(name)",
+    summary: "An environment variable, as a constant string. Errors, plans and reports hide its value.",
+    arity: [1, 1],
+  },
 } as const satisfies Record<string, CallShape & Documented>;
 
 export function bindScalarTable(binder: Binder, syntax: CallSyntax, env: Environment, { extras }: Scope): Expr {
@@ -49,6 +55,14 @@ export function bindScalarTable(binder: Binder, syntax: CallSyntax, env: Environ
   if (!extras)
     return binder.problems.fail("not-constant", "a constant is needed here, so `scalar` can't be used", span);
   return extras.scalar(items[0], span);
+}
+
+export function bindVariableOfEnvironment(binder: Binder, syntax: CallSyntax, env: Environment): Expr {
+  const { items, fail } = readCall(binder, syntax, env, SPECIAL_FORMS.env);
+  const name = stringOf(binder, "the variable's name", items[0]);
+  const value = binder.inspected.variable?.(name);
+  if (value !== undefined) return literal(STRING, value);
+  return fail("unset-variable", `the environment variable ${name} is not set`, "export it before the run");
 }
 
 export function bindSortKeys(call: Call, keys: readonly Closure[], scope: RowScope): (SortKey & { type: DataType })[] {

@@ -6,10 +6,10 @@ import type { WriteDriver } from "../../compiler/lower/connector.js";
 import type { Stage } from "../../compiler/lower/stage.js";
 import type { Plan } from "../../compiler/verbs/index.js";
 import { outputsOfPlans } from "../../compiler/verbs/outputs.js";
-import type { Diagnostic, RunError } from "../../runtime/errors.js";
+import { type Diagnostic, RunError } from "../../runtime/errors.js";
 import type { Backend, TaskFuture } from "../../runtime/exec/backend.js";
 import { type Participant, transact, type Written } from "../../runtime/io/commit/transaction.js";
-import { hideSecretsIn } from "../../runtime/secrets.js";
+import { hideSecretsIn, hideSecretsInError } from "../../runtime/secrets.js";
 import { type Client, defaultClient } from "./client.js";
 import { Execution } from "./execution.js";
 import { Inspector } from "./inspector.js";
@@ -63,6 +63,8 @@ export async function settle<Result>(
       execution.close();
       if ((await job.inspector.revise(error)) || (await validateSources(job, error, attempt))) continue;
       attempt?.provisionalWarnings.forEach(job.warn);
+      // Workers don't know which values came from the environment.
+      if (error instanceof RunError) hideSecretsInError(error);
       throw error;
     }
   }

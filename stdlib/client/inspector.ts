@@ -11,6 +11,7 @@ import { nodesOf, rewritePlan } from "../../compiler/verbs/common/plans.js";
 import type { Plan } from "../../compiler/verbs/index.js";
 import type { Outputs } from "../../compiler/verbs/outputs.js";
 import { type Diagnostic, RunError, type Span } from "../../runtime/errors.js";
+import { keepSecret } from "../../runtime/secrets.js";
 import { catalog, fileTypes } from "../catalog.js";
 import type { Recipe } from "../udf/recipe.js";
 
@@ -62,6 +63,7 @@ export class Inspector {
         host: table,
         callee: (recipe) => this.functions.callee(recipe, ask),
         module: (request) => this.functions.module(request, ask),
+        variable: secretVariable,
       };
       const bound = await paced(bind(queries, { catalog, inspected, observer }), this.context.signal);
       const result = { ...bound, diagnostics: [...warnings, ...bound.diagnostics] };
@@ -116,6 +118,12 @@ function at<Result>(span: Span | undefined, work: Promise<Result>): Promise<Resu
     if (error instanceof RunError) error.span ??= span;
     throw error;
   });
+}
+
+function secretVariable(name: string): string | undefined {
+  const value = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
+  if (value !== undefined) keepSecret(value);
+  return value;
 }
 
 export async function inspectSource(request: SourceRequest, context: InspectContext): Promise<Source> {

@@ -1,5 +1,5 @@
 import type { Query } from "../client/query.js";
-import { builderFunction, callOf, columnSyntax, positional, toSyntax } from "./expression/expression.js";
+import { builderFunction, callOf, callWith, columnSyntax, positional, toSyntax } from "./expression/expression.js";
 import type { AnyInput, Expr, ValueOf } from "./expression/types.js";
 import { tableSyntax } from "./verbs/arguments.js";
 
@@ -11,6 +11,9 @@ export const literal: <Value extends AnyInput>(value: Value) => Expr<ValueOf<Val
 
 /** A column that the row type doesn't know. Its type is taken on trust. */
 export const column: <Value = unknown>(name: string) => Expr<NoInfer<Value>> = builderFunction("column", columnSyntax);
+
+/** An environment variable, read when the frame is computed. Errors, plans and reports hide its value. */
+export const env: (name: string) => Expr<string> = builderFunction("env", (name: unknown) => callWith("env", [name]));
 
 /** The one cell of a frame: null if it has no rows, and an error if it has several. */
 export const scalar: <Row>(frame: Query<Row>) => Expr<Row[keyof Row] | null> = builderFunction(
