@@ -116,6 +116,12 @@ const operators = {
   scanParquetChecked: bounded(fileOperators.scanParquetChecked),
   scanParquet: bounded(lazily(async () => (await import("./formats/parquet/read/scan.js")).parquetScan(makeSelector))),
 
+  // Databases
+  scanPostgres: lazily(async () => (await import("./formats/postgres/scan.js")).scanPostgres),
+  stagePostgres: lazily(async () => (await import("./formats/postgres/stage.js")).stagePostgres),
+  scanSqlite: lazily(async () => (await import("./formats/sqlite/operators.js")).scanSqlite),
+  stageSqlite: lazily(async () => (await import("./formats/sqlite/operators.js")).stageSqlite),
+
   // Delayed calls and actors
   callFunction: lazily(async () => (await import("./tasks/call.js")).callFunction),
   assembleArray: lazily(async () => (await import("./tasks/values.js")).assembleArray),

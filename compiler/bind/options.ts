@@ -96,6 +96,17 @@ export function stringsOf(binder: Binder, what: string, closure: Closure): strin
   return refuse(binder, what, closure, "a string or a list of strings", constant);
 }
 
+/** The items of a list that is written out need not have one type. */
+function constantsOf(binder: Binder, what: string, closure: Closure): LiteralExpr[] {
+  const { syntax, env } = resolve(closure);
+  if (syntax.kind === "list")
+    return binder.problems.each(syntax.items, (item) => constantOf(binder, { syntax: item, env }));
+  const constant = constantOf(binder, closure);
+  const { type, value } = constant;
+  if (type.kind !== "list" || value === null) return refuse(binder, what, closure, "a list", constant);
+  return (value as Value[]).map((item) => literal(type.item, item));
+}
+
 export function numberOf(
   binder: Binder,
   what: string,
@@ -159,6 +170,7 @@ export function distanceOf(
 function optionValue(binder: Binder, option: string, closure: Closure, kind: OptionKind): OptionValue {
   const what = `\`${option}:\``;
   if (kind === "schema") return bindSchema(binder, closure);
+  if (kind === "constants") return constantsOf(binder, what, closure);
   if (kind === "string") return stringOf(binder, what, closure);
   if (kind === "strings") return stringsOf(binder, what, closure);
   if (kind === "count") return countOf(binder, what, closure);

@@ -19,6 +19,7 @@ import {
   countOption,
   numberOf,
   optionValues,
+  stringOf,
   stringsOf,
   typedValue,
 } from "./options.js";
@@ -200,15 +201,18 @@ function locationsOf(binder: Binder, closure: Closure, noun: Connector["location
   return binder.problems.fail("bad-value", `the ${noun} is empty`, closure.syntax.span, hint);
 }
 
+/** The one location of a source or a target, which is empty if it is left out. */
+export function locationOf({ binder, items: [given] }: Call, noun: Connector["location"]): string {
+  return given ? stringOf(binder, `the ${noun}`, given) : "";
+}
+
 function bindConnector(binder: Binder, connector: Connector, syntax: CallSyntax, env: Environment): Source {
-  const { name, signature, location, options } = connector;
-  const call = readCall(binder, syntax, env, { signature, arity: [1, 1], options: Object.keys(options) });
-  const locations = locationsOf(
-    binder,
-    call.items[0],
-    location,
-    location === "path" ? PATH_HINT : `write \`${signature}\``,
-  );
+  const { name, signature, location, isLocationOptional, options } = connector;
+  const arity = [isLocationOptional ? 0 : 1, 1] as const;
+  const call = readCall(binder, syntax, env, { signature, arity, options: Object.keys(options) });
+  const locations = isLocationOptional
+    ? [locationOf(call, location)]
+    : locationsOf(binder, call.items[0], location, location === "path" ? PATH_HINT : `write \`${signature}\``);
   const request = { connector: name, locations, options: optionValues(call, options), span: call.span };
   return binder.inspected.file(request) ?? binder.problems.abandon();
 }

@@ -19,7 +19,16 @@ import {
   type RowScope,
   type Scope,
 } from "./expression.js";
-import { choiceOption, constantOf, countOf, countOption, distanceOf, distanceType, exactly, stringOf } from "./options.js";
+import {
+  choiceOption,
+  constantOf,
+  countOf,
+  countOption,
+  distanceOf,
+  distanceType,
+  exactly,
+  stringOf,
+} from "./options.js";
 import { userFunction } from "./user-functions.js";
 
 export const SPECIAL_FORMS = {

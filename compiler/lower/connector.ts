@@ -4,7 +4,7 @@ import type { CommitDriver, Participant, WriteMode } from "../../runtime/io/comm
 import type { Batch } from "../../runtime/vector/column.js";
 import type { Schema } from "../../runtime/vector/types.js";
 import type { Documented, FunctionCatalog } from "../codegen/functions.js";
-import type { Expr } from "../plan/expr.js";
+import type { Expr, LiteralExpr } from "../plan/expr.js";
 import type { PlanNode, Scan, Write } from "../plan/plan.js";
 import type { Source, Target } from "../plan/source.js";
 import type { LowerContext } from "./context.js";
@@ -12,11 +12,12 @@ import type { Flow } from "./flow.js";
 
 /**
  * What an option takes. The binder checks it, and hands over a string, a whole number from 0, a boolean,
- * an array of strings (one string is a list of one), a number of bytes, a `Schema`, or one of the listed strings.
+ * an array of strings (one string is a list of one), a number of bytes, a `Schema`, constants of any types,
+ * or one of the listed strings.
  */
-export type OptionKind = "string" | "count" | "bool" | "strings" | "size" | "schema" | readonly string[];
+export type OptionKind = "string" | "count" | "bool" | "strings" | "size" | "schema" | "constants" | readonly string[];
 
-export type OptionValue = string | number | boolean | readonly string[] | Schema;
+export type OptionValue = string | number | boolean | readonly string[] | Schema | readonly LiteralExpr[];
 
 export type Options = Readonly<Record<string, OptionValue>>;
 
@@ -49,6 +50,8 @@ export interface ResolveContext extends Pick<InspectContext, "signal"> {
 interface Endpoint extends Documented {
   /** What its first argument is. Only paths are watched, and kept apart from side outputs. */
   readonly location: "path" | "address";
+  /** It may be left out, and is then empty. */
+  readonly isLocationOptional?: boolean;
   readonly options: Readonly<Record<string, OptionKind>>;
 }
 
@@ -71,16 +74,24 @@ export interface Connector<Detail = unknown, Part = unknown> extends Endpoint {
   /** A provisional source with a new `id`, after a scan failed with a type conflict. `conflict` is the scan's report. */
   revise?(source: Source<Detail>, conflict: unknown): Promise<Source<Detail>>;
   /** Work that belongs on the client, before a scan runs. It gives the source to scan, with the same rows. */
-  beforeRun?(
-    scan: ScanOf<Detail>,
-    context: LowerContext,
-    run: (flow: Flow) => AsyncIterable<Batch>,
-  ): Promise<Source<Detail>>;
+  beforeRun?(scan: ScanOf<Detail>, context: LowerContext, client: ClientRun): Promise<Source<Detail>>;
   /** How its files are told from others, where the user names no connector, as in `from "a.csv"`. */
   readonly fileType?: FileType;
   /** The options that spell out what `inspect` detected, for `tdq schema`. */
   describe?(source: Source<Detail>): Options;
   readonly sink?: Sink;
+}
+
+/** What a connector can do on the client, as a run starts. */
+export interface ClientRun {
+  run(flow: Flow): AsyncIterable<Batch>;
+  /** Opens something once for each key, and closes it when the run has no more tasks. */
+  hold<Held extends Closable>(key: string, open: () => Promise<Held>): Promise<Held>;
+}
+
+export interface Closable {
+  /** It never fails. */
+  close(): Promise<void>;
 }
 
 /** What a connector can do itself, so that fewer rows leave it. */

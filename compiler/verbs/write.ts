@@ -1,6 +1,7 @@
 import type { WriteMode } from "../../runtime/io/commit/transaction.js";
 import { expand, readCall, requireOption } from "../bind/arguments.js";
-import { choiceOption, optionValues, stringOf } from "../bind/options.js";
+import { choiceOption, optionValues } from "../bind/options.js";
+import { locationOf } from "../bind/sources.js";
 import { optionNamesOf, type Sink } from "../lower/connector.js";
 import { withKeysChecked } from "../lower/merge-keys.js";
 import { labelled, listNames } from "../plan/print.js";
@@ -37,18 +38,19 @@ const write: Verb = {
     const sink = catalog.sinks.get(syntax.name.text);
     if (!sink) return problems.unknown("format", syntax.name.text, syntax.name.span, [...catalog.sinks.keys()]);
     const signature = `${sink.name}(${sink.location})`;
-    const inner = readCall(binder, syntax, env, { signature, arity: [1, 1], options: optionNamesOf(sink) });
+    const arity = [sink.isLocationOptional ? 0 : 1, 1] as const;
+    const inner = readCall(binder, syntax, env, { signature, arity, options: optionNamesOf(sink) });
     const mode = choiceOption(call, "mode", sink.modes) ?? sink.modes[0];
     const target: Target = {
       connector: sink.name,
-      location: stringOf(binder, `the ${sink.location}`, inner.items[0]),
+      location: locationOf(inner, sink.location),
       mode,
       key: mergeKey(call, input, mode),
       partitionBy: columnsOption(inner, input, "partition_by"),
       options: optionValues(inner, sink.options) as Target["options"],
     };
     const problem = sink.check?.(target);
-    if (problem) problems.fail(problem.code, problem.message, inner.items[0].syntax.span, problem.hint);
+    if (problem) problems.fail(problem.code, problem.message, (inner.items[0]?.syntax ?? syntax).span, problem.hint);
     const { plan } = input;
     const rows: Plan =
       sink.mostRows === undefined

@@ -183,10 +183,10 @@ function flush(descriptor: number): void {
   unless(hasCode("ERR_ACCESS_DENIED"), () => fs.fdatasyncSync(descriptor));
 }
 
-export function withDescriptor(path: string, flags: string, use: (descriptor: number) => void): void {
+export function withDescriptor<Result>(path: string, flags: string, use: (descriptor: number) => Result): Result {
   const descriptor = fs.openSync(path, flags);
   try {
-    use(descriptor);
+    return use(descriptor);
   } finally {
     fs.closeSync(descriptor);
   }

@@ -117,6 +117,8 @@ export async function runToEnd(attempt: Attempt, results: readonly Stage[]): Pro
       execution.close();
       throw error;
     }
+    // A commit could wait for a lock that one of the run's own reads stands in the way of.
+    if (participants.length > 0) await execution.closeOpened();
     return results.map((stage) => futures.splice(0, stage.partitions));
   };
   const report = (participant: Participant, written: Written): void => {

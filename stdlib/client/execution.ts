@@ -1,5 +1,6 @@
 import type { Compiler } from "../../compiler/compile.js";
 import { type Expansion, expand, type Part, toTaskGraph } from "../../compiler/graph/tasks.js";
+import type { Closable } from "../../compiler/lower/connector.js";
 import type { Stage } from "../../compiler/lower/stage.js";
 import { paced } from "../../compiler/pace.js";
 import type { Steps } from "../../compiler/steps.js";
@@ -26,6 +27,8 @@ export class Execution {
   private readonly held = new Map<string, TaskFuture>();
   /** The client's own partitions, which are sent when a graph first reads them. */
   private readonly supplies = new Map<string, () => readonly Page[]>();
+  /** What connectors keep open for the tasks' sake, such as a database's snapshot. */
+  private readonly opened = new Map<string, Promise<Closable>>();
   private readonly progress = { done: 0, total: 0 };
   private readonly waiters = new Set<(reason: unknown) => void>();
   private failure: { readonly reason: unknown } | undefined;
@@ -52,6 +55,18 @@ export class Execution {
   hold(future: TaskFuture): TaskFuture {
     this.held.set(future.key, future);
     return future;
+  }
+
+  keepOpen<Held extends Closable>(key: string, open: () => Promise<Held>): Promise<Held> {
+    this.check();
+    if (!this.opened.has(key)) this.opened.set(key, open());
+    return this.opened.get(key) as Promise<Held>;
+  }
+
+  async closeOpened(): Promise<void> {
+    const closing = [...this.opened.values()].map(async (held) => (await held).close());
+    this.opened.clear();
+    await Promise.allSettled(closing);
   }
 
   /** Starts the tasks for these partitions, and gives a future for each. */
@@ -124,6 +139,7 @@ export class Execution {
     this.options.signal?.removeEventListener("abort", this.abort);
     releaseAll(this.claims);
     this.claims.clear();
+    void this.closeOpened();
   }
 
   private claim(future: TaskFuture): TaskFuture {

@@ -3,7 +3,7 @@ import type { BindObserver } from "../../compiler/bind/binder.js";
 import { type Bound, Compiler, CULL_PARTITIONS } from "../../compiler/compile.js";
 import { CompileError } from "../../compiler/diagnostics.js";
 import { partsOf } from "../../compiler/graph/tasks.js";
-import type { PendingWrite } from "../../compiler/lower/connector.js";
+import type { ClientRun, PendingWrite } from "../../compiler/lower/connector.js";
 import { lowerContext } from "../../compiler/lower/context.js";
 import type { Flow } from "../../compiler/lower/flow.js";
 import type { Stage } from "../../compiler/lower/stage.js";
@@ -159,7 +159,7 @@ export class Planner {
     if (!this.execution) return { queries, tables, owners, plan: optimized.plan };
     this.execution.estimatedBytes += workOf(optimized.plan);
     if (!this.job.inspector.functions.isEmpty) needsThreads(this.execution);
-    const whole = await this.prepareSources(optimized.plan, this.execution);
+    const whole = await this.execution.wait(this.prepareSources(optimized.plan, this.execution));
     const plan = await resolveTakes(whole, this.compiler, this.execution);
     if (plan !== whole) this.physicalRules.add(CULL_PARTITIONS);
     return { queries, tables, owners, plan };
@@ -170,8 +170,9 @@ export class Planner {
     const { compiler } = this;
     const run = (flow: Flow): AsyncIterable<Batch> => rowsOfFlow(flow, compiler, execution);
     const context = { ...lowerContext(catalog, compiler.settings), estimate };
+    const client: ClientRun = { run, hold: (key, open) => execution.keepOpen(key, open) };
     return replaceSources(root, (scan) =>
-      catalog.connectors.get(scan.source.connector)?.beforeRun?.(scan, context, run),
+      catalog.connectors.get(scan.source.connector)?.beforeRun?.(scan, context, client),
     );
   }
 

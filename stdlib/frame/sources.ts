@@ -8,8 +8,11 @@ import type { ExcelOptions } from "../connectors/excel/format.js";
 import type { TextOptions } from "../connectors/files/options.js";
 import type { JsonOptions } from "../connectors/json/format.js";
 import type { ParquetOptions } from "../connectors/parquet/format.js";
+import type { PostgresOptions } from "../connectors/postgres/options.js";
+import type { SqlOptions } from "../connectors/sql/options.js";
 import { locatedCall } from "../udf/call-site.js";
 import { callWith, Expression, optionArguments } from "./expression/expression.js";
+import type { Expr } from "./expression/types.js";
 import { Frame } from "./frame.js";
 import type { RowOf, SchemaSpec, UnknownRow } from "./value-types.js";
 import { columnArguments, valueArguments } from "./verbs/arguments.js";
@@ -56,6 +59,12 @@ export const excel: FileBuilder<ExcelOptions> = connector("excel");
 
 /** A Delta Lake table, to read: `delta("lake/orders", { version: 3 })`. */
 export const delta: FileBuilder<DeltaOptions, string> = connector("delta");
+
+/** A table or a query of PostgreSQL. What the address leaves out, which can be all, comes from the `PG*` variables. */
+export const postgres: FileBuilder<PostgresOptions, string | Expr<string>> = connector("postgres");
+
+/** A table or a query of an SQLite database. */
+export const sqlite: FileBuilder<SqlOptions, string | Expr<string>> = connector("sqlite");
 
 /** Lines of text, without their line ends. */
 export const text: <Row = { line: string }>(path: Paths, options?: TextOptions) => Frame<NoInfer<Row>> =

@@ -14,7 +14,7 @@ export interface Written {
   readonly bytes?: number;
 }
 
-/** What the driver of a run lends to a participant that prepares. */
+/** What the driver of a run lends to a participant. */
 export interface CommitDriver {
   readonly signal?: AbortSignal;
 }
@@ -30,7 +30,7 @@ export interface Participant<Driver extends CommitDriver = CommitDriver> {
   /** The same for all spellings of a target. That of a target within another starts with the other's. */
   place(): string;
   /** Before any task runs: refuses a target that can't be written, and makes room for staging. */
-  begin(together: readonly Participant[]): Promise<void>;
+  begin(together: readonly Participant[], driver: Driver): Promise<void>;
   /** After all tasks of the run: locks the target, and does all that can be done without touching it. */
   prepare(driver: Driver): Promise<void>;
   /** Gives nothing only if what it writes has no rows, as an array has none. */
@@ -49,7 +49,7 @@ export async function transact<Result, Driver extends CommitDriver>(
   const inOrder = checkApart(writes);
   try {
     for (const write of writes) {
-      await write.begin(writes);
+      await write.begin(writes, driver);
       await pauseIfDue();
     }
     const result = await work();

@@ -2,7 +2,14 @@
 
 import { contentHashInSteps } from "../../../compiler/content-hash.js";
 import { nearestName } from "../../../compiler/diagnostics.js";
-import type { Connector, InspectContext, ScanOf, SourceRequest, Split } from "../../../compiler/lower/connector.js";
+import type {
+  ClientRun,
+  Connector,
+  InspectContext,
+  ScanOf,
+  SourceRequest,
+  Split,
+} from "../../../compiler/lower/connector.js";
 import type { LowerContext } from "../../../compiler/lower/context.js";
 import { type Flow, makeFlow } from "../../../compiler/lower/flow.js";
 import { pickColumns } from "../../../compiler/lower/ordering.js";
@@ -15,7 +22,6 @@ import type { Steps } from "../../../compiler/steps.js";
 import { RunError } from "../../../runtime/errors.js";
 import { REJECT_SCHEMA, REJECTS } from "../../../runtime/formats/rejects.js";
 import { absolutePath, publicName, schemeOf } from "../../../runtime/io/paths.js";
-import type { Batch } from "../../../runtime/vector/column.js";
 import { type Field, findColumn, formatName, type Schema } from "../../../runtime/vector/types.js";
 import { callOperator } from "../../../runtime/worker.js";
 import type { FileContents, FileFormat, FilePart, FileScan, FileSet, FormatReader } from "./format.js";
@@ -226,7 +232,7 @@ function writeRejects(node: ScanOf<FileDetail>, context: LowerContext): Flow {
 async function beforeRun(
   node: ScanOf<FileDetail>,
   context: LowerContext,
-  run: (flow: Flow) => AsyncIterable<Batch>,
+  { run }: ClientRun,
 ): Promise<Source<FileDetail>> {
   const source: Source<FileDetail> = node.source;
   const { set } = source.detail;

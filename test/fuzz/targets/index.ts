@@ -2,6 +2,7 @@ import type { Target } from "../trial.js";
 import { ARRAY_TARGETS } from "./arrays.js";
 import { CODEC_TARGETS } from "./codecs.js";
 import { COLUMNAR_TARGETS } from "./columnar.js";
+import { DATABASE_TARGETS } from "./databases.js";
 import { DELTA_TARGETS } from "./delta.js";
 import { LANGUAGE_TARGETS } from "./language.js";
 import { RECORD_TARGETS } from "./records.js";
@@ -18,6 +19,7 @@ export const TARGETS: readonly (readonly [name: string, target: Target])[] = Obj
   ...LANGUAGE_TARGETS,
   ...ARRAY_TARGETS,
   ...RECORD_TARGETS,
+  ...DATABASE_TARGETS,
   ...TRANSPORT_TARGETS,
   ...WORKBOOK_TARGETS,
 });

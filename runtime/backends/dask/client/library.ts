@@ -24,7 +24,7 @@ export function installedFiles(part: "glue" | "worker"): Files {
 /** A smaller kernel travels with each of its tasks. A larger one is fetched, once by each worker. */
 const INLINE_KERNEL_BYTES = 8192;
 /** tdq's optional packages that still work when they are bundled. The others must be installed on the workers. */
-const PORTABLE_PACKAGES = ["@aws-sdk/client-s3", "zarrita"];
+const PORTABLE_PACKAGES = ["@aws-sdk/client-s3", "pg", "zarrita"];
 
 /** All the code that workers may fetch from this client. They can't ask for any other file. */
 export class Library {

@@ -1,0 +1,103 @@
+/** Staged parts beside the database, and the transaction that publishes them. */
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { declarationOf } from "../../../runtime/formats/sqlite/cells.js";
+import { PART_FILE } from "../../../runtime/formats/sqlite/operators.js";
+import { discardStaging, sweepStaging } from "../../../runtime/io/commit/staging.js";
+import { attempt } from "../../../runtime/io/local.js";
+import { keepInUse } from "../../../runtime/io/owner.js";
+import type { Connection } from "../../../runtime/io/sqlite/connection.js";
+import { type DatabaseFile, openPrivate, openReader, openWriter } from "../../../runtime/io/sqlite/open.js";
+import { quoteName } from "../sql/names.js";
+import type { Database, Table } from "../sql/publication.js";
+import type { SqliteWrite } from "./connector.js";
+import { describeTable } from "./tables.js";
+
+export class SqliteDatabase implements Database<SqliteWrite> {
+  private writer: Connection | undefined;
+  /** Each staging folder, and how to stop showing that it is in use. */
+  private readonly folders = new Map<string, () => void>();
+
+  constructor(
+    private readonly file: DatabaseFile,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  async describe({ table, label }: SqliteWrite): Promise<Table | undefined> {
+    if (this.writer) return describeTable(this.writer, table, label);
+    if (!fs.existsSync(this.file.path)) return undefined;
+    const reader = await openReader(this.file, this.check);
+    try {
+      return describeTable(reader, table, label);
+    } catch (error) {
+      // It is described again under the lock.
+      if (reader.isOutdated()) return undefined;
+      throw error;
+    } finally {
+      reader.close();
+    }
+  }
+
+  async stage({ folder }: SqliteWrite): Promise<void> {
+    const action = `stage rows beside ${this.file.name}`;
+    attempt(action, () => fs.mkdirSync(dirname(folder), { recursive: true }));
+    await sweepStaging(dirname(folder));
+    attempt(action, () => fs.mkdirSync(folder, { mode: 0o700 }));
+    this.folders.set(folder, keepInUse(folder));
+  }
+
+  /** A transaction can have only a few databases attached, so all parts are first gathered in one. */
+  async begin(writes: readonly SqliteWrite[]): Promise<number[]> {
+    const path = join(writes[0].folder, "gathered");
+    const gathered = await openPrivate(path);
+    let counts: number[];
+    try {
+      counts = writes.map((write) => gather(gathered, write));
+    } finally {
+      gathered.close();
+    }
+    this.writer = await openWriter(this.file, path, this.check);
+    return counts;
+  }
+
+  async create({ target, staged, schema, key }: SqliteWrite): Promise<void> {
+    const columns = schema.map(({ name, type }) => `${quoteName(name)} ${declarationOf(type)}`);
+    const primaryKey = key.length > 0 ? [`PRIMARY KEY (${key.map(quoteName).join(", ")})`] : [];
+    await this.rows(`CREATE TABLE ${target} (${[...columns, ...primaryKey].join(", ")})`);
+    await this.rows(`INSERT INTO ${target} SELECT * FROM ${staged}`);
+  }
+
+  async rows(statement: string): Promise<unknown[][]> {
+    return (this.writer as Connection).rows(statement);
+  }
+
+  /** SQLite has no way to run its deferred checks early. */
+  async finish(): Promise<void> {}
+
+  async commit(): Promise<void> {
+    this.writer?.exec("COMMIT");
+  }
+
+  async close(): Promise<void> {
+    this.writer?.close();
+    for (const [folder, release] of this.folders) {
+      release();
+      await discardStaging(folder).catch(() => undefined);
+    }
+  }
+
+  private readonly check = (): void => this.signal?.throwIfAborted();
+}
+
+/** Moves a write's parts into one table, in the order of their partitions, and gives its number of rows. */
+function gather(gathered: Connection, { folder, stagedTable, schema }: SqliteWrite): number {
+  gathered.exec(`CREATE TABLE ${stagedTable} (${schema.map(({ name }) => quoteName(name)).join(", ")})`);
+  const parts = fs.readdirSync(folder).filter((name) => PART_FILE.test(name));
+  const attach = gathered.prepare("ATTACH ? AS piece");
+  for (const name of parts.sort((a, b) => Number.parseInt(a, 10) - Number.parseInt(b, 10))) {
+    attach([join(folder, name)]);
+    gathered.exec(`INSERT INTO ${stagedTable} SELECT * FROM piece.part; DETACH piece`);
+    fs.rmSync(join(folder, name));
+  }
+  return Number(gathered.rows(`SELECT count(*) FROM ${stagedTable}`)[0][0]);
+}
