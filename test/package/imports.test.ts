@@ -9,7 +9,7 @@ const ORDER = Object.entries({
   runtime:
     "secrets errors sizes cores pause thresholds kernels vector keys exec io udf formats operators tasks array bag ml built-ins backends worker main",
   compiler:
-    "diagnostics content-hash post-order steps pace units syntax plan codegen lower graph bind verbs optimize explain typescript array compile",
+    "diagnostics steps pace content-hash post-order units syntax plan codegen lower graph bind verbs optimize explain typescript array compile",
   stdlib: "udf functions connectors catalog monitor client frame tasks bag array ml cli index",
 }).flatMap(([layer, parts]) => parts.split(" ").map((part) => `${layer}/${part}`));
 
