@@ -90,6 +90,20 @@ export function combinationsOf(input: RowsEstimate, names: readonly string[]): n
   return Math.min(combinations, input.rows);
 }
 
+/** The distinct values of some columns together. Those of one table with one domain are taken to draw on the same values. */
+export function distinctIn(columns: readonly ColumnEstimate[]): number {
+  const drawn = new Map<Origin, Map<number, number>>();
+  let total = 0;
+  for (const { origin, domain, distinct } of columns) {
+    const byDomain = drawn.get(origin) ?? new Map<number, number>();
+    const before = byDomain.get(domain) ?? 0;
+    const after = Math.min(before + distinct, Math.max(before, distinct, domain));
+    drawn.set(origin, byDomain.set(domain, after));
+    total += after - before;
+  }
+  return total;
+}
+
 function bytesOf(type: DataType, width = DEFAULT_WIDTH): number {
   const layout = layoutOf(type);
   if (layout === "number") return 8;

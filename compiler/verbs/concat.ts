@@ -5,7 +5,7 @@ import { unify } from "../bind/expression.js";
 import { compileError } from "../diagnostics.js";
 import { type Flow, makeFlow } from "../lower/flow.js";
 import { coalesce, oneAfterAnother, runsOf } from "../lower/partitions.js";
-import { columnFrom, columnOf } from "../plan/estimates.js";
+import { columnFrom, columnOf, distinctIn } from "../plan/estimates.js";
 import { columnRef, literal } from "../plan/expr.js";
 import { namesOf, type PlanNode } from "../plan/plan.js";
 import { keepAbove, type NodeDefinition, withWantedColumns } from "./common/node.js";
@@ -110,7 +110,7 @@ export const concatNode: NodeDefinition<Concat> = {
     const origin = { rows: parts.reduce((rows, part) => rows + part.rows, 0) };
     const columns = schema.map(({ name, type }) => {
       const pieces = parts.map((part) => columnOf(part, name));
-      const distinct = pieces.reduce((sum, piece) => sum + piece.distinct, 0);
+      const distinct = distinctIn(pieces);
       const width = pieces.reduce((widest, piece) => Math.max(widest, piece.width ?? 0), 0) || undefined;
       const guessed = pieces.some((piece) => piece.guessed);
       return [name, { ...columnFrom(type, origin, { distinct, width }), guessed }] as const;

@@ -55,6 +55,15 @@ test("two tables that extend one wide table don't see each other's columns", asy
   assert.is((await failureOf(`${both} from t | select(y)`)).code, "unknown-column");
 });
 
+test("a table that is appended to itself and reduced again isn't expected to grow", async () => {
+  for (const reduce of ["distinct()", "groupby(i) | agg(n = count()) | select(i)"]) {
+    const chain = (n: number) =>
+      `let t0 = from range(2) ${lines(n, (i) => `let t${i + 1} = from t${i} | concat(t${i}) | ${reduce}`)} from t${n}`;
+    assert.ok((await graphSize(chain(40))) < 2.2 * (await graphSize(chain(20))), reduce);
+    assert.equal(await rowsOf(`${chain(40)} | sort(i)`), [[0], [1]]);
+  }
+});
+
 test("the tasks of a chain of concats grow with its length", async () => {
   const chains: ((n: number) => string)[] = [
     (n) => `from range(1) ${lines(n, (i) => `| concat(range(${i}))`)}`,
