@@ -1,9 +1,9 @@
 // Runs the tests on all cores. Arguments keep only the paths that contain one of them.
-// The files of a folder share a process, since loading tdq from source takes longer than many of them do.
+// Files share a few processes, since loading tdq from source and warming it up take longer than most of them do.
 import { spawn } from "node:child_process";
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { dirname, join } from "node:path";
+import { join, normalize, sep } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { FRUGAL_FLAGS } from "./support/flags.js";
 
@@ -13,20 +13,27 @@ const paths = readdirSync("test", { recursive: true, encoding: "utf8" })
   .filter((path) => path.endsWith(".test.ts") && !path.includes("node_modules"))
   .filter((path) => filters.length === 0 || filters.some((filter) => path.includes(filter)))
   .sort();
-const sizeOf = (folder: string) =>
-  readdirSync(folder).reduce((bytes, name) => bytes + statSync(join(folder, name)).size, 0);
-// The largest go first, so that the cores finish together.
-const pending = [...new Set(paths.map(dirname))]
-  .sort((a, b) => sizeOf(b) - sizeOf(a))
-  .map((folder) => paths.filter((path) => dirname(path) === folder));
+/** A file runs with the others of the first of these folders that holds it. The slowest go first, so that the cores finish together. */
+const GROUPS = [
+  "test/stdlib/connectors",
+  "test/stdlib",
+  "test/runtime/operators",
+  "test/cases",
+  "test/runtime",
+  "test",
+].map(normalize);
+const pending = GROUPS.map((folder) => ({
+  folder,
+  files: paths.filter((path) => GROUPS.find((group) => path.startsWith(group + sep)) === folder),
+})).filter(({ files }) => files.length > 0);
 let passed = 0;
 let failed = 0;
 
-async function runFiles(files: string[]) {
-  const path = files.length === 1 ? files[0] : dirname(files[0]);
+async function runFiles({ folder, files }: (typeof pending)[number]) {
+  const path = files.length === 1 ? files[0] : folder;
   const started = performance.now();
   const child = spawn(process.execPath, [...FRUGAL_FLAGS, "--import", "tsx", "test/support/run-files.ts", ...files], {
-    timeout: 600_000,
+    timeout: 1_200_000,
     env: { ...process.env, TDQ_POISON_HEAP: "1" },
     stdio: ["ignore", "pipe", "pipe"],
   });
@@ -44,7 +51,7 @@ async function runFiles(files: string[]) {
 
 await Promise.all(
   Array.from({ length: availableParallelism() }, async () => {
-    for (let files = pending.shift(); files; files = pending.shift()) await runFiles(files);
+    for (let group = pending.shift(); group; group = pending.shift()) await runFiles(group);
   }),
 );
 console.log(`${passed} passed, ${failed} failed`);

@@ -24,7 +24,7 @@ import {
   TIMESTAMP,
 } from "../../../runtime/vector/types.js";
 import type { Value } from "../../../runtime/vector/value.js";
-import { seeded } from "../../stdlib/connectors/text/support.js";
+import { seeded } from "../../support/seeded.js";
 
 const { below, pick } = seeded(Number(process.env.TDQ_SEED ?? 1));
 const digits = (count: number): string => Array.from({ length: count }, () => below(10)).join("");

@@ -8,7 +8,7 @@ import { BATCH_ROWS, type TextColumn } from "../../../runtime/vector/column.js";
 import { ColumnGatherer } from "../../../runtime/vector/gather.js";
 import { addressesOfText } from "../../../runtime/vector/text-addresses.js";
 import { STRING } from "../../../runtime/vector/types.js";
-import { seeded } from "../../stdlib/connectors/text/support.js";
+import { seeded } from "../../support/seeded.js";
 
 test("arrays keep their content while others are made, grown and freed", () => {
   const random = seeded(1);

@@ -10,10 +10,11 @@ import { ProgressBar } from "../../../stdlib/cli/terminal.js";
 import { Capture, screen, tdq, terminalOf } from "./support.js";
 
 const COMMAND = resolve("dist/tdq.cjs");
+const HOME = process.cwd();
 const folder = mkdtempSync(join(tmpdir(), "tdq-command-"));
 test.before(() => process.chdir(folder));
 test.after(() => {
-  process.chdir(tmpdir());
+  process.chdir(HOME);
   rmSync(folder, { recursive: true });
 });
 

@@ -11,13 +11,14 @@ import { StandardScaler } from "../../../stdlib/ml/index.js";
 import { tdq } from "./support.js";
 
 const COMMAND = resolve(import.meta.dirname, "../../../dist/tdq.cjs");
+const HOME = process.cwd();
 const root = fs.mkdtempSync(join(tmpdir(), "tdq-side-outputs-"));
 test.before.each(() => {
   process.chdir(fs.mkdtempSync(join(root, "case-")));
   put("in.csv", "n\n1\nx\n");
 });
 test.after(() => {
-  process.chdir(tmpdir());
+  process.chdir(HOME);
   fs.rmSync(root, { recursive: true });
 });
 

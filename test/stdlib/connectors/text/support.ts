@@ -44,12 +44,4 @@ export function buried(row: string, late: string, bytes = 300_000) {
   return { text: row.repeat(count + 1000) + late + row.repeat(count - 1000), before: count + 1000, count: 2 * count };
 }
 
-export function seeded(seed: number) {
-  let state = seed;
-  const next = () => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return state / 2 ** 32;
-  };
-  const below = (count: number) => Math.floor(next() * count);
-  return { next, below, pick: <Item>(items: readonly Item[]) => items[below(items.length)] };
-}
+export { seeded } from "../../../support/seeded.js";
