@@ -1,18 +1,16 @@
 // Reads the rows of a sheet's XML, and the merged cells that are listed after them.
 import type { FileReader } from "../../../io/storage.js";
+import { Region } from "../../../kernels/heap.js";
+import { kernels, viewAt } from "../../../kernels/module.js";
+import { OutputBuffer } from "../../../kernels/output-buffer.js";
 import type { Schema } from "../../../vector/types.js";
-import { dayOf, microsAt, timeOfDay } from "../../../vector/values/calendar.js";
-import { type Duration, parseDuration } from "../../../vector/values/duration.js";
-import { parseTime, parseTimestamp } from "../../../vector/values/iso-time.js";
-import { FITS_FLOAT, FITS_INT64, typesThatFit } from "../../../vector/values/text.js";
-import { shown } from "../../text/errors.js";
-import { type Epoch, MILLISECOND } from "../calendar.js";
-import { type Area, cellName, parseArea, SHEET_COLUMNS, SHEET_ROWS, WHOLE_SHEET } from "../grid.js";
+import type { Epoch } from "../calendar.js";
+import { type Area, parseArea, SHEET_COLUMNS, SHEET_ROWS, WHOLE_SHEET } from "../grid.js";
 import { notedTypes } from "../types-note.js";
-import * as kinds from "./cell.js";
 import { Cell, type FormatKind } from "./cell.js";
+import { CellDecoder, INLINE_TYPE, NUMBER_TYPE, type StringLengths } from "./decode.js";
 import type { Part } from "./parts.js";
-import { codeOf, stringOf, windowsOf, XmlCursor } from "./xml.js";
+import { codeOf, windowsOf, XmlCursor } from "./xml.js";
 
 /** What a task needs to read a sheet. */
 export interface Sheet {
@@ -33,40 +31,20 @@ export class Row {
   readonly cells: Cell[] = [];
 }
 
-export interface StringLengths {
-  readonly count: number;
-  isEmpty(index: number): boolean;
-}
-
 const [SHEET_DATA, ROW, CELL, MERGED_CELL] = ["sheetData", "row", "c", "mergeCell"].map(codeOf);
 const [VALUE, FORMULA, INLINE] = ["v", "f", "is"].map(codeOf);
 const [POSITION, STYLE, TYPE, REFERENCE] = ["r", "s", "t", "ref"].map(codeOf);
-const [NUMBER, SHARED_STRING, BOOLEAN, ERROR, ISO_TIME] = ["n", "s", "b", "e", "d"].map(codeOf);
-const [FORMULA_STRING, INLINE_STRING] = ["str", "inlineStr"].map(codeOf);
 
-const MINUS = 0x2d;
-const POINT = 0x2e;
+const { sheetCells } = kernels;
+const { CELL_WORDS, MOST_CELLS } = sheetCells;
+const FOUND = viewAt(Int32Array, sheetCells.CELLS, CELL_WORDS * MOST_CELLS);
+const NUMBERS = viewAt(Float64Array, sheetCells.NUMBERS, MOST_CELLS);
+const END = viewAt(Int32Array, sheetCells.END, 1);
+const KERNEL_SENTINEL = Buffer.from("<<");
+
 const ZERO = 0x30;
 const LOWER_A = 0x61;
 const LOWER_CASE = 0x20;
-const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
-const ANY_NUMBER = /^[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?$/i;
-
-/** NaN unless it is a number without an exponent, whose digits a double holds: one division then rounds it correctly. */
-function shortNumber(bytes: Uint8Array, start: number, end: number): number {
-  const first = bytes[start] === MINUS ? start + 1 : start;
-  let digits = 0;
-  let point = end - 1;
-  for (let at = first; at < end; at++) {
-    const digit = bytes[at] - ZERO;
-    if (digit >= 0 && digit <= 9) digits = 10 * digits + digit;
-    else if (bytes[at] === POINT && point === end - 1 && at > first) point = at;
-    else return Number.NaN;
-  }
-  const places = end - 1 - point;
-  if (first === end || digits > Number.MAX_SAFE_INTEGER || places >= POWERS_OF_TEN.length) return Number.NaN;
-  return (first > start ? 0 - digits : digits) / POWERS_OF_TEN[places];
-}
 
 /** The column of a name such as `AB12`, or -1. */
 function columnAt(bytes: Uint8Array, start: number): number {
@@ -87,18 +65,35 @@ export class RowReader {
   private readonly cursor = new XmlCursor();
   private state: "start" | "head" | "rows" | "tail" = "start";
   private column = -1;
+  private readonly decoder: CellDecoder;
+  /** The address of the kernel's copy of the window. */
+  private window = 0;
 
   /** Only cells in `area` are given. */
   constructor(
     private readonly sheet: Sheet,
     private readonly area: Area,
-    private readonly strings: StringLengths,
+    strings: StringLengths,
     private readonly onMerged: (area: Area) => void = () => {},
-  ) {}
+  ) {
+    this.decoder = new CellDecoder(sheet.formats, sheet.epoch, strings);
+  }
 
   /** Pauses each time that `next` has more to give. */
   async *windows(file: FileReader): AsyncGenerator<void> {
-    yield* windowsOf(file, this.sheet.part, this.cursor);
+    const { cursor } = this;
+    const region = new Region();
+    try {
+      const copy = new OutputBuffer(region);
+      for await (const _ of windowsOf(file, this.sheet.part, cursor)) {
+        copy.append(cursor.bytes, cursor.limit);
+        copy.append(KERNEL_SENTINEL);
+        this.window = copy.take().byteOffset;
+        yield;
+      }
+    } finally {
+      region.release();
+    }
     if (this.state !== "tail") throw new Error(`${this.sheet.part.name} is no whole sheet`);
   }
 
@@ -122,6 +117,7 @@ export class RowReader {
     const { cursor, state } = this;
     if (state === "start") {
       this.writtenTypes = notedTypes(cursor.bytes.toString("latin1", cursor.textStart, cursor.textEnd));
+      this.decoder.isOwn = this.writtenTypes !== undefined;
       this.state = "head";
     } else if (state === "tail") {
       if (cursor.name === MERGED_CELL && !cursor.isEnd) this.passMerged();
@@ -131,13 +127,19 @@ export class RowReader {
 
   private passMerged(): void {
     const attribute = this.cursor.attribute(REFERENCE);
-    const area = attribute < 0 ? undefined : parseArea(this.cursor.valueOf(attribute));
+    const area = attribute < 0 ? undefined : parseArea(this.cursor.valueAt(attribute));
     if (area?.bottom !== undefined && area.right !== undefined) this.onMerged({ ...WHOLE_SHEET, ...area });
   }
 
+  /** NaN unless it is a whole number. */
   private numberIn(attribute: number): number {
     const { bytes, valueStarts, valueEnds } = this.cursor;
-    return shortNumber(bytes, valueStarts[attribute], valueEnds[attribute]);
+    let number = 0;
+    for (let at = valueStarts[attribute]; at < valueEnds[attribute]; at++) {
+      const digit = bytes[at] - ZERO;
+      number = digit >= 0 && digit <= 9 ? 10 * number + digit : Number.NaN;
+    }
+    return number;
   }
 
   private readRow(row: Row): boolean {
@@ -158,26 +160,45 @@ export class RowReader {
 
   private readCells(row: Row): boolean {
     const { cursor } = this;
-    while (cursor.next()) {
+    do {
+      while (this.readUsualCells(row) === MOST_CELLS);
+      if (!cursor.next()) return false;
       if (cursor.isEnd) {
         cursor.expectEnd(ROW);
         return true;
       }
-      if (!(cursor.name === CELL ? this.readCell(row) : cursor.skipElement())) break;
-    }
+    } while (cursor.name === CELL ? this.readCell(row) : cursor.skipElement());
     return false;
+  }
+
+  /** Takes those that the kernel can read, and gives their number. */
+  private readUsualCells(row: Row): number {
+    const { cursor } = this;
+    const count = sheetCells.readCells(this.window, cursor.at);
+    for (let i = 0, at = 0; i < count; i++, at += CELL_WORDS) {
+      const cell = this.startCell(row, FOUND[at]);
+      cell.isFormula = FOUND[at + 3] !== 0;
+      cell.bytes = cursor.bytes;
+      cell.start = FOUND[at + 6];
+      cell.end = FOUND[at + 7];
+      if (FOUND[at + 2] === sheetCells.NO_CONTENT) continue;
+      const type = FOUND[at + 2] === sheetCells.INLINE ? INLINE_TYPE : cursor.codeIn(FOUND[at + 4], FOUND[at + 5]);
+      this.endCell(row, cell, type, FOUND[at + 1], NUMBERS[i]);
+    }
+    cursor.at = END[0];
+    return count;
   }
 
   private readCell(row: Row): boolean {
     const { cursor } = this;
     let column = this.column + 1;
     let style = 0;
-    let type = NUMBER;
+    let type = NUMBER_TYPE;
     for (let i = 0; i < cursor.attributes; i++) {
       const name = cursor.attributeNames[i];
       if (name === POSITION) column = columnAt(cursor.bytes, cursor.valueStarts[i]);
       else if (name === STYLE) style = this.numberIn(i) | 0;
-      else if (name === TYPE) type = cursor.codeAt(i) || NUMBER;
+      else if (name === TYPE) type = cursor.codeIn(cursor.valueStarts[i], cursor.valueEnds[i]);
     }
     const cell = this.startCell(row, column);
     let content = 0;
@@ -193,7 +214,13 @@ export class RowReader {
       } else if (!cursor.skipElement()) return false;
       cell.isFormula ||= name === FORMULA;
     }
-    this.endCell(row, cell, content === VALUE ? type : content === INLINE ? INLINE_STRING : NUMBER, style);
+    this.endCell(
+      row,
+      cell,
+      content === VALUE ? type : content === INLINE ? INLINE_TYPE : NUMBER_TYPE,
+      style,
+      Number.NaN,
+    );
     return true;
   }
 
@@ -210,78 +237,8 @@ export class RowReader {
     return cell;
   }
 
-  private endCell(row: Row, cell: Cell, type: number, style: number): void {
-    if (cell.column < this.area.left || cell.column > this.area.right) return;
-    if (type === INLINE_STRING || type === FORMULA_STRING) {
-      cell.kind = kinds.TEXT;
-      // Empty text looks like an empty cell, and formulas give it for one.
-      if (cell.start === cell.end && !this.writtenTypes) return;
-    } else if (cell.start === cell.end) {
-      if (!cell.isFormula) return;
-      cell.kind = kinds.UNCALCULATED;
-    } else if (type === NUMBER) this.setNumber(cell, style);
-    else if (type === SHARED_STRING) {
-      const index = shortNumber(cell.bytes, cell.start, cell.end);
-      if (!Number.isInteger(index) || index < 0 || index >= this.strings.count)
-        throw badCell(row, cell, "shared string");
-      if (this.strings.isEmpty(index)) return;
-      cell.kind = kinds.SHARED;
-      cell.value = index;
-    } else if (type === ERROR) cell.kind = kinds.ERROR;
-    else if (type === BOOLEAN) setBoolean(row, cell);
-    else if (type === ISO_TIME) setIsoTime(row, cell, this.sheet.formats[style]);
-    else throw badCell(row, cell, "value of a known type");
-    row.length++;
+  private endCell(row: Row, cell: Cell, type: number, style: number, parsed: number): void {
+    const isInside = cell.column >= this.area.left && cell.column <= this.area.right;
+    if (isInside && this.decoder.decode(cell, row.number, type || NUMBER_TYPE, style, parsed)) row.length++;
   }
-
-  private setNumber(cell: Cell, style: number): void {
-    const { formats, epoch } = this.sheet;
-    let number = shortNumber(cell.bytes, cell.start, cell.end);
-    if (Number.isNaN(number)) {
-      const text = cell.bytes.toString("latin1", cell.start, cell.end).trim();
-      number = ANY_NUMBER.test(text) ? Number(text) : Number.NaN;
-      if (!(Math.abs(number) <= Number.MAX_SAFE_INTEGER)) {
-        setOddNumber(cell, text, number);
-        return;
-      }
-    }
-    const format = style >= 0 && style < formats.length ? formats[style] : kinds.FRACTION;
-    cell.setNumber(number, format, epoch, this.writtenTypes !== undefined);
-  }
-}
-
-/** Exporters write whole numbers of any length, NaN and the infinities, and even words as numbers. */
-function setOddNumber(cell: Cell, text: string, number: number): void {
-  cell.value = number;
-  if (Number.isFinite(number)) {
-    const types = typesThatFit(text);
-    if (types & FITS_INT64) cell.kind = types & FITS_FLOAT ? kinds.LONG : kinds.IDENTIFIER;
-    else cell.kind = types & FITS_FLOAT ? kinds.FRACTION : kinds.TEXT;
-  } else cell.kind = /^[-+]?(?:nan|inf|infinity)$/i.test(text) ? kinds.ERROR : kinds.TEXT;
-}
-
-function setBoolean(row: Row, cell: Cell): void {
-  const word = ["0", "1", "false", "true"].indexOf(stringOf(cell).trim().toLowerCase());
-  if (word < 0) throw badCell(row, cell, "boolean");
-  cell.kind = kinds.BOOLEAN;
-  cell.value = word % 2;
-}
-
-/** Strict workbooks hold times in ISO 8601. */
-function setIsoTime(row: Row, cell: Cell, format: FormatKind | undefined): void {
-  const text = stringOf(cell).trim();
-  const [instant, clock] = [parseTimestamp(text), parseTime(text.replace(/^T|Z$/g, ""))];
-  const [months, days, past]: Duration = (text.includes("P") && parseDuration(text)) || [Number.NaN, 0, 0];
-  const micros = instant ?? clock ?? (months === 0 ? microsAt(days, past) : undefined);
-  if (micros === undefined) throw badCell(row, cell, "time");
-  const rounded = Math.round(timeOfDay(micros) / MILLISECOND) * MILLISECOND;
-  const exact = microsAt(dayOf(micros), rounded);
-  [cell.value, cell.micros] = [dayOf(exact), timeOfDay(exact)];
-  if (instant === undefined)
-    cell.kind = clock === undefined || format === kinds.ELAPSED || cell.value > 0 ? kinds.ELAPSED : kinds.CLOCK;
-  else cell.kind = cell.micros === 0 && format !== kinds.INSTANT ? kinds.DAY : kinds.INSTANT;
-}
-
-function badCell({ number }: Row, cell: Cell, noun: string): Error {
-  return new Error(`${shown(stringOf(cell))} in ${cellName(number, cell.column)} is no ${noun}`);
 }

@@ -7,8 +7,8 @@ import { copyBytes, grown } from "../../../vector/arrays.js";
 import { Reservation } from "../../../vector/memory.js";
 import type { SpillFile } from "../../../vector/page.js";
 import { Cell } from "./cell.js";
+import type { StringLengths } from "./decode.js";
 import type { Part } from "./parts.js";
-import type { StringLengths } from "./rows.js";
 import { codeOf, type TextSpan, windowsOf, XmlCursor } from "./xml.js";
 
 /** Each takes a few bytes of memory, wherever its text is. */

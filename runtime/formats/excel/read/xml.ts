@@ -136,15 +136,14 @@ export class XmlCursor {
     return -1;
   }
 
-  valueOf(attribute: number): string {
+  valueAt(attribute: number): string {
     return this.bytes.toString("utf8", this.valueStarts[attribute], this.valueEnds[attribute]);
   }
 
-  /** The code of an attribute's value. */
-  codeAt(attribute: number): number {
+  /** The code of some bytes, such as an attribute's value. */
+  codeIn(start: number, end: number): number {
     let code = 0;
-    for (let at = this.valueStarts[attribute]; at < this.valueEnds[attribute]; at++)
-      code = extended(code, this.bytes[at]);
+    for (let at = start; at < end; at++) code = extended(code, this.bytes[at]);
     return code;
   }
 
