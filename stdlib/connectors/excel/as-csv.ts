@@ -1,6 +1,7 @@
 // Shows a sheet's rows to the judges of CSV files, as the lines that a spreadsheet would save.
 import { CellReader } from "../../../runtime/formats/csv/cells.js";
 import { FieldCursor, type SplitRow, splitRow } from "../../../runtime/formats/csv/fields.js";
+import { shown } from "../../../runtime/formats/text/errors.js";
 import { CLEAN, syntaxOf } from "../csv/dialect.js";
 import { RowJudge } from "../csv/header.js";
 
@@ -29,6 +30,10 @@ const JUDGED_LENGTH = 400;
 
 export function columnsIn(lines: readonly SheetLine[]): number[] {
   return [...new Set(lines.flatMap(({ fields }) => [...fields.keys()]))].sort((a, b) => a - b);
+}
+
+export function quoted({ fields }: SheetLine): string {
+  return shown(Array.from(fields.values(), ({ text }) => text).join(", "));
 }
 
 function printed(field: Field | undefined): string {

@@ -3,7 +3,6 @@ import type { Diagnostic } from "../../../runtime/errors.js";
 import { located } from "../../../runtime/formats/binary/columns.js";
 import type { CsvColumn } from "../../../runtime/formats/csv/cells.js";
 import { sheetPlace, WHOLE_SHEET } from "../../../runtime/formats/excel/grid.js";
-import type { Sheet } from "../../../runtime/formats/excel/read/rows.js";
 import type { MergedRows, SheetPartition } from "../../../runtime/formats/excel/read/scan.js";
 import { withFile } from "../../../runtime/io/index.js";
 import type { StoredFile } from "../../../runtime/io/storage.js";
@@ -18,21 +17,10 @@ import { badOption, warning } from "../files/text-options.js";
 import { Archive } from "./archive.js";
 import { listNames, select } from "./selection.js";
 import { Survey } from "./survey.js";
-import { type Table, type TableColumn, TableFinder } from "./table.js";
+import { type SheetTable, type TableColumn, TableFinder } from "./table.js";
 import { typeOfKinds } from "./tally.js";
-import { mixedWarning, sheetWarnings } from "./warnings.js";
+import { mixedWarning, sheetWarnings, storedAsText } from "./warnings.js";
 import { openWorkbook } from "./workbook.js";
-
-export interface SheetTable extends Table {
-  readonly file: StoredFile;
-  readonly sheet: Sheet;
-  /** Its columns by their final names. */
-  readonly byName: ReadonlyMap<string, TableColumn>;
-  readonly merged: readonly MergedRows[];
-  /** Another sheet could have been meant. */
-  readonly rival: boolean;
-  readonly sheetNames: string;
-}
 
 type Tables = readonly SheetTable[];
 
@@ -84,7 +72,7 @@ async function readTable(
         sheet,
         byName: new Map(names.map((name, i) => [name, columns[i]])),
         merged,
-        rival: rival !== undefined,
+        hasRival: rival !== undefined,
         sheetNames,
       };
     });
@@ -101,10 +89,6 @@ function typeOf(columns: readonly TableColumn[]): DataType | undefined {
   return typeOfKinds(columns.reduce((kinds, { tally }) => kinds | tally.kinds, 0));
 }
 
-function rowsIn({ body }: SheetTable): number {
-  return body.bottom - body.top + 1;
-}
-
 async function inspect(set: FileSet, context: InspectContext): Promise<FileContents<Tables>> {
   const { request, declared } = set;
   const tables = await inspectEach(set.files, context, (file) => readTable(file, set, context));
@@ -118,8 +102,10 @@ async function inspect(set: FileSet, context: InspectContext): Promise<FileConte
   const ofColumns: Diagnostic[] = [];
   const filled = tables.filter(({ columns }) => columns.length > 0);
   const schema = Array.from(found, ([name, places]) => {
-    const type = declared[findColumn(declared, name)]?.type ?? typeOf(places.map(([, column]) => column));
+    const given = declared[findColumn(declared, name)]?.type;
+    const type = given ?? typeOf(places.map(([, column]) => column));
     if (!type) ofColumns.push(mixedWarning(request, name, places));
+    else if (!given && type.kind === "string") ofColumns.push(...storedAsText(request, name, places[0]));
     const lacking = places.length < filled.length ? filled.find(({ byName }) => !byName.has(name)) : undefined;
     if (lacking) {
       const message = `${lacking.file.name} has no column ${formatName(name)}, so that is null in its rows`;
@@ -133,7 +119,7 @@ async function inspect(set: FileSet, context: InspectContext): Promise<FileConte
   return {
     // Empty sheets have the columns that are declared.
     schema: schema.length > 0 ? schema : declared,
-    rows: tables.reduce((rows, table) => rows + rowsIn(table), 0),
+    rows: tables.reduce((rows, table) => rows + table.rows, 0),
     holds: (file, name) => tables[file].byName.has(name),
     warnings: [...abridged(request, ofSheets), ...ofColumns.slice(0, MAX_WARNINGS)],
     found: tables,
@@ -148,8 +134,6 @@ function columnsRead({ columns, badRows, set, contents }: FileScan<Tables>): Sch
   return [...columns, ...contents.schema.filter(({ name }) => isChecked(name) && findColumn(columns, name) < 0)];
 }
 
-const keepsEmptyRows = ({ request }: FileSet): boolean => request.options.empty_rows !== "skip";
-
 export const excelReader: FormatReader<Tables, SheetPartition> = {
   check,
   inspect,
@@ -158,12 +142,12 @@ export const excelReader: FormatReader<Tables, SheetPartition> = {
     const columns = columnsRead(scan);
     const tables = scan.contents.found;
     const parts = files.map((file) => {
-      const { byName, sheet, body, merged } = tables[file];
+      const { byName, sheet, body, merged, layout } = tables[file];
+      const keepsEmptyRows = layout.emptyRows === "keep";
       const positions = columns.map(({ name }) => byName.get(name)?.position ?? -1);
-      return { file, range: { file: tables[file].file, sheet, body, positions, merged } };
+      return { file, range: { file: tables[file].file, sheet, body, positions, merged, keepsEmptyRows } };
     });
-    const isCounted = scan.badRows === "fail" && keepsEmptyRows(scan.set);
-    const rowCounts = isCounted ? files.map((file) => rowsIn(tables[file])) : undefined;
+    const rowCounts = scan.badRows === "fail" ? files.map((file) => tables[file].rows) : undefined;
     return { parts, rowCounts, reason: "a partition for each workbook, as a sheet can only be read from its start" };
   },
 
@@ -178,7 +162,7 @@ export const excelReader: FormatReader<Tables, SheetPartition> = {
           ? { ...field, mark: "." }
           : { ...field, mark: spelling.decimal, dates },
     );
-    const spec = { columns, given: scan.columns.length, badRows, spelling, keepsEmptyRows: keepsEmptyRows(set) };
+    const spec = { columns, given: scan.columns.length, badRows, spelling };
     return { operator: callOperator("scanExcel", spec) };
   },
 

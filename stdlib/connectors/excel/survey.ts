@@ -15,6 +15,7 @@ import { pauseIfDue } from "../../../runtime/pause.js";
 import { grown } from "../../../runtime/vector/arrays.js";
 import type { Schema } from "../../../runtime/vector/types.js";
 import type { Given } from "../csv/dialect.js";
+import type { Field, SheetLine } from "./as-csv.js";
 import { LISTED_NULL, PLACEHOLDER, Tally, TextKinds } from "./tally.js";
 import type { Workbook } from "./workbook.js";
 
@@ -34,6 +35,7 @@ export class Survey implements StringLengths {
   readonly tail: Row[] = [];
   /** The last row between those two, or 0. */
   lastTallied = 0;
+  talliedRows = 0;
   readonly merged: Area[] = [];
   /** By column of the sheet. */
   readonly tallies: (Tally | undefined)[] = [];
@@ -74,6 +76,7 @@ export class Survey implements StringLengths {
   }
 
   tally({ number, length, cells }: Row): void {
+    this.talliedRows++;
     for (let i = 0; i < length; i++) {
       const cell = cells[i];
       this.tallies[cell.column] ??= new Tally();
@@ -81,9 +84,17 @@ export class Survey implements StringLengths {
     }
   }
 
-  /** For a cell of the head or the tail. */
-  textOf(cell: Cell): string | null {
-    return cell.kind === SHARED ? (this.sharedTexts.get(cell.value) ?? null) : textOf(cell);
+  /** For a row of the head or the tail. */
+  lineOf({ number, cells, length }: Row): SheetLine {
+    const fieldOf = (cell: Cell): Field => ({
+      text: (cell.kind === SHARED ? this.sharedTexts.get(cell.value) : textOf(cell)) ?? "",
+      isText: cell.kind >= TEXT,
+    });
+    return {
+      top: number,
+      bottom: number,
+      fields: new Map(cells.slice(0, length).map((cell) => [cell.column, fieldOf(cell)])),
+    };
   }
 
   private kindOf(cell: Cell): number {

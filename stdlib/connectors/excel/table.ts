@@ -1,15 +1,14 @@
 // Finds the table on a sheet: below titles, under a header, and above notes and totals. It is judged as a CSV file is.
-import { filledCells, labelOf, TOTAL_LABEL } from "../../../runtime/formats/csv/notes.js";
+import type { CellKind } from "../../../runtime/formats/csv/inference.js";
 import { type Area, WHOLE_SHEET } from "../../../runtime/formats/excel/grid.js";
-import { FRACTION, TEXT } from "../../../runtime/formats/excel/read/cell.js";
-import type { Row } from "../../../runtime/formats/excel/read/rows.js";
-import { shown } from "../../../runtime/formats/text/errors.js";
+import type { Sheet } from "../../../runtime/formats/excel/read/rows.js";
+import type { MergedRows } from "../../../runtime/formats/excel/read/scan.js";
+import type { StoredFile } from "../../../runtime/io/storage.js";
 import type { DataType } from "../../../runtime/vector/types.js";
 import type { Given } from "../csv/dialect.js";
-import { areTotals, firstNote } from "../csv/footer.js";
 import type { Remark } from "../csv/head.js";
-import { RowModel } from "../csv/row-model.js";
-import { asCsv, columnsIn, type Field, type SheetLine } from "./as-csv.js";
+import { asCsv, columnsIn, quoted, type SheetLine } from "./as-csv.js";
+import { findFooter } from "./footer.js";
 import { headerAt } from "./merged-header.js";
 import type { Survey } from "./survey.js";
 import { Tally } from "./tally.js";
@@ -19,24 +18,34 @@ export interface TableColumn {
   readonly position: number;
   readonly name: string | null;
   readonly tally: Tally;
+  /** What its first cells would be in a CSV file. */
+  readonly looksLike: CellKind;
   /** The type that tdq wrote it from. */
   readonly written?: DataType;
 }
 
 /** The options that say where a table lies. */
-export type Layout = Required<Pick<Given, "skip" | "header" | "skipAfterHeader" | "skipFooter">>;
+export type Layout = Required<Pick<Given, "skip" | "header" | "skipAfterHeader" | "skipFooter" | "emptyRows">>;
 
 export interface Table {
   /** Without its header. It can have no rows. */
   readonly body: Area;
+  readonly rows: number;
   readonly columns: readonly TableColumn[];
   readonly layout: Layout;
   /** Their lines are rows of the sheet. */
   readonly remarks: readonly Remark[];
 }
 
-function quoted({ fields }: SheetLine): string {
-  return shown(Array.from(fields.values(), ({ text }) => text).join(", "));
+export interface SheetTable extends Table {
+  readonly file: StoredFile;
+  readonly sheet: Sheet;
+  /** Its columns by their final names. */
+  readonly byName: ReadonlyMap<string, TableColumn>;
+  readonly merged: readonly MergedRows[];
+  /** Another sheet could have been meant. */
+  readonly hasRival: boolean;
+  readonly sheetNames: string;
 }
 
 export class TableFinder {
@@ -49,7 +58,7 @@ export class TableFinder {
     private readonly area: Partial<Area>,
     given: Partial<Layout>,
   ) {
-    const written = survey.written && { skip: 0, skipAfterHeader: 0, skipFooter: 0 };
+    const written = survey.written && ({ skip: 0, skipAfterHeader: 0, skipFooter: 0, emptyRows: "keep" } as const);
     const isHeaderKnown = written && survey.head[0]?.number === 1;
     this.given = {
       ...written,
@@ -62,7 +71,7 @@ export class TableFinder {
 
   find(): Table {
     const { survey, given, area } = this;
-    const head = survey.head.map((row) => this.lineOf(row));
+    const head = survey.head.map((row) => survey.lineOf(row));
     const first = given.skip === undefined && head.length > 0 ? this.afterTitles(head) : 0;
     const { header, skipAfterHeader } =
       head.length > 0 ? this.findHeader(head, first) : { header: undefined, skipAfterHeader: 0 };
@@ -74,19 +83,19 @@ export class TableFinder {
     }
     const top = header ? header.bottom + 1 + skipAfterHeader : start;
     const { bottom, skipFooter } = this.findEnd(top, header);
-    const layout = { skip: start - (area.top ?? 1), header: header !== undefined, skipAfterHeader, skipFooter };
     const body = { ...WHOLE_SHEET, ...area, top, bottom: Math.max(bottom, top - 1) };
-    return { body, columns: this.columnsOf(header, head), layout, remarks: this.remarks };
-  }
-
-  private lineOf({ number, cells, length }: Row): SheetLine {
-    const fields = cells
-      .slice(0, length)
-      .map((cell): [number, Field] => [
-        cell.column,
-        { text: this.survey.textOf(cell) ?? "", isText: cell.kind >= TEXT },
-      ]);
-    return { top: number, bottom: number, fields: new Map(fields) };
+    const columns = this.columnsOf(header, head, body);
+    // As a blank line in CSV, an empty row is a null only where there is no other way to show one.
+    const { emptyRows = columns.length === 1 ? "keep" : "skip" } = given;
+    const rows = emptyRows === "keep" ? body.bottom - top + 1 : survey.talliedRows;
+    const layout = {
+      skip: start - (area.top ?? 1),
+      header: header !== undefined,
+      skipAfterHeader,
+      skipFooter,
+      emptyRows,
+    };
+    return { body, rows, columns, layout, remarks: this.remarks };
   }
 
   /** The position of the table's first line. */
@@ -95,7 +104,9 @@ export class TableFinder {
     const widest = widths.indexOf(Math.max(...widths));
     // A sheet doesn't say how long a row is. Lone cells, and all above a gap, are taken not to reach across the table.
     const gap = lines.findLastIndex((line, i) => i > 0 && i <= widest && line.top > lines[i - 1].top + 1);
-    const isShort = (i: number): boolean => i < gap || (i < widest && widths[i] === 1);
+    const below = widths.slice(widest).sort((a, b) => a - b);
+    const isShort = (i: number): boolean =>
+      (i < gap && widths[i] < below[below.length >> 1]) || (i < widest && widths[i] === 1);
     const { judge, rows } = asCsv(lines, columnsIn(lines), isShort);
     return judge.firstRow(rows, { header: this.given.header, comment: "" });
   }
@@ -134,9 +145,9 @@ export class TableFinder {
     const kept = [...survey.head, ...survey.tail].filter(({ number }) => number >= top);
     const last = Math.min(survey.written?.lastRow ?? kept.at(-1)?.number ?? 0, area.bottom ?? WHOLE_SHEET.bottom);
     if (given.skipFooter === undefined && kept.length > 0) {
-      const count = this.beforeFooter(kept, header);
-      const bottom = Math.max(kept[count - 1]?.number ?? 0, survey.lastTallied);
-      return { bottom, skipFooter: count < kept.length ? last - kept[count].number + 1 : 0 };
+      const { bottom, rows, remarks } = findFooter(survey, kept, header);
+      this.remarks.push(...remarks);
+      return { bottom, skipFooter: rows };
     }
     const { skipFooter = 0 } = given;
     const rows = kept.filter(({ number }) => number <= last - skipFooter);
@@ -145,68 +156,12 @@ export class TableFinder {
     return { bottom, skipFooter };
   }
 
-  /** How many of the rows are the table's. It tallies those. */
-  private beforeFooter(kept: readonly Row[], header: SheetLine | undefined): number {
-    const { survey } = this;
-    const lines = kept.map((row) => this.lineOf(row));
-    const columns = columnsIn(header ? [header, ...lines] : lines);
-    const { judge, rows } = asCsv(lines, columns);
-    const end = kept.findIndex(({ number }) => number > survey.lastTallied);
-    const head = { judge, header: columns.map(() => null), rows: rows.filter((row) => filledCells(row) > 0) };
-    const ending = rows.slice(end).map((row, i) => ({ ...row, isSetOff: i > 0 && row.isSetOff }));
-    const notes = end + firstNote(head, ending, new RowModel(head, judge.cells));
-    const isLabelled = notes > end && TOTAL_LABEL.test(labelOf(rows[notes - 1]));
-    for (const row of kept.slice(0, notes - Number(isLabelled))) survey.tally(row);
-    const isTotal = isLabelled && this.addsUp(kept[notes - 1]);
-    if (isLabelled && !isTotal) survey.tally(kept[notes - 1]);
-    const count = notes - Number(isTotal);
-    const rowsFrom = (i: number): number => lines[lines.length - 1].top - lines[i].top + 1;
-    if (count < kept.length) {
-      const below = count < kept.length - 1 ? ", with all below it" : "";
-      const message = `${quoted(lines[count])} is ${isTotal ? "the sum of the rows above" : "taken for a footer"}, and is left out${below}`;
-      this.remark(
-        "skipped-footer",
-        lines[count],
-        message,
-        `set \`skip_footer: ${rowsFrom(count)}\` if that is right, or \`skip_footer: 0\``,
-      );
-    }
-    if (
-      isLabelled &&
-      !isTotal &&
-      labelOf(rows[notes - 1])
-        .replace(TOTAL_LABEL, "")
-        .trim().length <= ":".length
-    ) {
-      const message = `the last row, ${quoted(lines[notes - 1])}, is not the sum of the others, and is read as data`;
-      this.remark(
-        "total-row",
-        lines[notes - 1],
-        message,
-        `set \`skip_footer: ${rowsFrom(notes - 1)}\` if it is a row of totals, or \`skip_footer: 0\``,
-      );
-    }
-    return count;
-  }
-
-  private addsUp({ cells, length }: Row): boolean {
-    const numbers = cells.slice(0, length).filter(({ kind }) => kind <= FRACTION);
-    const placesOf = (value: number): number => String(value).split(".")[1]?.length ?? 0;
-    return areTotals(
-      numbers.map(({ column, value }) => ({
-        value,
-        places: placesOf(value),
-        summary: this.survey.tallies[column] ?? new Tally(),
-      })),
-    );
-  }
-
   private talliedColumns(): number[] {
     return this.survey.tallies.flatMap((tally, column) => (tally ? column : []));
   }
 
   /** Under a header, a column without a name or a value is only a gap, unless `range:` asks for it. */
-  private columnsOf(header: SheetLine | undefined, head: readonly SheetLine[]): TableColumn[] {
+  private columnsOf(header: SheetLine | undefined, head: readonly SheetLine[], body: Area): TableColumn[] {
     const { survey, area } = this;
     const headerLines = header ? head.filter(({ top }) => top >= header.top && top <= header.bottom) : [];
     const used = [...new Set([...columnsIn(headerLines), ...this.talliedColumns()])].sort((a, b) => a - b);
@@ -214,10 +169,21 @@ export class TableFinder {
     const [left, right] = [area.left ?? used[0], area.right ?? used[used.length - 1]];
     const positions = isEvery && used.length > 0 ? Array.from({ length: right - left + 1 }, (_, i) => left + i) : used;
     const written = header?.top === 1 || survey.head[0]?.number > 1 ? survey.written?.schema : undefined;
-    return positions.map((position) => {
+    const { judge, rows } = asCsv(
+      head.filter(({ top }) => top >= body.top && top <= body.bottom),
+      positions,
+    );
+    return positions.map((position, field) => {
       const text = header?.fields.get(position)?.text;
       const name = (written ? text : text?.trim()) ?? null;
-      return { position, name, tally: survey.tallies[position] ?? new Tally(), written: written?.[position]?.type };
+      const looksLike = judge.columnKind(rows, field);
+      return {
+        position,
+        name,
+        looksLike,
+        tally: survey.tallies[position] ?? new Tally(),
+        written: written?.[position]?.type,
+      };
     });
   }
 

@@ -6,11 +6,26 @@ import { ERROR, UNCALCULATED } from "../../../runtime/formats/excel/read/cell.js
 import { shown } from "../../../runtime/formats/text/errors.js";
 import { formatName } from "../../../runtime/vector/types.js";
 import { warning } from "../files/text-options.js";
-import type { SheetTable } from "./reader.js";
-import type { TableColumn } from "./table.js";
+import type { SheetTable, TableColumn } from "./table.js";
 import { PLACEHOLDER } from "./tally.js";
 
 const RECALCULATE = "open the workbook in a spreadsheet and save it, which works its formulas out";
+
+const LACKING = [
+  {
+    kind: ERROR,
+    code: "error-cells",
+    problem: "the cell holds an error such as #DIV/0!, or a day that the calendar lacks",
+    hint: "mend it in the sheet",
+  },
+  { kind: UNCALCULATED, code: "uncalculated-formulas", problem: "the formula has no stored value", hint: RECALCULATE },
+  {
+    kind: PLACEHOLDER,
+    code: "uncalculated-formulas",
+    problem: "the formula's stored 0 may never have been worked out",
+    hint: RECALCULATE,
+  },
+];
 
 function placeOf({ file, sheet }: SheetTable): string {
   return sheetPlace(file.name, sheet.name);
@@ -28,46 +43,51 @@ function findCells(table: SheetTable, kind: number): string | undefined {
   return `${placeOf(table)}:${cellName(first.firstRow, first.position)}${more > 0 ? ` (and ${more} more)` : ""}`;
 }
 
-/** Throws where `errors: "fail"` asks for that. */
-export function sheetWarnings(request: SourceRequest, table: SheetTable): Diagnostic[] {
-  const { errors, merged } = request.options;
-  const place = placeOf(table);
-  const warnings = table.remarks.map(({ code, line, message, hint }) =>
-    warning(request, code, `${place}:${line}: ${message}`, hint),
-  );
-  const warn = (code: string, message: string, hint: string): void =>
-    void warnings.push(warning(request, code, message, hint));
-  if (table.rival) {
-    const message = `${table.file.name} has several sheets, of which ${shown(table.sheet.name)} is read`;
-    warn("several-sheets", message, `set \`sheet:\` to one of ${table.sheetNames}`);
-  }
-  const [failed, uncalculated, zeros] = [ERROR, UNCALCULATED, PLACEHOLDER].map((kind) => findCells(table, kind));
-  const lacking = [
-    failed && [
-      "error-cells",
-      `${failed}: the cell holds an error such as #DIV/0!, or a day that the calendar lacks`,
-      "mend it in the sheet",
-    ],
-    uncalculated && ["uncalculated-formulas", `${uncalculated}: the formula has no stored value`, RECALCULATE],
-  ];
-  for (const [code, message, hint] of errors === "null" ? [] : lacking.filter((found) => Array.isArray(found))) {
-    if (errors === "fail") throw new RunError(code, message, { hint: `${hint}, or set \`errors: "null"\`` });
-    warn(code, `${message}, and is read as null`, `${hint}, or set \`errors: "null"\` or \`errors: "fail"\``);
-  }
-  if (zeros && errors !== "null")
-    warn("uncalculated-formulas", `${zeros}: the formula's stored 0 may never have been worked out`, RECALCULATE);
+/** Of cells that are read as null for want of a value. It throws where `errors: "fail"` asks for that. */
+function lackingValues(request: SourceRequest, table: SheetTable): Diagnostic[] {
+  const { errors } = request.options;
+  return LACKING.flatMap(({ kind, code, problem, hint }) => {
+    const cells = errors === "null" ? undefined : findCells(table, kind);
+    if (cells === undefined) return [];
+    if (errors === "fail")
+      throw new RunError(code, `${cells}: ${problem}`, { hint: `${hint}, or set \`errors: "null"\`` });
+    const message = `${cells}: ${problem}, and is read as ${kind === PLACEHOLDER ? 0 : null}`;
+    return warning(request, code, message, `${hint}, or set \`errors: "null"\` or \`errors: "fail"\``);
+  });
+}
+
+function mergedNumbers(request: SourceRequest, table: SheetTable): Diagnostic[] {
   const numbers = new Set(table.columns.flatMap(({ position, tally }) => (tally.count > 0 ? position : [])));
-  const repeated = merged === undefined ? table.merged.find(([column]) => numbers.has(column)) : undefined;
-  if (repeated) {
-    const [column, top, bottom] = repeated;
-    const message = `${place}:${cellName(top, column)}: the cell is merged down to row ${bottom}, so a sum counts its number in each of those rows`;
-    warn(
-      "merged-numbers",
-      message,
-      'set `merged: "fill"` if that is right, or `merged: "first"` to leave the lower rows null',
-    );
-  }
-  return warnings;
+  const repeated = table.merged.find(([column]) => numbers.has(column));
+  if (!repeated || request.options.merged !== undefined) return [];
+  const [column, top, bottom] = repeated;
+  const message = `${placeOf(table)}:${cellName(top, column)}: the cell is merged down to row ${bottom}, so a sum counts its number in each of those rows`;
+  const hint = 'set `merged: "fill"` if that is right, or `merged: "first"` to leave the lower rows null';
+  return [warning(request, "merged-numbers", message, hint)];
+}
+
+export function sheetWarnings(request: SourceRequest, table: SheetTable): Diagnostic[] {
+  const { file, sheet, sheetNames, remarks } = table;
+  const choice = `${file.name} has several sheets, of which ${shown(sheet.name)} is read`;
+  return [
+    ...(table.hasRival ? [warning(request, "several-sheets", choice, `set \`sheet:\` to one of ${sheetNames}`)] : []),
+    ...remarks.map(({ code, line, message, hint }) =>
+      warning(request, code, `${placeOf(table)}:${line}: ${message}`, hint),
+    ),
+    ...lackingValues(request, table),
+    ...mergedNumbers(request, table),
+  ];
+}
+
+/** For a column of text, which would sort and compare as text although it shows numbers or times. */
+export function storedAsText(
+  request: SourceRequest,
+  name: string,
+  [table, { looksLike, written }]: readonly [SheetTable, TableColumn],
+): Diagnostic[] {
+  if (written || (looksLike !== "number" && looksLike !== "time")) return [];
+  const message = `${placeOf(table)}: the column ${formatName(name)} is read as text, because the sheet stores its ${looksLike}s as text`;
+  return [warning(request, "column-is-text", message, "declare its type in `schema:`, or `string` if that is right")];
 }
 
 /** For a column whose cells no one type takes, in these tables. */

@@ -26,7 +26,6 @@ export interface ExcelScanSpec {
   /** `list` gives the bad rows in place of the others, as `REJECT_SCHEMA`. */
   readonly badRows: "fail" | "skip" | "list";
   readonly spelling: Spelling;
-  readonly keepsEmptyRows: boolean;
 }
 
 /** The rows below its first that a merged cell covers take its value, in its first column. */
@@ -37,6 +36,7 @@ export interface SheetPartition {
   readonly sheet: Sheet;
   /** The table without its header. */
   readonly body: Area;
+  readonly keepsEmptyRows: boolean;
   /** For each of the spec's columns, its column in the sheet, or -1. */
   readonly positions: readonly number[];
   /** In the order of their tops. */
@@ -79,7 +79,7 @@ class TableBuilder {
     while (this.next <= row.number) {
       if (this.rows.length >= this.mostRows || this.textBytes >= this.task.batchBytes) return false;
       const own = this.next === row.number ? row : NO_ROW;
-      if (own.length > 0 || this.spec.keepsEmptyRows) this.add(own);
+      if (own.length > 0 || this.partition.keepsEmptyRows) this.add(own);
       this.next++;
     }
     return true;

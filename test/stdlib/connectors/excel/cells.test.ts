@@ -65,6 +65,14 @@ test("a column of mixed cells is text, however late the odd one comes", async ()
   ]);
 });
 
+test("numbers and dates that are all stored as text stay text, with a warning", async () => {
+  for (const text of ["12", "$1,234.50", "31.01.2024"]) {
+    const [schema, , warning] = await readColumn([text]);
+    match(`${schema} ${warning}`, /^{a: string} column-is-text: .* stores its (number|time)s as text/);
+    equal((await readColumn([text], {}, "schema: {a: string}")).length, 2);
+  }
+});
+
 test("dates count from either epoch, and Excel's 29 February 1900 is no day", async () => {
   const days = async (serials: number[], before = "") =>
     (await readColumn(serials.map(day), { before }, 'errors: "null"')).slice(1).join();

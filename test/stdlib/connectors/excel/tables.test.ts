@@ -1,6 +1,6 @@
 import { deepStrictEqual as equal, match } from "node:assert";
 import { test } from "uvu";
-import { failureOf } from "../../../support/queries.js";
+import { failureOf, rowsOf } from "../../../support/queries.js";
 import { enterScratch, put } from "../files/support.js";
 import { putSheet, readSheet } from "./support.js";
 import { type CellSpec, day, partsOf, raw, relationships, zipped } from "./workbooks.js";
@@ -31,6 +31,11 @@ test("titles above the header are left out, with a warning", async () => {
   equal(await briefly(), [...ANSWER, "skipped-title 1"]);
   putSheet([["Staff"], ["name", "town", "role"], ["Ada", "Graz", "cook"]]);
   equal(await briefly(), ["{name: string, town: string, role: string}", '"Ada", "Graz", "cook"', "skipped-title 1"]);
+  putSheet([["name", "town"], ["Ada", "Graz"], [], ["Bob", "Linz", "new"], ["Cy", "Wels"], ["Di", "Enns"]]);
+  equal((await briefly("header: true")).slice(0, 2), [
+    "{name: string, town: string, column2: string}",
+    '"Ada", "Graz", null',
+  ]);
   putSheet([[], [], ...TABLE]);
   equal(await briefly(), ANSWER);
 });
@@ -73,8 +78,10 @@ test("totals and notes below the table are left out, in short sheets and long on
 test("empty rows count only inside the table", async () => {
   const blank = [raw("", 's="1"'), "", null, raw("", 's="1"')];
   putSheet([TABLE[0], TABLE[1], [], blank, TABLE[2], blank]);
-  equal(await briefly(), ANSWER.toSpliced(2, 0, "null, null, null", "null, null, null"));
-  equal(await briefly('empty_rows: "skip"'), ANSWER);
+  equal(await briefly('empty_rows: "keep"'), ANSWER.toSpliced(2, 0, "null, null, null", "null, null, null"));
+  equal(await briefly(), ANSWER);
+  equal(await briefly('range: "B:B"'), ["{units: int}", "2", "null", "null", "3"]);
+  equal(await rowsOf('from "t.xlsx" | take(1, skip: 1)'), [["Linz", 3, 4]]);
 });
 
 test("a merged cell gives its value to each row that it covers", async () => {

@@ -1,0 +1,63 @@
+// Finds where a sheet's table ends: before notes and a row of totals, as a CSV file's does.
+import { filledCells, labelOf, TOTAL_LABEL } from "../../../runtime/formats/csv/notes.js";
+import { FRACTION } from "../../../runtime/formats/excel/read/cell.js";
+import type { Row } from "../../../runtime/formats/excel/read/rows.js";
+import { areTotals, firstNote } from "../csv/footer.js";
+import type { Remark } from "../csv/head.js";
+import { RowModel } from "../csv/row-model.js";
+import { asCsv, columnsIn, quoted, type SheetLine } from "./as-csv.js";
+import type { Survey } from "./survey.js";
+import { Tally } from "./tally.js";
+
+export interface Footer {
+  /** The rows that it takes, with any empty ones among them. */
+  readonly rows: number;
+  /** The table's last row. */
+  readonly bottom: number;
+  readonly remarks: readonly Remark[];
+}
+
+/** `kept` are the rows below the header that the survey has kept. Those of the table are tallied. */
+export function findFooter(survey: Survey, kept: readonly Row[], header: SheetLine | undefined): Footer {
+  const lines = kept.map((row) => survey.lineOf(row));
+  const columns = columnsIn(header ? [header, ...lines] : lines);
+  const { judge, rows } = asCsv(lines, columns);
+  const head = { judge, header: columns.map(() => null), rows: rows.filter((row) => filledCells(row) > 0) };
+  const tail = kept.findIndex(({ number }) => number > survey.lastTallied);
+  const ending = rows.slice(tail).map((row, i) => ({ ...row, isSetOff: i > 0 && row.isSetOff }));
+  const notes = tail + firstNote(head, ending, new RowModel(head, judge.cells));
+
+  const label = notes > tail ? labelOf(rows[notes - 1]) : "";
+  const isLabelled = TOTAL_LABEL.test(label);
+  for (const row of kept.slice(0, notes - Number(isLabelled))) survey.tally(row);
+  const isTotal = isLabelled && addsUp(survey, kept[notes - 1]);
+  if (isLabelled && !isTotal) survey.tally(kept[notes - 1]);
+  const count = notes - Number(isTotal);
+
+  const rowsFrom = (i: number): number => (i < lines.length ? lines[lines.length - 1].top - lines[i].top + 1 : 0);
+  const remarks: Remark[] = [];
+  const remark = (code: string, i: number, message: string, condition: string): void => {
+    const hint = `set \`skip_footer: ${rowsFrom(i)}\` if ${condition}, or \`skip_footer: 0\``;
+    remarks.push({ code, line: lines[i].top, message, hint });
+  };
+  if (count < kept.length) {
+    const [what, rest] = [
+      isTotal ? "the sum of the rows above" : "taken for a footer",
+      count < kept.length - 1 ? ", with all below it" : "",
+    ];
+    remark("skipped-footer", count, `${quoted(lines[count])} is ${what}, and is left out${rest}`, "that is right");
+  }
+  if (!isTotal && TOTAL_LABEL.exec(label)?.[0] === label.replace(/:$/, "")) {
+    const message = `the last row, ${quoted(lines[notes - 1])}, is not the sum of the others, and is read as data`;
+    remark("total-row", notes - 1, message, "it is a row of totals");
+  }
+  return { rows: rowsFrom(count), bottom: Math.max(kept[count - 1]?.number ?? 0, survey.lastTallied), remarks };
+}
+
+function addsUp({ tallies }: Survey, { cells, length }: Row): boolean {
+  const numbers = cells.slice(0, length).filter(({ kind }) => kind <= FRACTION);
+  const placesOf = (value: number): number => String(value).split(".")[1]?.length ?? 0;
+  return areTotals(
+    numbers.map(({ column, value }) => ({ value, places: placesOf(value), summary: tallies[column] ?? new Tally() })),
+  );
+}
