@@ -28,7 +28,7 @@ function refusal(file: string, problem: string, hint: string): RunError {
 function withWorkbook<Result>(file: StoredFile, use: (workbook: Workbook) => Promise<Result>): Promise<Result> {
   return withFile(file, async (reader) => use(await openWorkbook(await Archive.open(reader)))).catch(
     (error: unknown) => {
-      throw located(error, "Excel", file.name);
+      throw located(error, "workbook", file.name);
     },
   );
 }

@@ -78,7 +78,7 @@ async function readTable(
     });
   } catch (error) {
     context.signal?.throwIfAborted();
-    throw located(error, "Excel", place);
+    throw located(error, "workbook", place);
   }
 }
 

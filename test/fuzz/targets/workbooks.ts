@@ -32,6 +32,13 @@ const XML_TOKENS = [
     ...["s", "b", "e", "d", "str", "inlineStr"].map((type) => ` t="${type}"`),
   ],
 ];
+const VALUES = [
+  "",
+  ..."0 1 -1 60 0.5 -0.5 1. .5 1e999 1e-999 2958466 4294967296 9007199254740993 NaN Total kg s b e d str inlineStr PT1H 2024-02-30".split(
+    " ",
+  ),
+  ..."A1 XFD5 1048576 A1:XFD1048576 A3:XFD4 A2:A9 B3:C3 A:A".split(" "),
+];
 const OPTIONS = [
   ...[
     'range: "B2:E"',
@@ -98,6 +105,19 @@ function damagePart(choices: Choices, parts: Parts): Uint8Array {
   return zipped({ ...parts, [name]: edit(choices, Buffer.from(parts[name]), XML_TOKENS) });
 }
 
+/** The XML stays well-formed, and says other things. */
+function damageValues(choices: Choices, parts: Parts): Uint8Array {
+  const name = choices.oneIn(3) ? choices.pick(Object.keys(parts)) : "xl/worksheets/sheet1.xml";
+  // Every other piece is an attribute's value, or an element's text.
+  const pieces = Buffer.from(parts[name])
+    .toString()
+    .split(/((?<==")[^"]*|(?<=>)[^<>]+(?=<\/))/);
+  const position = (): number => 1 + 2 * choices.below(pieces.length >> 1);
+  for (const at of choices.times(4, position))
+    pieces[at] = choices.oneIn(3) ? pieces[position()] : choices.pick(VALUES);
+  return zipped({ ...parts, [name]: pieces.join("") });
+}
+
 function scanning(damage: (choices: Choices, parts: Parts) => Uint8Array): Target {
   return async (choices, workshop) => {
     const bytes = damage(choices, choices.oneIn(4) ? await ownParts(choices, workshop) : REPORT);
@@ -109,5 +129,6 @@ function scanning(damage: (choices: Choices, parts: Parts) => Uint8Array): Targe
 
 export const WORKBOOK_TARGETS: Readonly<Record<string, Target>> = {
   "Excel, XML": scanning(damagePart),
+  "Excel, values": scanning(damageValues),
   "Excel, zip": scanning((choices, parts) => overwrite(choices, zipped(parts, choices.pick([0, 1] as const)))),
 };

@@ -186,7 +186,7 @@ export const scanExcel: Operator<ExcelScanSpec, Batch, Batch, SheetPartition> = 
   try {
     yield* scanSheet(spec, partition, file, strings, task);
   } catch (error) {
-    throw located(error, "Excel", sheetPlace(partition.file.name, partition.sheet.name));
+    throw located(error, "workbook", sheetPlace(partition.file.name, partition.sheet.name));
   } finally {
     strings.release();
     await file.close();

@@ -1,5 +1,6 @@
 import { deepStrictEqual as equal, match } from "node:assert";
 import { test } from "uvu";
+import { Choices } from "../../../support/choices.js";
 import { failureOf, rowsOf } from "../../../support/queries.js";
 import { enterScratch, put } from "../files/support.js";
 import { answerOf, putSheet, readSheet } from "./support.js";
@@ -52,6 +53,25 @@ test("a column has the first type that takes all of its cells", async () => {
     [[day(1e7)], "int", "10000000"],
   ];
   for (const [cells, type, ...values] of columns) equal(await readColumn(cells), [`{a: ${type}}`, ...values]);
+});
+
+test("a number is the nearest float to its digits, however it is spelt", async () => {
+  const choices = new Choices("spellings");
+  const texts = Array.from({ length: 1000 }, () => {
+    const number = ((choices.below(2 ** 31) - 2 ** 30) / choices.pick([1, 100, 7])) * 10 ** (choices.below(24) - 20);
+    return choices.pick([
+      String(number),
+      number.toPrecision(17),
+      number.toFixed(choices.below(25)),
+      number.toExponential(16).toUpperCase(),
+    ]);
+  });
+  texts.push("9007199254740993.5", "00.50", "+1", ".5", "5.", " 7 ");
+  putSheet([["a"], ...texts.map((text) => [typed("n", text)])]);
+  equal(
+    (await rowsOf('from "t.xlsx"')).flat(),
+    texts.map((text) => Number(text) + 0),
+  );
 });
 
 test("a column of mixed cells is text, however late the odd one comes", async () => {
