@@ -127,8 +127,7 @@ export interface Merge extends MergeState {
   readonly schema: Schema;
   readonly driver: WriteDriver;
   readonly context: LowerContext;
-  /** The folder's parts, as a source would find them, and named by the target's location. */
-  listParts(): Promise<readonly StoredFile[]>;
+  readonly formats: readonly FileFormat[];
   /** Stages each partition as one part, with the target's options. */
   stage(rows: Flow): Flow;
 }
@@ -153,8 +152,8 @@ export interface FormatWriter extends Pick<Table, "summary"> {
   checkCompression(target: Target, ending: string): NameConflict | undefined;
   /** How an old part's columns keep new ones from standing beside it. Absent if any can. */
   mismatch?(old: Schema, fresh: Schema, target: Target): string | undefined;
-  /** Present if its folders take `mode: "merge"`. Called under the lock, which keeps its code out of start-up. */
-  loadMerge?(): Promise<(merge: Merge) => Promise<readonly Rewrite[]>>;
+  /** Present if its folders take `mode: "merge"`: takes the replaced rows out of the old parts. */
+  readonly merge?: (merge: Merge) => Promise<readonly Rewrite[]>;
   /** The options with which to read an old part. */
   readOptions?(target: Target): Options;
 }

@@ -1,6 +1,5 @@
 // Writes one file, or a folder of parts, in any format.
 
-import { extname } from "node:path";
 import { compileError } from "../../../compiler/diagnostics.js";
 import type { PendingWrite, Sink, SourceRequest, WriteDriver } from "../../../compiler/lower/connector.js";
 import type { LowerContext } from "../../../compiler/lower/context.js";
@@ -14,34 +13,31 @@ import { RunError } from "../../../runtime/errors.js";
 import type { OperatorCall } from "../../../runtime/exec/task.js";
 import type { WriteSpec } from "../../../runtime/formats/write/operator.js";
 import type { PartitionLayout } from "../../../runtime/formats/write/partitions.js";
-import { FolderWrite, type MergeState, type Rewrite } from "../../../runtime/io/commit/folder-write.js";
+import { FolderWrite, type MergeState } from "../../../runtime/io/commit/folder-write.js";
 import { destinationOf } from "../../../runtime/io/commit/manifest.js";
-import { Inputs, isData, PartFormats } from "../../../runtime/io/commit/parts.js";
+import { Inputs, PartFormats } from "../../../runtime/io/commit/parts.js";
 import { FileWrite, FragmentedFileWrite } from "../../../runtime/io/commit/staged-write.js";
 import { type NameConflict, type Naming, nameConflict } from "../../../runtime/io/file-names.js";
-import type { StoredFile } from "../../../runtime/io/storage.js";
 import { BYTES, formatName, formatType, positionOf, type Schema } from "../../../runtime/vector/types.js";
 import type { FileFormat, FormatWriter } from "./format.js";
-import { listInputs } from "./listing.js";
 import { readKeyTypes } from "./path-columns.js";
 
 /** The columns that a file holds itself. */
 type ColumnReader = (request: SourceRequest) => Promise<Schema>;
 
 export function fileSink(
-  format: FileFormat,
+  { name, signature, summary }: FileFormat,
   writer: FormatWriter,
   formats: readonly FileFormat[],
   readColumns: ColumnReader,
 ): Sink {
-  const { name, signature, summary } = format;
   return {
     name,
     signature,
     summary,
     location: "path",
     options: writer.options,
-    modes: ["create", "overwrite", "overwrite_partitions", "append", ...(writer.loadMerge ? (["merge"] as const) : [])],
+    modes: ["create", "overwrite", "overwrite_partitions", "append", ...(writer.merge ? (["merge"] as const) : [])],
     canPartition: true,
     check({ location, partitionBy, mode }) {
       if (location === "") {
@@ -129,33 +125,15 @@ function lowerWrite(
     });
     return old.length === 0 ? undefined : writer.mismatch(old, stored, target);
   }
-  async function rewrite(state: MergeState, driver: WriteDriver): Promise<readonly Rewrite[]> {
-    const listParts = (): Promise<readonly StoredFile[]> => partsIn(state, target, all, driver.signal);
-    const stageCopies = (rows: Flow): Flow => {
-      const layout = { keys: [], columns: [...rows.schema.keys()] };
-      return stage(rows, call({ layout, format: writer.plan(rows.schema, target).spec }));
-    };
-    const merge = { ...state, target, schema: input.schema, driver, context, listParts, stage: stageCopies };
-    return (await writer.loadMerge?.())?.(merge) ?? [];
-  }
-  const merging = target.mode === "merge" ? { rewrite } : {};
-  const contents = { ...table, extension, keys, mismatch, recordedKeys: readKeyTypes, ...merging };
+  const stageCopies = (rows: Flow): Flow => {
+    const whole = { keys: [], columns: [...rows.schema.keys()] };
+    return stage(rows, call({ layout: whole, format: writer.plan(rows.schema, target).spec }));
+  };
+  const merge = target.mode === "merge" ? writer.merge : undefined;
+  const plan = { target, schema: input.schema, context, formats: all, stage: stageCopies };
+  const rewrite = merge && ((state: MergeState, driver: WriteDriver) => merge({ ...plan, ...state, driver }));
+  const contents = { ...table, extension, keys, mismatch, recordedKeys: readKeyTypes, rewrite };
   return { flow, participant: new FolderWrite(destination, target.mode, contents) };
-}
-
-/** The parts that a source would read in a merge's target. */
-async function partsIn(
-  { folder, existing }: MergeState,
-  { connector, location }: Target,
-  formats: readonly FileFormat[],
-  signal: AbortSignal | undefined,
-): Promise<readonly StoredFile[]> {
-  const format = formats.find(({ name }) => name === connector) as FileFormat;
-  const endings = ["", ...format.extensions];
-  // A source would take the notes of a folder without parts for its data.
-  if (!existing.some((relative) => isData(relative) && endings.includes(extname(relative).toLowerCase()))) return [];
-  const { files } = await listInputs({ connector, locations: [folder], options: {} }, { signal }, format, formats);
-  return files.map((file) => ({ ...file, name: location + file.path.slice(folder.length + 1) }));
 }
 
 function byFolder(input: Flow, { target, span }: Write): Flow {

@@ -43,7 +43,7 @@ export const parquet: FileFormat = {
       return isCodec ? undefined : compressesInside(target, ending);
     },
     mismatch: typeMismatch,
-    loadMerge: async () => (await import("./merge.js")).rewriteParts,
+    merge: async (merge) => (await import("./merge.js")).rewriteParts(merge),
     // Dask, Spark and Arrow may list a folder's row groups here.
     summary: { name: "_metadata", magic: "PAR1" },
   },

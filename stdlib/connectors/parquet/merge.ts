@@ -4,6 +4,7 @@
  * deleted rows. So only keys are shuffled, and each part keeps its columns and its order.
  */
 
+import { extname } from "node:path";
 import { scanOf } from "../../../compiler/bind/binder.js";
 import { hashExchange } from "../../../compiler/lower/exchange.js";
 import { type Flow, mapFlow } from "../../../compiler/lower/flow.js";
@@ -20,6 +21,7 @@ import { type DeletionVector, WRITTEN_DELETIONS } from "../../../runtime/formats
 import { readStaged } from "../../../runtime/formats/write/operator.js";
 import type { Rewrite } from "../../../runtime/io/commit/folder-write.js";
 import type { StagedPart } from "../../../runtime/io/commit/manifest.js";
+import { isData } from "../../../runtime/io/commit/parts.js";
 import { folderStorageFor } from "../../../runtime/io/index.js";
 import { joinPath } from "../../../runtime/io/paths.js";
 import type { StoredFile } from "../../../runtime/io/storage.js";
@@ -37,10 +39,12 @@ import {
 import { formatJson } from "../../../runtime/vector/values/text.js";
 import { callOperator } from "../../../runtime/worker.js";
 import type { FolderColumn, Merge } from "../files/format.js";
+import { listInputs } from "../files/listing.js";
 import { folderColumns } from "../files/path-columns.js";
 import { rowsIn, schemaOf } from "../files/typed-files.js";
 import { widerType } from "../files/writers.js";
 import { type OpenedFiles, openChosen } from "./chosen-files.js";
+import { parquet } from "./format.js";
 import type { ParquetFile, ParquetView } from "./statistics.js";
 
 /** An old part that holds some of the keys. */
@@ -81,7 +85,7 @@ async function findTouched(merge: Merge): Promise<Touched[]> {
   const { target, schema, staging, driver } = merge;
   const stagingFiles = await filesIn(staging);
   const fresh = merge.staged.map(({ name, folder }) => ({ ...stagingFiles(name), name: joinPath(folder, name) }));
-  const old = await inFoldersOf(fresh, await merge.listParts(), merge);
+  const old = await inFoldersOf(fresh, await oldParts(merge), merge);
   if (old.length === 0) return [];
 
   const [part, row] = ["#part", "#row"].map((name) => ({ name: unusedName(name, schema), type: INT }));
@@ -114,6 +118,16 @@ async function findTouched(merge: Merge): Promise<Touched[]> {
     file: opened.files[position],
     vector: { count, stored: { file: vectorFiles(name), offset, size } },
   }));
+}
+
+/** The parts that a source would read, named as if it had the target's location. */
+async function oldParts({ folder, existing, target, formats, driver }: Merge): Promise<StoredFile[]> {
+  const endings = ["", ...parquet.extensions];
+  // A source would take the notes of a folder without parts for its data.
+  if (!existing.some((relative) => isData(relative) && endings.includes(extname(relative).toLowerCase()))) return [];
+  const request = { connector: parquet.name, locations: [folder], options: {} };
+  const { files } = await listInputs(request, { signal: driver.signal }, parquet, formats);
+  return files.map((file) => ({ ...file, name: target.location + file.path.slice(folder.length + 1) }));
 }
 
 /** Finds the files that a staging folder has now, by name. */
