@@ -7,6 +7,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import type { Terminal } from "../../../stdlib/cli/terminal.js";
 import { ProgressBar } from "../../../stdlib/cli/terminal.js";
+import { field, linesOf, logName, metaData, protocol } from "../connectors/delta/tables.js";
+import { put } from "../connectors/files/support.js";
 import { Capture, screen, tdq, terminalOf } from "./support.js";
 
 const COMMAND = resolve("dist/tdq.cjs");
@@ -51,6 +53,12 @@ test("a result without rows keeps its form, and a write prints only its report",
   const err = "wrote 2 rows to two.csv (1 file, 6 B)\n";
   assert.equal(await tdq(["run", "-e", 'from range(2) | write(csv("two.csv"))']), { status: 0, out: "", err });
   assert.is(readFileSync("two.csv", "utf8"), "i\n0\n1\n");
+  assert.is((await tdq(["run", "--quiet", "-e", 'from range(2) | write(csv("quiet.csv"))'])).err, "");
+});
+
+test("`schema` knows a Delta table by its log", async () => {
+  put(`lake/${logName(0)}`, linesOf([protocol(), metaData([field("id", "long")])]));
+  assert.is((await tdq(["schema", "lake"])).out, 'delta(\n  "lake",\n  schema: {\n    id: int64,\n  },\n)\n');
 });
 
 test("a table is cut to fit a terminal, and never for a pipe", async () => {

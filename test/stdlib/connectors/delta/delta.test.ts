@@ -5,7 +5,6 @@ import * as assert from "uvu/assert";
 import { formatSchema } from "../../../../runtime/vector/types.js";
 import { delta } from "../../../../stdlib/index.js";
 import { assertRows, explainOf, failureOf, optionsOf, rowsOf } from "../../../support/queries.js";
-import { tdq } from "../../cli/support.js";
 import { enterScratch, put, tableOf } from "../files/support.js";
 import {
   add,
@@ -50,7 +49,6 @@ test("each version has the files that its commits leave", async () => {
   assert.equal(await rowsOf('from "t"'), [[2]]);
   const table = await delta("t", { version: 1, schema: { id: "string" } }).compute(optionsOf());
   assert.equal(table.toRows(), [{ id: "1" }]);
-  assert.match((await tdq(["schema", "t"])).out, /^delta\(\n {2}"t",\n {2}schema: {\n {4}id: int,/);
   assert.is((await failureOf('from parquet("t")')).hint, 'read it with `delta("t")`');
   assert.match(await messageOf(", version: 3"), "t has no version 3");
   rmSync("t/a b%.parquet");

@@ -4,7 +4,6 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { compute, csv, range, type WriteReport } from "../../../../stdlib/index.js";
 import { failureOf, optionsOf, queryOf, rowsOf } from "../../../support/queries.js";
-import { tdq } from "../../cli/support.js";
 import { enterScratch, filesIn } from "./support.js";
 
 const sizeOf = (path: string) => statSync(path).size;
@@ -47,13 +46,6 @@ test("`onWrite` hears of the writes before a result, and of none that fails", as
     { target: "a.csv", rows: 2, files: 1, bytes: 6 },
     { target: "b.csv", rows: 3, files: 1, bytes: 8 },
   ]);
-});
-
-test("the command tells it on standard error", async () => {
-  const err = "wrote 2 rows to a.csv (1 file, 6 B)\nwrote 3 rows to b.csv (1 file, 8 B)\n";
-  assert.equal(await tdq(["run", "-e", TWO_WRITES]), { status: 0, out: "", err });
-  enterScratch();
-  assert.equal(await tdq(["run", "--quiet", "-e", TWO_WRITES]), { status: 0, out: "", err: "" });
 });
 
 test.run();
