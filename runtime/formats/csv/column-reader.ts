@@ -7,7 +7,7 @@ import { type CellReader, type CsvColumn, NULL_WORDS } from "./cells.js";
 import { type Syntax, unescaped } from "./fields.js";
 import { hasMarks, type Spelling, settledMark, settledOrder } from "./inference.js";
 
-const { csv } = kernels;
+const { csvCells } = kernels;
 
 /** What the readers of one file's columns share. */
 export class ColumnContext {
@@ -69,7 +69,8 @@ export class ColumnReader {
     const { syntax, listedNulls } = this.context;
     const [starts, ends] = [slots.starts.byteOffset + 4 * first, slots.ends.byteOffset + 4 * first];
     if (field < 0) slots.setNulls(first, count);
-    else csv.findCells(field, count, syntax.trim, this.mayKeepPadding, starts, ends, slots.states.byteOffset + first);
+    else
+      csvCells.findCells(field, count, syntax.trim, this.mayKeepPadding, starts, ends, slots.states.byteOffset + first);
     if (listedNulls) slots.markNulls(text, first, count, listedNulls);
     if (slots instanceof ScalarSlots) return slots.read(text, first, count, (row) => this.valueAt(text, row));
     if (!this.column.ambiguity) return count;
@@ -85,7 +86,7 @@ export class ColumnReader {
     const { slots } = this;
     if (slots instanceof ScalarSlots) return slots.column(length);
     const { starts, ends, states } = slots;
-    csv.undoEscapes(text.byteOffset, starts.byteOffset, ends.byteOffset, states.byteOffset, length);
+    csvCells.undoEscapes(text.byteOffset, starts.byteOffset, ends.byteOffset, states.byteOffset, length);
     return slots.textColumn(length, text);
   }
 

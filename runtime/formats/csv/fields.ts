@@ -17,7 +17,7 @@ export interface Syntax {
 }
 
 /** As a separator: any run of spaces and tabs. */
-export const ALIGNED: number = kernels.csv.ALIGNED;
+export const ALIGNED: number = kernels.csvRows.ALIGNED;
 
 /** A field goes on past the bytes at hand. */
 const UNFINISHED = -1;

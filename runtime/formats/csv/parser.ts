@@ -25,7 +25,7 @@ export interface CsvLayout {
   readonly output: readonly number[];
 }
 
-const { csv } = kernels;
+const { csvCells } = kernels;
 
 /** Has the kernel find runs of sound rows, and reads them a column at a time. A row that none starts with is looked into. */
 export class CsvParser implements RowParser {
@@ -86,7 +86,7 @@ export class CsvParser implements RowParser {
     const { syntax, emptyRows } = this.layout.rules;
     const found = this.finder.findRun(window, Math.min(this.runRows, SLOT_ROWS - first));
     let count = window.validRows(rowStarts.subarray(1), found);
-    if (emptyRows === "skip") count = csv.rowsBeforeEmpty(count, syntax.trim);
+    if (emptyRows === "skip") count = csvCells.rowsBeforeEmpty(count, syntax.trim);
     for (const reader of this.readers) if (count > 0) count = reader.read(window.bytes, first, count);
     window.at = rowStarts[count];
     this.runRows = nextRunRows(this.runRows, count === found);

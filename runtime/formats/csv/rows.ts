@@ -26,9 +26,9 @@ export interface RowRules {
   readonly undecided: readonly LateOption[];
 }
 
-const { csv } = kernels;
+const { csvRows } = kernels;
 /** For each row of the last run, and then for the one after it. */
-export const rowStarts: Int32Array = viewAt(Int32Array, csv.ROW_STARTS, SLOT_ROWS + 1);
+export const rowStarts: Int32Array = viewAt(Int32Array, csvRows.ROW_STARTS, SLOT_ROWS + 1);
 
 /** A line that may be a comment is a row by itself if its quotes don't pair up. */
 export function splitRowOrComment(
@@ -57,17 +57,17 @@ export class RowFinder {
     this.cursor = new FieldCursor(syntax);
     this.mark = undecided.includes("comment") ? suspectMark : comment;
     this.markWord = Buffer.from(this.mark.padEnd(4, "\0")).readUInt32LE();
-    const keptBlanks = undecided.includes("emptyRows") ? csv.STOPS_AT_BLANK_LINES : csv.TAKES_BLANK_LINES;
+    const keptBlanks = undecided.includes("emptyRows") ? csvRows.STOPS_AT_BLANK_LINES : csvRows.TAKES_BLANK_LINES;
     this.lineRules =
-      (shortRows === "pad" ? csv.PADS_SHORT_ROWS : 0) |
+      (shortRows === "pad" ? csvRows.PADS_SHORT_ROWS : 0) |
       (width === 1 && emptyRows === "keep" ? keptBlanks : 0) |
-      (undecided.includes("quote") ? csv.STOPS_AT_QUOTED_LINE_ENDS : 0);
+      (undecided.includes("quote") ? csvRows.STOPS_AT_QUOTED_LINE_ENDS : 0);
   }
 
   /** The tasks of a thread share the kernel, so it is told the rules before each use. */
   prepareKernel(): void {
     const { width, syntax } = this.rules;
-    csv.setDialect(
+    csvRows.setDialect(
       width,
       syntax.separator,
       syntax.quote,
@@ -81,7 +81,7 @@ export class RowFinder {
   /** Fills `rowStarts` with a run of up to `most` regular rows from the window's `at`, and gives their number. */
   findRun({ bytes, at, limit }: TextWindow, most: number): number {
     this.prepareKernel();
-    return csv.findRows(bytes.byteOffset, at, limit, most);
+    return csvRows.findRows(bytes.byteOffset, at, limit, most);
   }
 
   /** Any row or comment. Undefined if it goes on past `limit`. */
@@ -121,8 +121,8 @@ export class RowFinder {
     const { width, shortRows } = this.rules;
     const { cells, start, end, malformed, spansLines } = row;
     if (malformed >= 0 || cells.length > width || (cells.length < width && shortRows === "error")) return false;
-    if (spansLines && this.lineRules & csv.STOPS_AT_QUOTED_LINE_ENDS) return false;
-    return start === end ? (this.lineRules & csv.TAKES_BLANK_LINES) !== 0 : !startsWith(bytes, start, this.mark);
+    if (spansLines && this.lineRules & csvRows.STOPS_AT_QUOTED_LINE_ENDS) return false;
+    return start === end ? (this.lineRules & csvRows.TAKES_BLANK_LINES) !== 0 : !startsWith(bytes, start, this.mark);
   }
 
   /** Whether the last line of some text that has any could end a footer that no option has left out yet. */
