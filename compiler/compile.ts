@@ -15,7 +15,7 @@ import type { Syntax } from "./syntax/ast.js";
 import type { Lowering } from "./verbs/common/node.js";
 import { countParents, inputsOf } from "./verbs/common/plans.js";
 import { ExtraColumnsBuilder } from "./verbs/common/verb.js";
-import { callsUsers, estimate, exprsIn, FACTS } from "./verbs/facts.js";
+import { estimate, exprsIn, FACTS, outweighsReading } from "./verbs/facts.js";
 import { definitionOf, type Plan, VERBS } from "./verbs/index.js";
 import type { Outputs } from "./verbs/outputs.js";
 
@@ -78,7 +78,7 @@ export class Compiler {
       ...lowerContext(this.catalog, this.settings),
       ...FACTS,
       flowOf,
-      callsUsers: () => plan.inputs.some(callsUsers),
+      outweighsReading: (scan) => plan.inputs.some((root) => outweighsReading(root, scan)),
       isShared: (node) => parents.get(node) !== 1,
       onCulled: this.isEnabled(CULL_PARTITIONS) ? () => (culled = true) : undefined,
       writes: [],

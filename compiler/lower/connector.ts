@@ -72,7 +72,7 @@ export interface Connector<Detail = unknown, Part = unknown> extends Endpoint {
   /** The stages that give the scan's columns, with a partition for each part, and at least one. */
   read(scan: ScanOf<Detail>, split: Split<Part>, context: LowerContext): Flow;
   /** A provisional source with a new `id`, after a scan failed with a type conflict. `conflict` is the scan's report. */
-  revise?(source: Source<Detail>, conflict: unknown): Promise<Source<Detail>>;
+  revise?(source: Source<Detail>, conflict: unknown, context: InspectContext): Promise<Source<Detail>>;
   /** Work that belongs on the client, before a scan runs. It gives the source to scan, with the same rows. */
   beforeRun?(scan: ScanOf<Detail>, context: LowerContext, client: ClientRun): Promise<Source<Detail>>;
   /** How its files are told from others, where the user names no connector, as in `from "a.csv"`. */

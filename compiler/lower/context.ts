@@ -16,8 +16,8 @@ export interface LowerSettings {
 export interface LowerContext extends LowerSettings {
   readonly catalog: Catalog;
   estimate(scan: Scan): Estimate;
-  /** Whether the plan calls users' functions, beside which reading their rows costs little. */
-  callsUsers?(): boolean;
+  /** Whether reading a scan's rows costs little beside what the plan does with them. */
+  outweighsReading?(scan: Scan): boolean;
   /** How many partitions suit this many bytes, given the threads and the memory. */
   partitionsFor(bytes: number): number;
   /** The same, for the outputs of a shuffle whose rows are then read in random order, as a join's table is. */

@@ -52,7 +52,7 @@ export function exprsIn(plans: readonly Plan[]): Expr[] {
 }
 
 /** Whether a plan gives rows to a function of the user's. */
-export const callsUsers = memoised<boolean>((node, inputs) => {
+const callsUsers = memoised<boolean>((node, inputs) => {
   let isCalled = node.kind === "mapPartitions" || inputs.includes(true);
   definitionOf(node).rewriteExprs?.(node, (expr) => {
     isCalled ||= findCall(expr, (call) => call.user) !== undefined;
@@ -60,3 +60,11 @@ export const callsUsers = memoised<boolean>((node, inputs) => {
   });
   return isCalled;
 });
+
+/** Whether a plan does far more with a scan's rows than read them: it calls users' functions, or writes most of them. */
+export function outweighsReading(root: Plan, scan: Scan): boolean {
+  if (callsUsers(root)) return true;
+  return (
+    root.kind === "write" && rowwiseScan(root.input) === scan && 2 * estimate(root.input).rows > estimate(scan).rows
+  );
+}

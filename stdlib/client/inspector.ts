@@ -98,7 +98,7 @@ export class Inspector {
     let revised = false;
     for (const [key, source] of this.found) {
       if (!conflict || source.id !== conflict.source) continue;
-      const next = await connectorOf(source.connector).revise?.(source, conflict.detail);
+      const next = await connectorOf(source.connector).revise?.(source, conflict.detail, this.context);
       if (!next || next.id === source.id) continue;
       this.found.set(key, next);
       revised = true;

@@ -5,7 +5,7 @@ import { castValue } from "../../vector/values/cast.js";
 import { parseDate, parseNanos, parseTimestamp } from "../../vector/values/iso-time.js";
 import { timeParser } from "../../vector/values/strptime.js";
 import { exactNumber, parseValue } from "../../vector/values/text.js";
-import { type Clocks, type TimeZone, timeZone, UTC } from "../../vector/values/zone.js";
+import { type Clocks, firstWhere, type TimeZone, timeZone, UTC } from "../../vector/values/zone.js";
 import { parseJsonValue } from "../json/values.js";
 import { type RowError, shown } from "../text/errors.js";
 import type { SplitRow } from "./fields.js";
@@ -20,11 +20,25 @@ import {
 } from "./inference.js";
 import { amountOf, type DateOrder, isoSpelling, plainNumber } from "./spellings.js";
 
+/** Says which instant a local time that occurs twice is, in the cells that start after one offset and up to another. */
+export interface HourSpan {
+  readonly after: number;
+  readonly upTo: number;
+  readonly hour: NonNullable<Spelling["repeatedHour"]>;
+}
+
 /** How one column is read. */
 export interface CsvColumn extends InferredType {
   readonly name: string;
   /** What its type was inferred from. Absent if the type was declared. */
   readonly candidates?: number;
+  /** What the order of its file's rows settles, by offsets from the first row. Absent until a scan has asked. */
+  readonly hourSpans?: readonly HourSpan[];
+}
+
+function hourAt(spans: readonly HourSpan[], offset: number): HourSpan["hour"] | undefined {
+  const span = spans.at(firstWhere(-1, spans.length, (i) => spans[i].upTo >= offset));
+  return span && span.after < offset ? span.hour : undefined;
 }
 
 /** Null in a column of anything but text. The empty word stands for `""`, or for `" "`. */
@@ -37,8 +51,9 @@ export class CellReader {
   private readonly zone: Clocks;
   private readonly byFormat: ((text: string) => Exact | undefined) | undefined;
   private readonly dayByFormat: ((text: string) => Exact | undefined) | undefined;
-  /** The last cell that was read is a local time that occurs twice, and no option says which is meant. */
+  /** The last cell that was read is a local time that occurs twice, and nothing says which is meant. */
   isRepeatedHour = false;
+  private hour: Spelling["repeatedHour"];
 
   constructor(readonly spelling: Spelling) {
     const { nulls, tz, dateFormat } = spelling;
@@ -57,9 +72,10 @@ export class CellReader {
     return this.nullWords.has(text) ? NULL_WORD_CANDIDATES : candidatesOf(text, this.byFormat);
   }
 
-  /** Undefined if the cell conflicts with a declared type, or changes what was inferred. */
-  read(column: CsvColumn, cell: string | null): Value | undefined {
+  /** Undefined if the cell conflicts with a declared type, or changes what was inferred. `offset` is where it starts. */
+  read(column: CsvColumn, cell: string | null, offset = -1): Value | undefined {
     this.isRepeatedHour = false;
+    this.hour = column.hourSpans ? hourAt(column.hourSpans, offset) : this.spelling.repeatedHour;
     if (cell === null || this.isListedNull(cell)) return null;
     const { type } = column;
     if (type.kind === "string" && !column.ambiguity) return cell;
@@ -86,12 +102,11 @@ export class CellReader {
   }
 
   private watching(zone: TimeZone): Clocks {
-    const { repeatedHour } = this.spelling;
     return {
       offsetAt: (instant) => zone.offsetAt(instant),
       fromLocal: (local) => {
-        const instant = zone.fromLocal(local, repeatedHour);
-        this.isRepeatedHour = repeatedHour === undefined && instant !== zone.fromLocal(local, "earlier");
+        const instant = zone.fromLocal(local, this.hour);
+        this.isRepeatedHour = this.hour === undefined && instant !== zone.fromLocal(local, "earlier");
         return instant;
       },
     };
@@ -177,9 +192,10 @@ export const DATE_FORMAT_HINT = 'set `date_format: "%d/%m/%Y"` or `date_format: 
 export function typeConflict(cells: CellReader, column: CsvColumn, value: string): RowError {
   const name = formatName(column.name);
   if (cells.read(column, value) === undefined && cells.isRepeatedHour) {
+    const order = column.hourSpans ? ", and the rows' order doesn't show which is meant" : "";
     return {
       code: "ambiguous-time",
-      message: `${shown(value)} in the column ${name} occurs twice in ${cells.spelling.tz}, as the clocks go back`,
+      message: `${shown(value)} in the column ${name} occurs twice in ${cells.spelling.tz}, as the clocks go back${order}`,
       hint: 'set `repeated_hour: "earlier"` or `repeated_hour: "later"`, or give such times their offsets',
       fatal: true,
     };

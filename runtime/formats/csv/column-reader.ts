@@ -3,6 +3,7 @@ import { kernels } from "../../kernels/module.js";
 import { decodeText } from "../../vector/cells.js";
 import { type Column, layoutOf } from "../../vector/column.js";
 import { type Notation, NullWords, ScalarSlots, Slots } from "../text/slots.js";
+import type { TextWindow } from "../text/window.js";
 import { type CellReader, type CsvColumn, NULL_WORDS } from "./cells.js";
 import { type Syntax, unescaped } from "./fields.js";
 import { hasMarks, type Spelling, settledMark, settledOrder } from "./inference.js";
@@ -37,8 +38,7 @@ export class ColumnContext {
       mark: (shownMark ?? (markGivenPoints === "." ? "." : undefined))?.charCodeAt(0) ?? -1,
       dates: dates === "format" || order === "format" ? "none" : (order ?? "iso"),
       inUtc: tz === undefined,
-      cutsNanos: candidates === undefined,
-      keepsDigits: candidates !== undefined,
+      isDeclared: candidates === undefined,
       sign: currency && Buffer.from(currency),
       nullWords: ambiguity || type.kind === "bytes" ? undefined : this.usualNulls,
     };
@@ -50,6 +50,7 @@ export class ColumnReader {
   private readonly slots: Slots;
   /** A padded number is only odd, so padding isn't looked for until a cell of the column has been odd. */
   private mayKeepPadding: boolean;
+  private readonly hasMarkedNulls: boolean;
 
   constructor(
     readonly column: CsvColumn,
@@ -61,22 +62,33 @@ export class ColumnReader {
     const { type } = column;
     this.slots = type.kind === "string" ? new Slots(region) : ScalarSlots.of(region, type, context.notationOf(column));
     this.mayKeepPadding = layoutOf(type) === "number" && !column.ambiguity && !context.listedNulls;
+    // In other columns, `\N` is one of the null words.
+    this.hasMarkedNulls = (type.kind === "string" || type.kind === "null") && context.spelling.hasMarkedNulls === true;
   }
 
   /** Reads the run's first `count` rows into those from `first` on, and gives how many precede a type conflict. */
-  read(text: Buffer, first: number, count: number): number {
+  read({ bytes: text, offset }: TextWindow, first: number, count: number): number {
     const { slots, field } = this;
     const { syntax, listedNulls } = this.context;
     const [starts, ends] = [slots.starts.byteOffset + 4 * first, slots.ends.byteOffset + 4 * first];
     if (field < 0) slots.setNulls(first, count);
     else
-      csvCells.findCells(field, count, syntax.trim, this.mayKeepPadding, starts, ends, slots.states.byteOffset + first);
+      csvCells.findCells(
+        field,
+        count,
+        syntax.trim,
+        this.mayKeepPadding,
+        this.hasMarkedNulls,
+        starts,
+        ends,
+        slots.states.byteOffset + first,
+      );
     if (listedNulls) slots.markNulls(text, first, count, listedNulls);
-    if (slots instanceof ScalarSlots) return slots.read(text, first, count, (row) => this.valueAt(text, row));
+    if (slots instanceof ScalarSlots) return slots.read(text, first, count, (row) => this.valueAt(text, offset, row));
     if (!this.column.ambiguity) return count;
     // The column is text only for as long as no cell settles its type.
     for (let row = first; row < first + count; row++) {
-      if (slots.states[row] !== 0 && this.valueAt(text, row) === undefined) return row - first;
+      if (slots.states[row] !== 0 && this.valueAt(text, offset, row) === undefined) return row - first;
     }
     return count;
   }
@@ -90,11 +102,11 @@ export class ColumnReader {
     return slots.textColumn(length, text);
   }
 
-  private valueAt(text: Buffer, row: number): ReturnType<CellReader["read"]> {
+  private valueAt(text: Buffer, offset: number, row: number): ReturnType<CellReader["read"]> {
     const { slots, context } = this;
     this.mayKeepPadding = false;
     const cell = decodeText(text, slots.starts[row], slots.ends[row]);
-    const isPlain = slots.states[row] === 1;
-    return context.cells.read(this.column, isPlain ? cell : unescaped(cell, context.syntax, slots.isEscaped(row)));
+    const meant = slots.states[row] === 1 ? cell : unescaped(cell, context.syntax, slots.isEscaped(row));
+    return context.cells.read(this.column, meant, offset + slots.starts[row]);
   }
 }

@@ -6,7 +6,7 @@ import { afterLineEnd } from "../text/lines.js";
 
 /** How rows are cut into fields. */
 export interface Syntax {
-  /** An ASCII character's code, or `ALIGNED`. */
+  /** An ASCII character's code, or one of `ALIGNED`. */
   readonly separator: number;
   /** An ASCII character's code, or -1 if nothing quotes. */
   readonly quote: number;
@@ -16,8 +16,15 @@ export interface Syntax {
   readonly trim: boolean;
 }
 
-/** As a separator: any run of spaces and tabs. */
-export const ALIGNED: number = kernels.csvRows.ALIGNED;
+/** The separators of aligned columns, by their names: any run of spaces and tabs, and any but one space alone. */
+export const ALIGNED: ReadonlyMap<string, number> = new Map([
+  ["gaps", kernels.csvRows.GAPS],
+  ["spaces", kernels.csvRows.SPACES],
+]);
+
+export function isAligned({ separator }: Syntax): boolean {
+  return separator < 0;
+}
 
 /** A field goes on past the bytes at hand. */
 const UNFINISHED = -1;
@@ -50,7 +57,7 @@ export class FieldCursor {
   /** Gives the position of the separator or line end after the field, or `UNFINISHED`. */
   next(bytes: Uint8Array, from: number, limit: number): number {
     const { separator, quote, escape: escapeCode, trim } = this.syntax;
-    const isAligned = separator === ALIGNED;
+    const areAligned = isAligned(this.syntax);
     let at = this.afterPadding(bytes, from);
     this.quoted = bytes[at] === quote;
     this.escaped = false;
@@ -62,18 +69,18 @@ export class FieldCursor {
         else if (isLineEnd(bytes[at++])) this.spansLines = true;
       }
       this.end = at++;
-      if (!isAligned) at = this.afterPadding(bytes, at);
+      if (!areAligned) at = this.afterPadding(bytes, at);
     }
     const rest = at;
     while (at < limit) {
       const byte = bytes[at];
-      if (byte === separator || isLineEnd(byte) || (isAligned && isPadding(byte, separator))) break;
+      if (byte === separator || isLineEnd(byte) || (areAligned && this.startsGap(bytes, at))) break;
       at = byte === escapeCode ? this.afterEscape(bytes, at) : at + 1;
     }
     if (at >= limit) return UNFINISHED;
     this.malformed = this.quoted && at > rest;
     if (!this.quoted) this.end = trim ? this.beforePadding(bytes, at) : at;
-    return isAligned && isLineEnd(bytes[this.afterPadding(bytes, at)]) ? this.afterPadding(bytes, at) : at;
+    return areAligned && isLineEnd(bytes[this.afterPadding(bytes, at)]) ? this.afterPadding(bytes, at) : at;
   }
 
   text(bytes: Uint8Array): string | null {
@@ -81,6 +88,11 @@ export class FieldCursor {
     const { decoded, start, end } = this;
     const text = decoded?.bytes === bytes ? decoded.text.slice(start, end) : decodeText(bytes, start, end);
     return this.escaped ? unescaped(text, this.syntax, this.quoted) : text;
+  }
+
+  private startsGap(bytes: Uint8Array, at: number): boolean {
+    const isGap = this.syntax.separator === kernels.csvRows.SPACES || bytes[at + 1] <= SPACE;
+    return bytes[at] === TAB || (bytes[at] === SPACE && isGap);
   }
 
   private afterPadding(bytes: Uint8Array, from: number): number {
@@ -163,12 +175,18 @@ export function splitLine(syntax: Syntax, bytes: Uint8Array, start: number, limi
   return splitRow(new FieldCursor({ ...syntax, quote: -1, escape: -1 }), bytes, start, limit) as SplitRow;
 }
 
+/** For each field of a row, where it starts, before any padding or quote. */
+export function fieldStarts(cursor: FieldCursor, bytes: Uint8Array, { cells, start, next }: SplitRow): number[] {
+  const starts = [start];
+  while (starts.length < cells.length) starts.push(cursor.next(bytes, starts[starts.length - 1], next) + 1);
+  return starts;
+}
+
 /** For each field of a row, whether it is in quotes. */
-export function quotedFields(syntax: Syntax, bytes: Uint8Array, { cells, start, next }: SplitRow): boolean[] {
+export function quotedFields(syntax: Syntax, bytes: Uint8Array, row: SplitRow): boolean[] {
   const cursor = new FieldCursor(syntax);
-  let at = start;
-  return cells.map(() => {
-    at = cursor.next(bytes, at, next) + 1;
+  return fieldStarts(cursor, bytes, row).map((start) => {
+    cursor.next(bytes, start, row.next);
     return cursor.quoted;
   });
 }

@@ -11,30 +11,28 @@ import {
   FLOAT,
   INT,
   INT64,
+  MAX_DECIMAL_PRECISION,
   STRING,
   TIME,
   TIMESTAMP,
   TIMESTAMP_NS,
 } from "../../vector/types.js";
 import type { Exact } from "../../vector/value.js";
+import { FITS_DECIMAL, FITS_FLOAT, FITS_INT, FITS_INT64, typesThatFit } from "../../vector/values/digits.js";
 import { isPrintedTime, nanosShown, parseTimestamp } from "../../vector/values/iso-time.js";
 import { nanosPastMicro } from "../../vector/values/nanos.js";
 import { readsTime } from "../../vector/values/strptime.js";
-import { FITS_FLOAT, FITS_INT, FITS_INT64, typesThatFit } from "../../vector/values/text.js";
 import {
   amountOf,
   CURRENCIES,
   type Currency,
   type DateOrder,
   type DecimalMark,
-  digitsOf,
-  floatKeepsDigits,
   isoSpelling,
   plainNumber,
 } from "./spellings.js";
 
 /** The lowest bits are the types that a number fits with a decimal point, then with a decimal comma. */
-const FITS_DECIMAL = 1 << 3;
 const COMMA_SHIFT = 4;
 const WITH_POINT = 0b1111;
 const WITH_COMMA = WITH_POINT << COMMA_SHIFT;
@@ -56,9 +54,11 @@ const IS_BOOL = 1 << 20;
 const ONLY_THE_WORD_NO = 1 << 21;
 const NO_VALUE = 1 << 22;
 const NO_NULL_WORD = 1 << 23;
+/** As in `25-04-2024`. */
+const NO_DASHED_DATE = 1 << 24;
 /** The highest bits are for a number without a currency sign, and then for one with each. */
-const NO_CURRENCY = 1 << 24;
-const CURRENCY_BITS = (NO_CURRENCY << (CURRENCIES.length + 1)) - NO_CURRENCY;
+const NO_CURRENCY = 1 << 25;
+const CURRENCY_BITS = ((2 << CURRENCIES.length) - 1) * NO_CURRENCY;
 
 export const ALL_CANDIDATES: number = CURRENCY_BITS | (NO_CURRENCY - 1);
 export const NULL_WORD_CANDIDATES: number = ALL_CANDIDATES & ~NO_NULL_WORD;
@@ -66,10 +66,9 @@ export const NUMBER_BITS = WITH_POINT | WITH_COMMA;
 export const DATE_BITS = DAY_FIRST | MONTH_FIRST | FITS_FORMAT;
 /** These tell how a file spells its numbers and its dates. All others hold for a column, whichever file it is in. */
 export const MARK_BITS = NUMBER_BITS | NO_POINT | NO_COMMA;
+const DATE_MARK_BITS = NO_DOTTED_DATE | NO_DASHED_DATE;
 export const ORDER_BITS =
-  DAY_FIRST | MONTH_FIRST | SAME_IN_BOTH_ORDERS | MAY_START_WITH_YEAR | NO_DOTTED_DATE | NO_SHORT_YEAR;
-
-export const MAX_DECIMAL_DIGITS = 38;
+  DAY_FIRST | MONTH_FIRST | SAME_IN_BOTH_ORDERS | MAY_START_WITH_YEAR | DATE_MARK_BITS | NO_SHORT_YEAR;
 
 /** Longer cells are text, whatever they hold. */
 const MAX_TYPED_LENGTH = 400;
@@ -82,7 +81,7 @@ const LONG_INT = /^-?[1-9]\d{15,18}$/;
 /** The same for ISO 8601, on the days that every month has. */
 const PLAIN_TIME =
   /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])(?:[T ](?:[01]\d|2[0-3])(?::[0-5]\d){2}(?:\.\d{1,6})?Z?)?$/;
-const ISO_DATE = DAY_FIRST | MONTH_FIRST | SAME_IN_BOTH_ORDERS | NO_DOTTED_DATE | NO_SHORT_YEAR;
+const ISO_DATE = DAY_FIRST | MONTH_FIRST | SAME_IN_BOTH_ORDERS | DATE_MARK_BITS | NO_SHORT_YEAR;
 /** Codes and telephone numbers. */
 const NOT_A_QUANTITY = /^(?:[-+]?0\d|\+\d{7})/;
 
@@ -90,6 +89,8 @@ const NOT_A_QUANTITY = /^(?:[-+]?0\d|\+\d{7})/;
 export interface Spelling {
   /** The `nulls:` option. */
   readonly nulls?: readonly string[];
+  /** `\N` without quotes is null in text too, as neither `nulls:` nor `escape:` is given. */
+  readonly hasMarkedNulls?: boolean;
   /** The `decimal:` option. */
   readonly decimal?: DecimalMark;
   /** The decimal mark in a column whose numbers are all like 1.234, and in one whose numbers are all like 1,234. */
@@ -138,11 +139,8 @@ function numberCandidates(text: string): number {
   if (PLAIN_INT.test(text)) return NUMBER_BITS | NO_POINT | NO_COMMA | NO_CURRENCY;
   if (THREE_PLACES.test(text)) return FITS_FLOAT | FITS_DECIMAL | WITH_COMMA | NO_COMMA | NO_CURRENCY;
   const whole = LONG_INT.test(text) ? typesThatFit(text) : 0;
-  if (whole & FITS_INT64) return withEitherMark(whole | FITS_DECIMAL) | NO_POINT | NO_COMMA | NO_CURRENCY;
-  if (PLAIN_FLOAT.test(text)) {
-    const isKept = text.length <= 16 || String(Number(text)) === text || floatKeepsDigits(text);
-    return (isKept ? FITS_FLOAT : 0) | FITS_DECIMAL | NO_COMMA | NO_CURRENCY;
-  }
+  if (whole & FITS_INT64) return withEitherMark(whole) | NO_POINT | NO_COMMA | NO_CURRENCY;
+  if (PLAIN_FLOAT.test(text)) return typesThatFit(text) | NO_COMMA | NO_CURRENCY;
   if (NOT_A_QUANTITY.test(text)) return 0;
   const marks = (text.includes(".") ? 0 : NO_POINT) | (text.includes(",") ? 0 : NO_COMMA);
   const withPoint = fits(text, ".");
@@ -150,15 +148,9 @@ function numberCandidates(text: string): number {
   return types === 0 ? 0 : types | marks | NO_CURRENCY;
 }
 
-/** A whole number that is too long for the other types is an identifier, and no decimal. */
 function fits(text: string, mark: DecimalMark): number {
   const plain = plainNumber(text, mark);
-  const types = plain === undefined ? 0 : typesThatFit(plain);
-  if (plain === undefined || types === 0 || !/\d/.test(plain)) return types;
-  if (types & FITS_INT64 || (plain.length <= 15 && !/e/i.test(plain))) return types | FITS_DECIMAL;
-  const { whole, places } = digitsOf(plain);
-  const isKept = !/[.e]/i.test(plain) || floatKeepsDigits(plain);
-  return (isKept ? types : 0) | (whole + places <= MAX_DECIMAL_DIGITS ? FITS_DECIMAL : 0);
+  return plain === undefined ? 0 : typesThatFit(plain);
 }
 
 function amountCandidates(text: string): number {
@@ -178,8 +170,8 @@ function dateCandidates(text: string): number {
   const exists = (iso: string): boolean => parseTimestamp(iso) !== undefined;
   const isShort = /^\d\d?([-/.])\w+\1\d\d(?!\d)/.test(text);
   const isDotted = /^\d\d?\.\d/.test(text);
-  const spelling =
-    (dayFirst.includes("T") ? 0 : NO_TIME) | (isShort ? 0 : NO_SHORT_YEAR) | (isDotted ? 0 : NO_DOTTED_DATE);
+  const marks = (isDotted ? 0 : NO_DOTTED_DATE) | (/^\d\d?-\d/.test(text) ? 0 : NO_DASHED_DATE);
+  const spelling = (dayFirst.includes("T") ? 0 : NO_TIME) | (isShort ? 0 : NO_SHORT_YEAR) | marks;
   const asDayFirst = exists(dayFirst) ? DAY_FIRST : 0;
   if (isShort && isDotted && !asDayFirst) return 0;
   const asYearFirst = isShort && /^\d\d-\d\d-/.test(text) && exists(`20${text.slice(0, 8)}`) ? MAY_START_WITH_YEAR : 0;
@@ -220,16 +212,18 @@ export function hasShortYears(candidates: number): boolean {
   return (candidates & (DAY_FIRST | MONTH_FIRST)) !== 0 && (candidates & NO_SHORT_YEAR) === 0;
 }
 
-export function hasDottedDates(candidates: number): boolean {
-  return (candidates & (DAY_FIRST | MONTH_FIRST)) !== 0 && (candidates & NO_DOTTED_DATE) === 0;
+/** Equal for two files whose columns have the same marks between day and month. */
+export function dateMarksOf(columns: readonly number[]): number {
+  return columns.reduce((all, own) => (own & (DAY_FIRST | MONTH_FIRST) ? all & own : all), DATE_MARK_BITS);
 }
 
 export function mayStartWithYear(candidates: number): boolean {
   return (candidates & MAY_START_WITH_YEAR) !== 0 && hasShortYears(candidates);
 }
 
-export function hasPoints(candidates: number): boolean {
-  return isNumber(candidates) && (candidates & NO_POINT) === 0;
+/** Whether a column's numbers all have this mark before three digits or no mark, which leaves open what it is for. */
+export function leavesOpen(candidates: number, mark: DecimalMark): boolean {
+  return isNumber(candidates) && !(candidates & (mark === "." ? NO_POINT : NO_COMMA)) && !settledMark(candidates);
 }
 
 /** Whether any number so far has had a point or a comma. */
@@ -278,7 +272,7 @@ export function chooseType(candidates: number, spelling: Spelling): InferredType
     const mark = settledMark(candidates) ?? likelyMark(candidates, spelling);
     if (mark === undefined) return { type: STRING, ambiguity: "mark" };
     const types = mark === "." ? candidates : candidates >> COMMA_SHIFT;
-    const fractional = types & FITS_FLOAT ? FLOAT : decimalOf(MAX_DECIMAL_DIGITS, 0);
+    const fractional = types & FITS_FLOAT ? FLOAT : decimalOf(MAX_DECIMAL_PRECISION, 0);
     const type = types & FITS_INT ? INT : types & FITS_INT64 ? INT64 : fractional;
     return { type, mark, currency: conventionsOf(candidates).currency };
   }

@@ -24,11 +24,17 @@ export function labelOf({ cells }: SplitRow): string {
   return cells.find((cell) => cell) ?? "";
 }
 
+/** The field that calls a row one of totals, or -1. It is the first that has a word. */
+export function totalLabelField({ cells }: SplitRow): number {
+  const field = cells.findIndex((cell) => /[a-z]{2}/i.test(cell ?? ""));
+  return TOTAL_LABEL.test(cells[field] ?? "") ? field : -1;
+}
+
 /** Whether a file's last row could end a footer, although it is as wide as the table. */
 export function mayEndFooter(row: SplitRow, followsBlankLine: boolean): boolean {
   const label = labelOf(row);
   // Where spaces separate, a footnote is several cells.
   if (FOOTNOTE.test(label) || (label[0] === "(" && FOOTNOTE.test(row.cells.join(" ")))) return true;
   if (row.cells.length === 1) return false;
-  return label === "" || TOTAL_LABEL.test(label) || (isWordy(label) && filledCells(row) === 1) || followsBlankLine;
+  return label === "" || totalLabelField(row) >= 0 || (isWordy(label) && filledCells(row) === 1) || followsBlankLine;
 }

@@ -8,7 +8,7 @@ import { SLOT_ROWS } from "../text/slots.js";
 import type { TextWindow } from "../text/window.js";
 import { CellReader, type CsvColumn, shapeError, typeConflict } from "./cells.js";
 import { ColumnContext, ColumnReader } from "./column-reader.js";
-import { ALIGNED, type SplitRow } from "./fields.js";
+import { fieldStarts, isAligned, type SplitRow } from "./fields.js";
 import type { Spelling } from "./inference.js";
 import { rowRange } from "./quotes.js";
 import { RowFinder, type RowRules, rowStarts, walkRows } from "./rows.js";
@@ -87,7 +87,7 @@ export class CsvParser implements RowParser {
     const found = this.finder.findRun(window, Math.min(this.runRows, SLOT_ROWS - first));
     let count = window.validRows(rowStarts.subarray(1), found);
     if (emptyRows === "skip") count = csvCells.rowsBeforeEmpty(count, syntax.trim);
-    for (const reader of this.readers) if (count > 0) count = reader.read(window.bytes, first, count);
+    for (const reader of this.readers) if (count > 0) count = reader.read(window, first, count);
     window.at = rowStarts[count];
     this.runRows = nextRunRows(this.runRows, count === found);
     return count;
@@ -96,10 +96,6 @@ export class CsvParser implements RowParser {
   private isSkipped(split: SplitRow, { bytes }: TextWindow): boolean {
     if (this.finder.isPassedOver(split, bytes)) return true;
     return this.layout.rules.emptyRows === "skip" && split.malformed < 0 && split.cells.every((cell) => !cell);
-  }
-
-  private isRepeatedHour(column: CsvColumn, cell: string | null): boolean {
-    return this.cells.read(column, cell) === undefined && this.cells.isRepeatedHour;
   }
 
   /** A row's shape comes first and inferred types last, so that a bad row never widens a type. */
@@ -111,18 +107,26 @@ export class CsvParser implements RowParser {
       const rowError = undecided.length > 0 ? undefined : shapeError(split, width);
       return rowError ? { kind: "bad", rowError, at: start, end, next } : { kind: "irregular" };
     }
-    const conflicts = this.readers.filter(
-      ({ column, field }) => field >= 0 && this.cells.read(column, cells[field] ?? null) === undefined,
+    const starts = fieldStarts(this.finder.cursor, window.bytes, split);
+    const conflicts = this.readers.flatMap(({ column, field }) =>
+      field >= 0 && this.cells.read(column, cells[field] ?? null, window.offset + starts[field]) === undefined
+        ? { column, field, isRepeatedHour: this.cells.isRepeatedHour }
+        : [],
     );
     if (conflicts.length === 0) throw new Error("a bug in tdq: the CSV kernel refused a sound row");
-    const [declared] = conflicts
-      .filter(({ column, field }) => column.candidates === undefined || this.isRepeatedHour(column, cells[field]))
+    const [bad] = conflicts
+      .filter(({ column, isRepeatedHour }) => column.candidates === undefined || isRepeatedHour)
       .sort((a, b) => a.field - b.field);
-    if (!declared) return { kind: "unlike-sample", end };
-    const { column, field } = declared;
-    let at = start;
-    for (let before = 0; before < field; before++) at = this.finder.cursor.next(window.bytes, at, window.limit) + 1;
-    return { kind: "bad", rowError: typeConflict(this.cells, column, cells[field] ?? ""), at, end, next };
+    if (!bad) return { kind: "unlike-sample", end };
+    const { column, field } = bad;
+    if (bad.isRepeatedHour && !column.hourSpans) return { kind: "repeated-hour", column: column.name };
+    return {
+      kind: "bad",
+      rowError: typeConflict(this.cells, column, cells[field] ?? ""),
+      at: starts[field],
+      end,
+      next,
+    };
   }
 }
 
@@ -139,7 +143,7 @@ export interface CsvScanSpec extends BlockSpec {
 
 /** Whether its quotes alone show where a row ends. */
 export function canSurvey({ syntax, comment }: RowRules): boolean {
-  return syntax.escape < 0 && syntax.separator !== ALIGNED && comment === "";
+  return syntax.escape < 0 && !isAligned(syntax) && comment === "";
 }
 
 /** A block that ends this near its file's end may be followed only by blank lines. */
@@ -161,5 +165,9 @@ export const scanCsv = scanOperator<CsvScanSpec>(async (spec, block, inputs) => 
   const isWhole = block.from <= file.start && !Number.isFinite(block.to);
   if (isSurveyed || isWhole || (syntax.quote < 0 && syntax.escape < 0)) return { makeParser, range };
   const earlier = { start: file.start, end: range.start };
-  return { makeParser, range, startsInQuotes: async () => "unfinished" in (await walkRows(file, earlier, rules)) };
+  return {
+    makeParser,
+    range,
+    startsInQuotes: async (checkpoint) => "unfinished" in (await walkRows(file, earlier, rules, checkpoint)),
+  };
 });

@@ -4,7 +4,7 @@ import { kernels, viewAt } from "../../kernels/module.js";
 import { isLineEnd } from "../text/ascii.js";
 import { countLineEnds, type Range, skimLines } from "../text/lines.js";
 import { SLOT_ROWS } from "../text/slots.js";
-import { openText, type TextFile } from "../text/stream.js";
+import { type Checkpoint, openText, type TextFile } from "../text/stream.js";
 import { TextWindow, WINDOW_BYTES } from "../text/window.js";
 import { FieldCursor, isBlankLine, type SplitRow, type Syntax, splitLine, splitRow, startsWith } from "./fields.js";
 import { COMMENT_MARK, mayEndFooter, SPACED_COMMENT_MARK } from "./notes.js";
@@ -167,11 +167,12 @@ export async function walkRows(
   file: TextFile,
   range: Range,
   rules: RowRules,
+  checkpoint: Checkpoint,
   visit: (row: SplitRow, window: TextWindow) => void = () => {},
 ): Promise<WalkEnd> {
   const finder = new RowFinder(rules, COMMENT_MARK);
   const region = new Region();
-  const stream = await openText(file, range.start, range.end);
+  const stream = await openText(file, range.start, range.end, checkpoint);
   try {
     const window = new TextWindow(stream, true, WINDOW_BYTES, region);
     const copy = (from: number, to: number): Buffer => Buffer.from(window.bytes.subarray(from, to));

@@ -39,26 +39,6 @@ export function amountOf(text: string): { currency: Currency; number: string } |
     : undefined;
 }
 
-/** The digits of a plain number, without zeros at either end, and how many it has before and after its point. */
-export function digitsOf(plain: string): { significant: string; whole: number; places: number } {
-  const [, whole = "", fraction = "", exponent = "0"] = /^[-+]?0*(\d*)\.?(\d*)(?:e(.*))?$/i.exec(plain) ?? [];
-  return {
-    significant: (whole + fraction).replace(/^0+|0+$/g, ""),
-    whole: Math.max(0, whole.length + Number(exponent)),
-    places: Math.max(0, fraction.length - Number(exponent)),
-  };
-}
-
-/** Whether the nearest float gives a number's digits back, when it is printed to as many or to as few as it needs. */
-export function floatKeepsDigits(plain: string): boolean {
-  const { significant } = digitsOf(plain);
-  // Up to 17 digits with an exponent were a float, even if whatever printed it didn't pick the nearest.
-  if (significant.length <= (/e/i.test(plain) ? 17 : 15)) return true;
-  const value = Number(plain);
-  const printed = [String(value), value.toPrecision(Math.min(100, significant.length))];
-  return printed.some((text) => digitsOf(text).significant === significant);
-}
-
 export type DateOrder = "day-first" | "month-first";
 
 const YEAR_FIRST = /^(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)(.*)$/;

@@ -74,7 +74,7 @@ class ScalarReader implements ColumnReader {
   private readonly readValue: ValueReader;
 
   constructor(region: Region, type: DataType, isDeclared: boolean) {
-    this.slots = ScalarSlots.of(region, type, { mark: POINT, dates: "iso", inUtc: true, cutsNanos: isDeclared });
+    this.slots = ScalarSlots.of(region, type, { mark: POINT, dates: "iso", inUtc: true, isDeclared });
     this.opener = isTemporal(type) ? QUOTE : 0;
     this.readValue = readerFor(type, { path: "", depth: 0, isDeclared });
   }

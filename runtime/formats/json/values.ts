@@ -11,8 +11,18 @@ import {
   TIMESTAMP,
 } from "../../vector/types.js";
 import type { Value } from "../../vector/value.js";
+import {
+  digitsOf,
+  FITS_DECIMAL,
+  FITS_FLOAT,
+  FITS_INT,
+  FITS_INT64,
+  PRINTED_DIGITS,
+  significantDigits,
+  typesThatFit,
+} from "../../vector/values/digits.js";
 import { isPrintedTime, nanosShown } from "../../vector/values/iso-time.js";
-import { exactNumber, FITS_FLOAT, FITS_INT, FITS_INT64, parseValue, typesThatFit } from "../../vector/values/text.js";
+import { exactNumber, parseValue } from "../../vector/values/text.js";
 import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../text/ascii.js";
 import { shown } from "../text/errors.js";
 import { JsonCursor } from "./cursor.js";
@@ -161,7 +171,22 @@ export function kindOfString(text: string): (typeof DATED_KINDS)[number] | "time
   return NOT_FINITE.test(text) ? "not-finite" : "string";
 }
 
-const FITS: Readonly<Record<string, number>> = { int: FITS_INT, int64: FITS_INT64, float: FITS_FLOAT };
+/** More than amounts have. */
+const FLOAT_PLACES = 9;
+
+/** Much-used JSON libraries print a float with digits that give it back, but aren't always the nearest. */
+export function typesOfNumber(text: string): number {
+  const types = typesThatFit(text);
+  if (types !== FITS_DECIMAL || digitsOf(text).places < FLOAT_PLACES) return types;
+  return significantDigits(text).length <= PRINTED_DIGITS ? types | FITS_FLOAT : types;
+}
+
+const FITS: Readonly<Record<string, number>> = {
+  int: FITS_INT,
+  int64: FITS_INT64,
+  float: FITS_FLOAT,
+  decimal: FITS_DECIMAL,
+};
 
 /** Whether inference would have given this type to a column with this value. */
 function isLikeSample({ kind }: DataType, text: string, isString: boolean): boolean {
@@ -171,7 +196,7 @@ function isLikeSample({ kind }: DataType, text: string, isString: boolean): bool
     return found === kind || (narrow >= 0 && narrow < wide) || (found === "not-finite" && kind === "float");
   }
   if (kind === "bool") return text === "true" || text === "false";
-  return /^[-\dNI]/.test(text) && (typesThatFit(text) & (FITS[kind] ?? 0)) !== 0;
+  return /^[-\dNI]/.test(text) && (typesOfNumber(text) & (FITS[kind] ?? 0)) !== 0;
 }
 
 /** Any type but text, lists and records. */

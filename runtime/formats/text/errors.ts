@@ -27,6 +27,8 @@ export type ParserStop =
   | { readonly kind: "not-utf8"; readonly end: number; readonly next: number }
   /** Whether it is a row, or a bad one, depends on an option that is still undecided. */
   | { readonly kind: "irregular" }
+  /** It has a local time that occurs twice, which the order of the rows may settle. */
+  | { readonly kind: "repeated-hour"; readonly column: string }
   | { readonly kind: "open-quote" };
 
 /** What a scan tells its format's `revise`. `file` is a position among the source's files. */
@@ -41,6 +43,7 @@ export type TextConflict =
     }
   /** A line is not as the table's rows are. */
   | { readonly kind: "irregular"; readonly file: number }
+  | { readonly kind: "repeated-hour"; readonly file: number; readonly column: string }
   /** A line end that blocks were cut at is inside quotes. */
   | { readonly kind: "quoted-line-end"; readonly file: number };
 

@@ -1,7 +1,7 @@
 import { withFile } from "../../io/index.js";
 import type { FileReader } from "../../io/storage.js";
 import { CR, isLineEnd, LF } from "./ascii.js";
-import { openText, type TextFile, type TextStream } from "./stream.js";
+import { type Checkpoint, openText, type TextFile, type TextStream } from "./stream.js";
 import type { TextWindow } from "./window.js";
 
 /** The part of a file that one task reads: the lines, or rows, that start from `from` and before `to`. */
@@ -98,11 +98,12 @@ export class LineCounter {
   constructor(
     private readonly file: TextFile,
     private readonly range: Range,
+    private readonly checkpoint: Checkpoint,
   ) {}
 
   /** The line ends in the first `offset` bytes of the range's stream. Offsets must not decrease. */
   async before(offset: number): Promise<number> {
-    this.stream ??= await openText(this.file, this.range.start, this.range.end);
+    this.stream ??= await openText(this.file, this.range.start, this.range.end, this.checkpoint);
     while (this.offset < offset) {
       if (this.unread.length === 0) this.unread = this.buffer.subarray(0, await this.stream.read(this.buffer));
       if (this.unread.length === 0) break;
@@ -120,8 +121,13 @@ export class LineCounter {
   }
 }
 
-export async function lineEndsIn(file: TextFile, range: Range, bytes = Number.POSITIVE_INFINITY): Promise<number> {
-  const counter = new LineCounter(file, range);
+export async function lineEndsIn(
+  file: TextFile,
+  range: Range,
+  checkpoint: Checkpoint,
+  bytes = Number.POSITIVE_INFINITY,
+): Promise<number> {
+  const counter = new LineCounter(file, range, checkpoint);
   try {
     return await counter.before(bytes);
   } finally {
@@ -130,7 +136,7 @@ export async function lineEndsIn(file: TextFile, range: Range, bytes = Number.PO
 }
 
 /** The line, from 1, of the byte at `offset` in the stream that starts at `start`. */
-export async function lineAt(file: TextFile, start: number, offset: number): Promise<number> {
-  const before = await lineEndsIn(file, { start: 0, end: start });
-  return 1 + before + (await lineEndsIn(file, { start, end: Number.POSITIVE_INFINITY }, offset));
+export async function lineAt(file: TextFile, start: number, offset: number, checkpoint: Checkpoint): Promise<number> {
+  const before = await lineEndsIn(file, { start: 0, end: start }, checkpoint);
+  return 1 + before + (await lineEndsIn(file, { start, end: Number.POSITIVE_INFINITY }, checkpoint, offset));
 }

@@ -18,7 +18,7 @@ import {
 } from "./errors.js";
 import { type Block, LineCounter, lineAt, lineEndsIn, type Range } from "./lines.js";
 import { SLOT_ROWS } from "./slots.js";
-import { isSeekable, openText } from "./stream.js";
+import { type Checkpoint, isSeekable, openText } from "./stream.js";
 import { TextWindow, WINDOW_BYTES } from "./window.js";
 
 export interface RowParser {
@@ -77,17 +77,23 @@ class BadRow extends Error {
 const CONFLICT_BYTES = 64 << 10;
 const MIN_WINDOW_BYTES = 1 << 10;
 
+/** What a scan has of its task. */
+interface Scanning {
+  readonly region: Region;
+  readonly checkpoint: Checkpoint;
+}
+
 /** Gives the rows of a range, and in their places those that are left out. Throws `BadRow`s and conflicts. */
 async function* scanRange(
   spec: BlockSpec,
   block: Block,
   range: Range,
   { makeParser }: BlockReader,
-  region: Region,
+  { region, checkpoint }: Scanning,
 ): AsyncGenerator<Batch | Reject> {
   const { file, share } = block;
   const parser = makeParser(region);
-  const stream = await openText(file, range.start, range.end);
+  const stream = await openText(file, range.start, range.end, checkpoint);
   try {
     const size = isSeekable(file) ? Math.min(range.end, file.stored.size) - range.start : WINDOW_BYTES;
     const window = new TextWindow(stream, parser.cutsAtLines, Math.min(WINDOW_BYTES, size + MIN_WINDOW_BYTES), region);
@@ -124,7 +130,8 @@ function endWithShare(parser: RowParser, window: TextWindow, { end }: Range): vo
 function passOver(stop: ParserStop, spec: BlockSpec, { file, index }: Block, range: Range, window: TextWindow): Reject {
   const { bytes, at, limit, offset } = window;
   if (stop.kind === "open-quote") throw new BadRow(OPEN_QUOTE, offset + at);
-  if (stop.kind === "irregular") throw conflictError(spec.source, file.stored.name, { kind: "irregular", file: index });
+  if (stop.kind === "irregular" || stop.kind === "repeated-hour")
+    throw conflictError(spec.source, file.stored.name, { ...stop, file: index });
   if (stop.kind === "unlike-sample") {
     const text = bytes.toString("utf8", at, Math.max(stop.end, conflictEnd(bytes, at, limit)));
     const conflict = { kind: "rows", file: index, start: range.start, offset: offset + at, text } as const;
@@ -146,7 +153,7 @@ export interface BlockReader {
   readonly range: Range;
   makeParser(region: Region): RowParser;
   /** For a range that was cut at line ends speculatively: whether its start is inside quotes after all. */
-  startsInQuotes?(): Promise<boolean>;
+  startsInQuotes?(checkpoint: Checkpoint): Promise<boolean>;
 }
 
 /** Reads a partition's blocks in turn. But for the stage that writes rejects, a scan's inputs are up to the format. */
@@ -156,14 +163,15 @@ export function scanOperator<Spec extends BlockSpec>(
   return async function* (spec, inputs, task, blocks) {
     if (spec.awaitsRejects) for await (const _ of inputs[inputs.length - 1]);
     const region = task.region.child();
+    const scanning = { region, checkpoint: () => task.checkpoint() };
     for (const block of blocks) {
       const reader = await open(spec, block, inputs);
       try {
-        const items = scanRange(spec, block, reader.range, reader, region);
-        if (spec.listsRejects) yield* listRejects(items, block, reader.range);
+        const items = scanRange(spec, block, reader.range, reader, scanning);
+        if (spec.listsRejects) yield* listRejects(items, block, reader.range, scanning);
         else for await (const item of items) if ("columns" in item) yield item;
       } catch (error) {
-        throw await explain(error, spec, block, reader, region);
+        throw await explain(error, spec, block, reader, scanning);
       }
       region.clear();
     }
@@ -175,14 +183,15 @@ async function explain(
   spec: BlockSpec,
   block: Block,
   reader: BlockReader,
-  region: Region,
+  scanning: Scanning,
 ): Promise<unknown> {
+  const { checkpoint } = scanning;
   const { file, index } = block;
   const { range } = reader;
   const isConflict = error instanceof RunError && error.conflict !== undefined;
   if (!isConflict && !(error instanceof BadRow)) return error;
   const endsInQuotes = error instanceof BadRow && error.rowError === OPEN_QUOTE && range.end < file.stored.size;
-  if (reader.startsInQuotes && (endsInQuotes || (await reader.startsInQuotes()))) {
+  if (reader.startsInQuotes && (endsInQuotes || (await reader.startsInQuotes(checkpoint)))) {
     return conflictError(spec.source, file.stored.name, { kind: "quoted-line-end", file: index });
   }
   if (!(error instanceof BadRow)) return error;
@@ -191,12 +200,12 @@ async function explain(
   const earlier = share ? range : { start: file.start, end: range.start };
   try {
     const { start, end } = share ?? earlier;
-    if (start < end) for await (const _ of scanRange(spec, { ...block, share }, earlier, reader, region));
+    if (start < end) for await (const _ of scanRange(spec, { ...block, share }, earlier, reader, scanning));
   } catch (first) {
     if (!(first instanceof BadRow)) return first;
-    return errorAt(file.stored.name, await lineAt(file, earlier.start, first.offset), first.rowError);
+    return errorAt(file.stored.name, await lineAt(file, earlier.start, first.offset, checkpoint), first.rowError);
   }
-  return errorAt(file.stored.name, await lineAt(file, range.start, error.offset), error.rowError);
+  return errorAt(file.stored.name, await lineAt(file, range.start, error.offset, checkpoint), error.rowError);
 }
 
 const MAX_REJECT_BATCH_BYTES = 1 << 20;
@@ -205,11 +214,16 @@ const MAX_REJECT_BATCH_BYTES = 1 << 20;
  * Lines count from the block's start, or in a first block from the file's. A last row without a reason gives the line
  * ends up to the next block, or null if the file ends.
  */
-async function* listRejects(items: AsyncIterable<Batch | Reject>, block: Block, range: Range): AsyncGenerator<Batch> {
+async function* listRejects(
+  items: AsyncIterable<Batch | Reject>,
+  block: Block,
+  range: Range,
+  { checkpoint }: Scanning,
+): AsyncGenerator<Batch> {
   const { file, from, to } = block;
   const rows = new BatchBuilder(REJECT_SCHEMA.map(({ type }) => type));
-  const headLines = from <= file.start ? await lineEndsIn(file, { start: 0, end: from }) : 0;
-  const counter = new LineCounter(file, range);
+  const headLines = from <= file.start ? await lineEndsIn(file, { start: 0, end: from }, checkpoint) : 0;
+  const counter = new LineCounter(file, range, checkpoint);
   try {
     for await (const item of items) {
       if ("columns" in item) continue;

@@ -103,10 +103,8 @@ export interface Notation {
   readonly dates: "iso" | "day-first" | "month-first" | "none";
   /** A time without an offset is in UTC. */
   readonly inUtc: boolean;
-  /** A `timestamp` is read without digits past the microsecond, as a declared one is. */
-  readonly cutsNanos: boolean;
-  /** A float is read only if it has all of a number's digits. */
-  readonly keepsDigits?: boolean;
+  /** Only a declared `timestamp` or `float` is read without the digits that it can't hold. */
+  readonly isDeclared: boolean;
   /** The currency sign that each number has. */
   readonly sign?: Buffer;
   /** They are null where they are no value. */
@@ -185,20 +183,20 @@ class NumberSlots extends ScalarSlots {
 
   protected readPlain(first: number): number {
     const { type, highs } = this;
-    const { mark, dates, inUtc, cutsNanos, keepsDigits = false } = this.notation;
+    const { mark, dates, inUtc, isDeclared } = this.notation;
     const values = this.values.byteOffset + 8 * first;
     const low = this.low === null ? 0 : this.low.byteOffset + 8 * first;
     // Rows are read again after a type conflict, and in the next batch.
     for (const row of highs.keys()) if (row >= first) highs.delete(row);
     if (type.kind === "int" || type.kind === "int64") return textCells.readIntegers(values, low);
-    if (type.kind === "float") return textCells.readFloats(values, mark, keepsDigits);
+    if (type.kind === "float") return textCells.readFloats(values, mark, !isDeclared);
     if (type.kind === "decimal") return textCells.readDecimals(values, low, mark, type.precision, type.scale);
     if (type.kind === "bool") return textCells.readBooleans(values);
     if (type.kind === "time") return textCells.readTimes(values);
     if (dates === "none" || !hasDate(type)) return textCells.readNone(values);
     const order = DATE_ORDERS[dates];
     if (type.kind === "date") return textCells.readDates(values, order);
-    if (type.kind === "timestamp") return textCells.readTimestamps(values, low, order, inUtc, cutsNanos);
+    if (type.kind === "timestamp") return textCells.readTimestamps(values, low, order, inUtc, isDeclared);
     return textCells.readNanos(values, low, order, inUtc);
   }
 

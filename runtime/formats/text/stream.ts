@@ -43,7 +43,26 @@ export function undecoded(file: TextFile): TextFile {
   return isSingleByte(file.encoding) ? { ...file, encoding: UTF_8 } : file;
 }
 
-export async function openText(file: TextFile, start: number, until = Number.POSITIVE_INFINITY): Promise<TextStream> {
+/** Lets the event loop turn if that is due, and throws if the work has been stopped. */
+export type Checkpoint = () => Promise<void> | undefined;
+
+/** A pass that can be long gives a `checkpoint`, which is called before each read. */
+export async function openText(
+  file: TextFile,
+  start: number,
+  until = Number.POSITIVE_INFINITY,
+  checkpoint?: Checkpoint,
+): Promise<TextStream> {
+  const stream = await streamOf(file, start, until);
+  if (!checkpoint) return stream;
+  const read = async (target: Uint8Array): Promise<number> => {
+    await checkpoint();
+    return stream.read(target);
+  };
+  return { ...stream, read };
+}
+
+async function streamOf(file: TextFile, start: number, until: number): Promise<TextStream> {
   const end = Math.min(until, file.end ?? until);
   const { stored, compression, encoding } = file;
   const reader = await openFile(stored);

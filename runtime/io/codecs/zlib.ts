@@ -4,8 +4,8 @@ import { copyBlock } from "../../kernels/module.js";
 import type { Codec, FileCodec } from "./index.js";
 
 const CHUNK_BYTES = 256 << 10;
-/** With room to work ahead, zlib's own thread is kept busy while its output is parsed. */
-const STREAMING = { chunkSize: CHUNK_BYTES, highWaterMark: 4 * CHUNK_BYTES };
+/** zlib's own thread stops after each chunk until the event loop turns, so a chunk must outlast the parsing of a window. */
+const STREAMING = { chunkSize: 4 * CHUNK_BYTES, highWaterMark: 4 * CHUNK_BYTES };
 /** These can hold a thousand times as many. */
 const JUDGED_BYTES = 32 << 10;
 /** Brotli's default, 11, is a hundred times slower. */
@@ -27,7 +27,7 @@ export const gzip: FileCodec = {
   expansion(head) {
     const judged = head.subarray(0, JUDGED_BYTES);
     const { length } = zlib.gunzipSync(judged, { finishFlush: zlib.constants.Z_SYNC_FLUSH });
-    return { ratio: length / judged.length, memoryBytes: 2 * STREAMING.highWaterMark };
+    return { ratio: length / judged.length, memoryBytes: 4 * STREAMING.highWaterMark };
   },
 };
 

@@ -10,7 +10,17 @@ import {
   runText,
   runWidth,
 } from "./csv/run";
-import { byteAt, ESCAPED_CELL, holdsByte, LOWER_CASE, NULL_CELL, PLAIN_CELL, SPACE, ZERO } from "./shared/characters";
+import {
+  BACKSLASH,
+  byteAt,
+  ESCAPED_CELL,
+  holdsByte,
+  LOWER_CASE,
+  NULL_CELL,
+  PLAIN_CELL,
+  SPACE,
+  ZERO,
+} from "./shared/characters";
 
 /** The start and end of one field. */
 const SPAN = memory.data(8, 4);
@@ -37,16 +47,23 @@ function narrow(startSlot: usize, endSlot: usize, trims: bool): u8 {
   return quotes !== 0 && hasEscapes && inline.always(holdsByte(start + 1, end - 1, quote)) ? ESCAPED_CELL : PLAIN_CELL;
 }
 
+/** Makes a null of a cell that is only a mark and an `N`, without quotes. */
+function dropMarkedNull(row: i32, mark: i32, starts: usize, ends: usize, states: usize): void {
+  const start = load<u32>(starts + (row << 2));
+  if (load<u32>(ends + (row << 2)) !== start + 2) return;
+  if (i32(load<u16>(runText + start)) !== (mark | (LETTER_N << 8)) || byteAt(runText + start + 2) === quote) return;
+  store<u8>(states + row, NULL_CELL);
+  store<u32>(ends + (row << 2), start);
+}
+
 /** Notes which of the cells that were found hold escapes, and which are an escaped null. */
 function findEscapes(rows: i32, starts: usize, ends: usize, states: usize): void {
   for (let row = 0; row < rows; row++) {
     const start = runText + load<u32>(starts + (row << 2));
     const end = runText + load<u32>(ends + (row << 2));
     if (start === end || !holdsByte(start, end, escapeByte)) continue;
-    const isQuoted = byteAt(end) === quote;
-    const isNull = !isQuoted && end - start === 2 && byteAt(start) === escapeByte && byteAt(start + 1) === LETTER_N;
-    store<u8>(states + row, isNull ? NULL_CELL : isQuoted ? ESCAPED_CELL : BARE_ESCAPED_CELL);
-    if (isNull) store<u32>(ends + (row << 2), u32(start - runText));
+    store<u8>(states + row, byteAt(end) === quote ? ESCAPED_CELL : BARE_ESCAPED_CELL);
+    dropMarkedNull(row, escapeByte, starts, ends, states);
   }
 }
 
@@ -63,31 +80,37 @@ function findFields(field: i32, rows: i32, starts: usize, ends: usize, states: u
   }
 }
 
-/** Finds the cells of one field in the run's first rows. If it `mayKeepPadding`, it looks at none unless some are quoted. */
+/**
+ * Finds the cells of one field in the run's first rows. If it `mayKeepPadding`, it looks at none unless some are quoted.
+ * If it `hasMarkedNulls`, a `\N` without quotes is null, whatever the escape is.
+ */
 export function findCells(
   field: i32,
   rows: i32,
   trims: bool,
   mayKeepPadding: bool,
+  hasMarkedNulls: bool,
   starts: usize,
   ends: usize,
   states: usize,
 ): void {
   findFields(field, rows, starts, ends, states);
-  if (hasQuotes || (trims && !mayKeepPadding)) narrowFields(rows, trims, starts, ends, states);
+  if (hasQuotes || hasMarkedNulls || (trims && !mayKeepPadding))
+    narrowFields(rows, trims, hasMarkedNulls, starts, ends, states);
   if (hasEscapes && escapeByte >= 0) findEscapes(rows, starts, ends, states);
 }
 
-function narrowFields(rows: i32, trims: bool, starts: usize, ends: usize, states: usize): void {
+function narrowFields(rows: i32, trims: bool, hasMarkedNulls: bool, starts: usize, ends: usize, states: usize): void {
   const text = runText;
   const quoteByte = quote & 0xff;
   for (let row = 0; row < rows; row++) {
     const start = text + load<u32>(starts + (row << 2));
     const end = text + load<u32>(ends + (row << 2));
     const first = byteAt(start);
-    if (((first - SPACE - 1) | (byteAt(end - 1) - SPACE - 1) | ((first ^ quoteByte) - 1)) >= 0 || start === end)
-      continue;
+    const marks = ((first ^ quoteByte) - 1) | ((first ^ BACKSLASH) - 1);
+    if (((first - SPACE - 1) | (byteAt(end - 1) - SPACE - 1) | marks) >= 0 || start === end) continue;
     store<u8>(states + row, inline.always(narrow(starts + (row << 2), ends + (row << 2), trims)));
+    if (hasMarkedNulls) inline.always(dropMarkedNull(row, BACKSLASH, starts, ends, states));
   }
 }
 

@@ -33,8 +33,9 @@ export { ROW_STARTS };
 /** The positions of a run's fields stay in the processor's cache, unless one row has more. */
 const RUN_FIELDS = 20 << 10;
 
-/** As a separator: any run of spaces and tabs. */
-export const ALIGNED = -2;
+/** The separators of aligned columns: any run of spaces and tabs, and any but one space alone. */
+export const SPACES = -2;
+export const GAPS = -3;
 
 /** The rules for lines, as bits. Without them, a short row ends the run and blank lines are passed over. */
 export const PADS_SHORT_ROWS = 1;
@@ -173,8 +174,14 @@ function addUnmarkedRows(first: i32, most: i32, limit: i32): i32 {
   return rows;
 }
 
-function isSeparator(byte: i32): bool {
-  return separator === ALIGNED ? byte === SPACE || byte === TAB : byte === separator;
+function isAligned(): bool {
+  return separator < 0;
+}
+
+function isSeparator(at: usize): bool {
+  const byte = byteAt(at);
+  if (!isAligned()) return byte === separator;
+  return byte === TAB || (byte === SPACE && (separator === SPACES || byteAt(at + 1) <= SPACE));
 }
 
 function afterPadding(from: usize): usize {
@@ -193,7 +200,7 @@ function afterEscape(at: usize): usize {
 function fieldEnd(from: usize, end: usize): usize {
   let at = from;
   if (byteAt(at) !== quote) {
-    while (at < end && !inline.always(isSeparator(byteAt(at))) && !isLineEnd(byteAt(at))) {
+    while (at < end && !inline.always(isSeparator(at)) && !isLineEnd(byteAt(at))) {
       at = byteAt(at) === escapeByte ? afterEscape(at) : at + 1;
     }
     return at;
@@ -201,7 +208,7 @@ function fieldEnd(from: usize, end: usize): usize {
   noteQuotes();
   for (at++; at < end; ) {
     const byte = byteAt(at);
-    if (byte === quote && byteAt(at + 1) !== quote) return separator === ALIGNED ? at + 1 : afterPadding(at + 1);
+    if (byte === quote && byteAt(at + 1) !== quote) return isAligned() ? at + 1 : afterPadding(at + 1);
     if (rules & STOPS_AT_QUOTED_LINE_ENDS && isLineEnd(byte)) return end;
     at = byte === quote || byte === escapeByte ? afterEscape(at) : at + 1;
   }
@@ -222,9 +229,9 @@ function addAnyRow(row: i32, limit: i32): bool {
     if (!isOver) {
       at = inline.always(fieldEnd(inline.always(afterPadding(at + usize(field > 0))), end));
       if (at >= end) return false;
-      if (separator === ALIGNED && isLineEnd(byteAt(afterPadding(at)))) at = afterPadding(at);
+      if (isAligned() && isLineEnd(byteAt(afterPadding(at)))) at = afterPadding(at);
       isOver = isLineEnd(byteAt(at));
-      if (!isOver && !inline.always(isSeparator(byteAt(at)))) return false;
+      if (!isOver && !inline.always(isSeparator(at))) return false;
     }
     store<i32>((row * runWidth + field) << 2, i32(at - runText), FIELD_ENDS);
   }
@@ -251,11 +258,11 @@ export function setDialect(
 /** Gives the number of sound rows from `from`, up to `most`. */
 export function findRows(text: usize, from: i32, limit: i32, most: i32): i32 {
   startRun(text, from);
-  if (separator === ALIGNED) noteQuotes();
+  if (isAligned()) noteQuotes();
   const wanted = min(most, max(1, RUN_FIELDS / runWidth));
   let rows = 0;
   while (rows < wanted) {
-    if (separator !== ALIGNED) rows = addUnmarkedRows(rows, wanted, limit);
+    if (!isAligned()) rows = addUnmarkedRows(rows, wanted, limit);
     if (rows === wanted || !addAnyRow(rows, limit)) break;
     rows++;
   }

@@ -1,5 +1,6 @@
 import type { DataType } from "../types.js";
 import type { Exact, Value } from "../value.js";
+import { FITS_DECIMAL, FITS_INT64, typesThatFit, WHOLE } from "./digits.js";
 import { type Duration, formatDuration, parseDuration } from "./duration.js";
 import { formatDecimal, parseDecimal, withinRange } from "./exact.js";
 import {
@@ -47,7 +48,6 @@ export function describeValue(type: DataType, value: Value): string {
   return text.length > 100 ? `${text.slice(0, 99)}…` : text;
 }
 
-const WHOLE = /^[+-]?\d+$/;
 const FLOAT = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const NOT_FINITE = /^([+-]?)(?:(nan)|inf|infinity)$/i;
 const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
@@ -138,7 +138,7 @@ export function exactNumber(type: DataType, text: string): Value | undefined {
   const match = NUMBER.exec(text);
   if (type.kind === "float") {
     const value = parseValue(type, text);
-    const isRoundedId = match && !Number.isSafeInteger(value) && typesThatFit(text) === FITS_INT64;
+    const isRoundedId = match && !Number.isSafeInteger(value) && typesThatFit(text) === (FITS_INT64 | FITS_DECIMAL);
     return isRoundedId || (match && !Number.isFinite(value)) ? undefined : value;
   }
   if (!match) return undefined;
@@ -151,20 +151,4 @@ export function exactNumber(type: DataType, text: string): Value | undefined {
   if (type.kind === "decimal" || WHOLE.test(text)) return parseValue(type, text);
   const integer = parseValue({ kind: "decimal", precision: 38, scale: 0 }, text);
   return integer === undefined ? undefined : parseValue(type, String(integer));
-}
-
-/** Which of the inferred types hold a number, as bits. */
-export const FITS_INT = 1;
-export const FITS_INT64 = 2;
-export const FITS_FLOAT = 4;
-
-/** A long whole number is likely an identifier, so it fits a float only if it comes back the same. */
-export function typesThatFit(text: string): number {
-  const value = Number(text);
-  if (!WHOLE.test(text)) return Number.isFinite(value) || !NUMBER.test(text) ? FITS_FLOAT : 0;
-  if (Number.isSafeInteger(value)) return FITS_INT | FITS_INT64 | FITS_FLOAT;
-  if (!Number.isFinite(value)) return 0;
-  const exact = BigInt(text);
-  const survives = BigInt(value) === exact || String(value) === text;
-  return (BigInt.asIntN(64, exact) === exact ? FITS_INT64 : 0) | (survives ? FITS_FLOAT : 0);
 }

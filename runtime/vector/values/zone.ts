@@ -112,7 +112,7 @@ export class TimeZone {
 export type Clocks = Pick<TimeZone, "offsetAt" | "fromLocal">;
 
 /** The least whole number above `failing` that passes, given that `passing` does. */
-function firstWhere(failing: number, passing: number, passes: (value: number) => boolean): number {
+export function firstWhere(failing: number, passing: number, passes: (value: number) => boolean): number {
   let [low, high] = [failing, passing];
   while (high - low > 1) {
     const middle = Math.floor((low + high) / 2);

@@ -151,7 +151,9 @@ class Audit {
   async walk(): Promise<WalkEnd> {
     const { file, rules, findings } = this;
     const range = { start: file.start, end: Number.POSITIVE_INFINITY };
-    const end = await walkRows(file, range, rules, (row, window) => findings.visit(row, window));
+    const end = await walkRows(file, range, rules, this.head.sample.checkpoint, (row, window) =>
+      findings.visit(row, window),
+    );
     if (end.unfinished) findings.addSuspect(end.unfinished.text, 0);
     return end;
   }
@@ -179,7 +181,7 @@ class Audit {
   async refuseStrayQuotes(): Promise<void> {
     const { swallowing, spanning } = this.findings;
     if (!swallowing.first || spanning.count > 0 || !this.rules.undecided.includes("quote")) return;
-    const message = "a quote opens a field of several lines, each of which could also be a row";
+    const message = "a quote opens a field of several lines, which could also be rows";
     await this.refuse(
       swallowing.first,
       message,
@@ -219,11 +221,15 @@ class Audit {
   }
 
   async remark(code: string, { offset }: Pick<Line, "offset">, message: string, hint: string): Promise<void> {
-    this.remarks.push({ code, line: await lineAt(this.file, this.file.start, offset), message, hint });
+    this.remarks.push({ code, line: await this.lineAt(offset), message, hint });
+  }
+
+  private lineAt(offset: number): Promise<number> {
+    return lineAt(this.file, this.file.start, offset, this.head.sample.checkpoint);
   }
 
   private async refuse({ offset }: Line, message: string, hint: string): Promise<never> {
-    const line = await lineAt(this.file, this.file.start, offset);
+    const line = await this.lineAt(offset);
     throw errorAt(this.file.stored.name, line, { code: "bad-csv", message, hint, fatal: true });
   }
 }

@@ -10,8 +10,9 @@ import {
   NUMBER_BITS,
   type Spelling,
 } from "../../../runtime/formats/csv/inference.js";
-import { amountOf, digitsOf, plainNumber } from "../../../runtime/formats/csv/spellings.js";
+import { amountOf, plainNumber } from "../../../runtime/formats/csv/spellings.js";
 import { findColumn, isNumeric, isTemporal } from "../../../runtime/vector/types.js";
+import { digitsOf, widerDigits } from "../../../runtime/vector/values/digits.js";
 import type { FileSet } from "../files/format.js";
 import { ColumnTally } from "../files/text-files.js";
 import { type Evidence, type Reading, readingsOf, type SourceColumn } from "./readings.js";
@@ -84,17 +85,16 @@ function settled(known: Omit<Typing, "readings">, tables: readonly (Rows | undef
   const typing = { ...known, readings: readingsOf(known.columns, evidence, options, isComplete) };
   const columns = known.columns.map((column, i) => {
     if (column.declared || typing.readings[0].columns[i].type.kind !== "decimal") return column;
-    let { whole, places } = column;
+    let { digits } = column;
     for (const [position, table] of tables.entries()) {
       const field = table?.file.names.indexOf(column.name) ?? -1;
       const { mark = "." } = readingOf(typing, position).columns[i];
       for (const { cells } of table && field >= 0 ? table.rows : []) {
         const text = cells[field]?.trim() ?? "";
-        const digits = digitsOf(plainNumber(amountOf(text)?.number ?? text, mark) ?? "");
-        [whole, places] = [Math.max(whole, digits.whole), Math.max(places, digits.places)];
+        digits = widerDigits(digits, digitsOf(plainNumber(amountOf(text)?.number ?? text, mark) ?? ""));
       }
     }
-    return { ...column, whole, places };
+    return { ...column, digits };
   });
   if (columns.every((column, i) => column === known.columns[i])) return typing;
   return { ...known, columns, readings: readingsOf(columns, evidence, options, isComplete) };
@@ -108,8 +108,7 @@ export function inferTypes(tables: readonly TableSample[], options: Spelling, se
   const columns = names.map((name) => ({
     name,
     declared: declared[findColumn(declared, name)]?.type,
-    whole: 0,
-    places: 0,
+    digits: { whole: 0, places: 0 },
   }));
   const cells = new CellReader(options);
   const initial = columns.map(() => initialCandidates(options));

@@ -6,7 +6,7 @@ import { shown } from "../../../runtime/formats/text/errors.js";
 import { badOption, characterOption } from "../files/text-options.js";
 
 export interface Dialect {
-  /** A character, or `SPACES`. */
+  /** A character, or a name in `ALIGNED`. */
   readonly separator: string;
   /** These three are empty if there is none. */
   readonly quote: string;
@@ -24,9 +24,6 @@ export interface Dialect {
 
 export type Given = Partial<Dialect>;
 export type Punctuation = Pick<Dialect, "separator" | "quote" | "escape" | "trim">;
-
-/** The separator of columns that are aligned. */
-export const SPACES = "spaces";
 
 export const CLEAN: Dialect = {
   separator: ",",
@@ -54,7 +51,7 @@ export function givenDialect({ options, span }: SourceRequest): Given {
   const entries = KEYS.map((key) => [key, options[optionName(key)]]);
   const given: Given = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   const { separator, quote = CLEAN.quote, comment } = given;
-  if (separator !== SPACES) characterOption("separator", separator, span);
+  if (!ALIGNED.has(separator ?? "")) characterOption("separator", separator, span);
   for (const name of ["quote", "escape"] as const) {
     const character = given[name] ?? CLEAN[name];
     if (character !== "" && (characterOption(name, character, span) === separator || character <= " "))
@@ -70,12 +67,11 @@ export function givenDialect({ options, span }: SourceRequest): Given {
 
 export function syntaxOf({ separator, quote, escape: escapeMark, trim }: Punctuation): Syntax {
   const codeOf = (character: string): number => (character === "" ? -1 : character.charCodeAt(0));
-  const isAligned = separator === SPACES;
   return {
-    separator: isAligned ? ALIGNED : codeOf(separator),
+    separator: ALIGNED.get(separator) ?? codeOf(separator),
     quote: codeOf(quote),
     escape: codeOf(escapeMark),
-    trim: trim || isAligned,
+    trim: trim || ALIGNED.has(separator),
   };
 }
 

@@ -1,22 +1,28 @@
 // Finds where a table ends: before notes, a row of totals and blank lines.
 
-import type { CsvColumn } from "../../../runtime/formats/csv/cells.js";
-import { isBlankLine, quotedFields, type SplitRow } from "../../../runtime/formats/csv/fields.js";
-import { ALL_CANDIDATES, conventionsOf } from "../../../runtime/formats/csv/inference.js";
-import { FOOTNOTE, filledCells, isWordy, labelOf, TOTAL_LABEL } from "../../../runtime/formats/csv/notes.js";
-import { CsvParser } from "../../../runtime/formats/csv/parser.js";
+import { isAligned, isBlankLine, type SplitRow } from "../../../runtime/formats/csv/fields.js";
+import {
+  FOOTNOTE,
+  filledCells,
+  isWordy,
+  labelOf,
+  TOTAL_LABEL,
+  totalLabelField,
+} from "../../../runtime/formats/csv/notes.js";
 import { type Excerpt, RowFinder } from "../../../runtime/formats/csv/rows.js";
 import { isLineEnd } from "../../../runtime/formats/text/ascii.js";
 import { shown } from "../../../runtime/formats/text/errors.js";
 import { afterLineEnd, countLineEnds } from "../../../runtime/formats/text/lines.js";
-import { isSeekable, openText, type TextFile, undecoded } from "../../../runtime/formats/text/stream.js";
-import { TextWindow, WINDOW_BYTES } from "../../../runtime/formats/text/window.js";
-import { Region } from "../../../runtime/kernels/heap.js";
-import type { NumberColumn } from "../../../runtime/vector/column.js";
-import { FLOAT } from "../../../runtime/vector/types.js";
-import { SPACES } from "./dialect.js";
+import {
+  type Checkpoint,
+  isSeekable,
+  openText,
+  type TextFile,
+  undecoded,
+} from "../../../runtime/formats/text/stream.js";
 import { type Head, rulesOf } from "./head.js";
 import type { RowModel } from "./row-model.js";
+import { addsUp, isLabelledTotal } from "./totals.js";
 
 /** Offsets are in the stream that starts at the table's first row. */
 export interface Footer {
@@ -40,7 +46,8 @@ export async function findFooter(file: TextFile, head: Head, tail: Excerpt, mode
   const last = lines[notes - 1] as Line | undefined;
   const isLabelled = last !== undefined && isLabelledTotal(head, text, last);
   const linesFrom = ({ start }: Line): number => countLineEnds(text.subarray(start, beforeLastLines(text, 0)));
-  const isTotal = isLabelled && (await addsUp(await withoutFooter(file, linesFrom(last)), head, last, model));
+  const isTotal =
+    isLabelled && (await addsUp(await withoutFooter(file, linesFrom(last), head.sample.checkpoint), head, last, model));
   const first = (isTotal ? last : lines[notes]) as Line | undefined;
   const quote = (line: Line): string => shown(text.toString("utf8", line.start, line.end));
   if (first) {
@@ -50,7 +57,8 @@ export async function findFooter(file: TextFile, head: Head, tail: Excerpt, mode
     const hint = `set \`skip_footer: ${count}\` if that is right, or \`skip_footer: 0\``;
     return { ...footerOf(count), remark: { code: "skipped-footer", offset: tail.offset + first.start, message, hint } };
   }
-  if (!isLabelled || TOTAL_LABEL.exec(labelOf(last))?.[0] !== labelOf(last).replace(/:$/, "")) return footerOf(0);
+  const label = isLabelled ? (last.cells[totalLabelField(last)] as string) : "";
+  if (!isLabelled || TOTAL_LABEL.exec(label)?.[0] !== label.replace(/:$/, "")) return footerOf(0);
   const message = `the last row, ${quote(last)}, is not the sum of the others, and is read as data`;
   const hint = `set \`skip_footer: ${linesFrom(last)}\` if it is a row of totals, or \`skip_footer: 0\``;
   return { ...footerOf(0), remark: { code: "total-row", offset: tail.offset + last.start, message, hint } };
@@ -65,8 +73,8 @@ function linesOf(head: Head, text: Buffer, model: RowModel): Line[] {
     if (!row) break;
     const isEmpty = isBlankLine(row, text) || filledCells(row) === 0;
     const line = text.toString("utf8", row.start, row.end);
-    const isAligned = head.dialect.separator === SPACES;
-    const isSentence = (isSetOff && model.isSpacedAsProse(line)) || (isAligned && FOOTNOTE.test(line));
+    const isSentence =
+      (isSetOff && model.isSpacedAsProse(line)) || (isAligned(head.judge.syntax) && FOOTNOTE.test(line));
     if (!isEmpty && !finder.isPassedOver(row, text))
       lines.push({ ...row, cells: isSentence && !line.includes('"') ? [line] : row.cells, isSetOff });
     [at, isSetOff] = [row.next, isEmpty];
@@ -103,103 +111,6 @@ export function firstNote(
   return first < 0 ? lines.length : first;
 }
 
-/** tdq writes such a label in quotes, under names that have none, to show that it is a value. */
-function isLabelledTotal(head: Head, text: Buffer, line: Line): boolean {
-  const { judge, header, dialect } = head;
-  const label = labelOf(line);
-  if (line.cells.length > header.length || !TOTAL_LABEL.test(label)) return false;
-  const field = line.cells.indexOf(label);
-  const isQuoted = quotedFields(judge.syntax, text, line)[field];
-  return !isQuoted || !dialect.header || head.text.subarray(0, head.start).includes(`"${header[field] ?? ""}"`);
-}
-
-/** Whether a row holds the sum of some column of the file, and of each other its sum or an average. */
-async function addsUp(file: TextFile, head: Head, total: SplitRow, { rows, cells }: RowModel): Promise<boolean> {
-  const fields = [...total.cells.keys()].filter((field) => head.judge.kindOf(total.cells[field]) === "number");
-  const columns = fields.map((field) => {
-    const texts = [...rows, total].map((row) => row.cells[field]);
-    const numbers = texts.filter((text) => head.judge.kindOf(text) === "number").map((text) => cells.candidates(text));
-    const conventions = conventionsOf(numbers.reduce((all, own) => all & own, ALL_CANDIDATES));
-    return { name: String(field), type: FLOAT, ...conventions, mark: conventions.mark ?? "." };
-  });
-  const summaries = await summariesOf(file, head, columns, fields, cells.spelling);
-  return areTotals(
-    summaries.map((summary, i) => {
-      const text = total.cells[fields[i]] ?? "";
-      const places = /\d*/.exec(text.split(columns[i].mark)[1] ?? "")?.[0].length ?? 0;
-      return { value: Number(cells.read(columns[i], text)), places, summary };
-    }),
-  );
-}
-
-/** The same for a row's numbers, each with the places that it shows and what lies above it. */
-export function areTotals(numbers: readonly { value: number; places: number; summary: Summary }[]): boolean {
-  const verdicts = numbers.map(({ value, places, summary: { sum, min, max, count } }) => {
-    // Each of the numbers may have been rounded to the places that the total shows.
-    const slack = (places > 0 ? Math.sqrt(count) * 10 ** -places : 0) + 1e-12 * Math.abs(sum);
-    if (count > 0 && Math.abs(sum - value) <= slack) return value === 0 ? "possible" : "sum";
-    return value >= min && value <= max ? "possible" : "wrong";
-  });
-  return verdicts.includes("sum") && !verdicts.includes("wrong");
-}
-
-interface Summary {
-  sum: number;
-  min: number;
-  max: number;
-  count: number;
-}
-
-/** Of the rows that can be read. */
-async function summariesOf(
-  file: TextFile,
-  head: Head,
-  columns: readonly CsvColumn[],
-  fields: readonly number[],
-  spelling: RowModel["cells"]["spelling"],
-): Promise<Summary[]> {
-  const summaries = columns.map(() => ({
-    sum: 0,
-    min: Number.POSITIVE_INFINITY,
-    max: Number.NEGATIVE_INFINITY,
-    count: 0,
-  }));
-  const rules = { ...rulesOf(head), shortRows: "pad", undecided: [] } as const;
-  const region = new Region();
-  const stream = await openText(file, file.start);
-  try {
-    const parser = new CsvParser(region, { rules, spelling, columns, fields, output: [...columns.keys()] }, false);
-    for (
-      const window = new TextWindow(stream, true, WINDOW_BYTES, region);
-      !window.last && (await window.advance());
-    ) {
-      for (let more = true; more; ) {
-        parser.stop = undefined;
-        const length = parser.fill(window);
-        const { stop } = parser as Pick<CsvParser, "stop">;
-        for (const [i, column] of parser.batch(window, length).columns.entries())
-          add(summaries[i], column as NumberColumn);
-        if (stop && "next" in stop) window.at = stop.next;
-        more = stop ? "next" in stop : length > 0;
-      }
-    }
-    return summaries;
-  } finally {
-    await stream.close();
-    region.release();
-  }
-}
-
-function add(summary: Summary, { length, values, valid }: NumberColumn): void {
-  for (let row = 0; row < length; row++) {
-    if (valid?.[row] === 0 || Number.isNaN(values[row])) continue;
-    summary.sum += values[row];
-    summary.min = Math.min(summary.min, values[row]);
-    summary.max = Math.max(summary.max, values[row]);
-    summary.count++;
-  }
-}
-
 /** The end of a text without its last lines. Blank lines at its end, and those that are left there, go too. */
 function beforeLastLines(text: Buffer, lines: number): number {
   const lineEndBefore = (from: number): number => {
@@ -217,17 +128,17 @@ function beforeLastLines(text: Buffer, lines: number): number {
 }
 
 /** The file up to the last row above a footer of so many lines. A compressed one is read through to find that. */
-export async function withoutFooter(file: TextFile, lines: number): Promise<TextFile> {
+export async function withoutFooter(file: TextFile, lines: number, checkpoint: Checkpoint): Promise<TextFile> {
   for (let bytes = 64 << 10; ; bytes *= 16) {
-    const { text, offset } = await lastBytes(undecoded(file), bytes);
+    const { text, offset } = await lastBytes(undecoded(file), bytes, checkpoint);
     const end = beforeLastLines(text, lines);
     if (end > 0 || offset === file.start) return { ...file, end: offset + end };
   }
 }
 
-async function lastBytes(file: TextFile, bytes: number): Promise<Excerpt> {
+async function lastBytes(file: TextFile, bytes: number, checkpoint: Checkpoint): Promise<Excerpt> {
   let offset = isSeekable(file) ? Math.max(file.start, file.stored.size - bytes) : file.start;
-  const stream = await openText(file, offset);
+  const stream = await openText(file, offset, undefined, checkpoint);
   try {
     const buffer = Buffer.allocUnsafe(2 * bytes);
     for (let filled = 0; ; ) {

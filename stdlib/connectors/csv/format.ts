@@ -5,7 +5,7 @@ import { badOption, characterOption } from "../files/text-options.js";
 import { COMPRESSION_OPTION, checkCompression, differingColumn, planText } from "../files/writers.js";
 
 export interface CsvOptions extends TextOptions {
-  /** A character, or `"spaces"` for columns that are aligned. */
+  /** A character, or for aligned columns `"spaces"`, or `"gaps"` if their cells have single spaces. */
   readonly separator?: string;
   readonly quote?: string;
   /** The character that makes the next one text, such as a backslash. */

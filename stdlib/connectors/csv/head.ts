@@ -2,7 +2,7 @@
 
 import { isUtf8 } from "node:buffer";
 import { type CellReader, shapeError } from "../../../runtime/formats/csv/cells.js";
-import { MAX_COLUMNS, type SplitRow, splitLine } from "../../../runtime/formats/csv/fields.js";
+import { isAligned, MAX_COLUMNS, type SplitRow, splitLine } from "../../../runtime/formats/csv/fields.js";
 import type { LateOption, RowRules } from "../../../runtime/formats/csv/rows.js";
 import { isLineEnd } from "../../../runtime/formats/text/ascii.js";
 import {
@@ -15,7 +15,7 @@ import {
 } from "../../../runtime/formats/text/errors.js";
 import { afterLineEnd, countLineEnds } from "../../../runtime/formats/text/lines.js";
 import { type TextSample, wholeLines } from "../files/text-files.js";
-import { CLEAN, type Dialect, type Given, SPACES, syntaxOf } from "./dialect.js";
+import { CLEAN, type Dialect, type Given, syntaxOf } from "./dialect.js";
 import type { RowJudge } from "./header.js";
 import { detectPunctuation, mayLackQuoting, type Trial } from "./punctuation.js";
 
@@ -58,18 +58,19 @@ export function rulesOf({ dialect, header, undecided }: Pick<Head, "dialect" | "
   return { syntax: syntaxOf(dialect), width: Math.max(1, header.length), comment, shortRows, emptyRows, undecided };
 }
 
-/** Whether a row that spans lines could as well be several, between two stray quotes. */
+/** Whether a row that spans lines could as well be several, between two stray quotes: two of its lines are whole rows. */
 export function swallowsRows(
   { syntax, width }: Pick<RowRules, "syntax" | "width">,
   text: Buffer,
   row: SplitRow,
 ): boolean {
-  for (let at = row.start; at < row.next; ) {
+  let rows = 0;
+  for (let at = row.start; at < row.next && rows < 2; ) {
     const line = splitLine(syntax, text, at, row.next);
-    if (line.start < line.end && line.cells.length !== width) return false;
+    if (line.cells.length === width) rows++;
     at = line.next;
   }
-  return width > 1;
+  return width > 1 && rows > 1;
 }
 
 export class HeadFinder {
@@ -198,7 +199,7 @@ export class HeadFinder {
       escape: given.escape === undefined && dialect.escape === "",
       comment: given.comment === undefined,
       // Between spaces, nothing shows which field is missing.
-      shortRows: given.shortRows === undefined && dialect.separator !== SPACES,
+      shortRows: given.shortRows === undefined && !isAligned(judge.syntax),
       // Even where blank lines are kept, those at the end are not.
       emptyRows: width === 1 && given.emptyRows !== "skip",
       skipFooter: given.skipFooter === undefined,

@@ -1,7 +1,13 @@
 // Judges a file's first rows: which lie above the table, whether one holds names, and whether units follow it.
 
 import type { CellReader } from "../../../runtime/formats/csv/cells.js";
-import { ALIGNED, quotedFields, type SplitRow, type Syntax, startsWith } from "../../../runtime/formats/csv/fields.js";
+import {
+  isAligned,
+  quotedFields,
+  type SplitRow,
+  type Syntax,
+  startsWith,
+} from "../../../runtime/formats/csv/fields.js";
 import { type CellKind, kindOf } from "../../../runtime/formats/csv/inference.js";
 import { COMMENT_MARK, filledCells, mayEndFooter, SPACED_COMMENT_MARK } from "../../../runtime/formats/csv/notes.js";
 import { COMMA, SEMICOLON } from "../../../runtime/formats/text/ascii.js";
@@ -10,10 +16,10 @@ import type { Given } from "./dialect.js";
 type Cell = string | null;
 
 const MAX_TITLE_ROWS = 40;
-const MARKS_ABOVE = [COMMENT_MARK, "%", "//"];
+export const MARKS_ABOVE = [COMMENT_MARK, "%", "//"];
 const UNIT_NAMES =
   "[kcmdµnhMG]?(?:m|g|s|l|L|W|Wh|V|A|Pa|Hz|J|N|B|bar|mol|Ohm)|K|C|F|h|t|d|min|sec|ft|in|mi|lbs?|oz|psi|rpm|pp[mb]|mph|kn|dB|pcs|" +
-  "deg\\w*|[Uu]nits?|UTC|EUR|USD|GBP|CHF|years?|days?|hours?|minutes|seconds|met(?:er|re)s|percent|count";
+  "deg\\w*|[Uu]nits?|UTC|EUR|USD|GBP|CHF|years?|days?|hours?|minutes|seconds|met(?:er|re)s|percent|count|[kcm]?m[23]|mmHg|bpm|k?cal|(?:yyyy|YYYY|hh|HH|dd|DD)[-/.:]\\w[-\\w/.: ]*";
 const UNIT = new RegExp(
   `^(?:\\[.*\\]|\\(.*\\)|[°%‰$€£].{0,3}|(?:1|${UNIT_NAMES})(?:[ /*·^²³]+(?:${UNIT_NAMES})?-?\\d?)*)$`,
 );
@@ -131,7 +137,7 @@ export class RowJudge {
 
   /** Whether what separates the fields of a line is spaced as in a sentence, and otherwise in a row of the table. */
   isSpacedAsProse(line: string, row: string): boolean {
-    if (this.syntax.separator === ALIGNED) return !hasGap(line) && hasGap(row);
+    if (isAligned(this.syntax)) return !hasGap(line) && hasGap(row);
     const spaced = `${String.fromCharCode(this.syntax.separator)} `;
     return line.includes(spaced) && !row.includes(spaced);
   }

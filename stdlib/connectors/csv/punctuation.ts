@@ -5,6 +5,7 @@
 
 import type { CellReader } from "../../../runtime/formats/csv/cells.js";
 import {
+  ALIGNED,
   escapedCharacter,
   FieldCursor,
   isBlankLine,
@@ -15,8 +16,8 @@ import { SPACED_COMMENT_MARK } from "../../../runtime/formats/csv/notes.js";
 import { splitRowOrComment } from "../../../runtime/formats/csv/rows.js";
 import { plainNumber } from "../../../runtime/formats/csv/spellings.js";
 import { countLineEnds } from "../../../runtime/formats/text/lines.js";
-import { CLEAN, type Given, type Punctuation, SPACES, syntaxOf } from "./dialect.js";
-import { hasGap, RowJudge } from "./header.js";
+import { CLEAN, type Given, type Punctuation, syntaxOf } from "./dialect.js";
+import { hasGap, MARKS_ABOVE, RowJudge } from "./header.js";
 
 /** In order of preference, as text holds commas most often. */
 const SEPARATORS = ["\t", ";", "|", ","];
@@ -105,7 +106,10 @@ function scoreOf(text: Buffer, rows: readonly SplitRow[], width: number, punctua
 }
 
 /** Spaces are in any text, so they separate only under a sign of it: wide gaps, quoted names or columns of values. */
-function looksAligned({ judge, rows }: Pick<Trial, "judge" | "rows">, width: number): boolean {
+function looksAligned({ judge, above, rows }: Omit<Trial, "score">, width: number): boolean {
+  // Else the last lines of any column of text could be a table.
+  const titles = above.filter(({ start }) => !MARKS_ABOVE.some((mark) => startsWith(judge.text, start, mark)));
+  if (titles.length >= rows.length) return false;
   const body = judge.plainRows(rows.slice(1), width);
   if (body.length === 0 || 2 * body.length < rows.length - 1) return false;
   if (body.every((row) => judge.isValue(judge.lineOf(row)))) return false;
@@ -122,9 +126,11 @@ function trialOf(text: Buffer, from: number, punctuation: Punctuation, given: Gi
   const trial = { punctuation, judge, above: all.slice(0, first), rows: all.slice(first) };
   const { rows } = trial;
   const width = rows.length === 0 ? 0 : rows[0].cells.length + Number(judge.hasRowNames(rows));
-  const isTable = width > 1 && (punctuation.separator !== SPACES || looksAligned(trial, width));
+  const isTable = width > 1 && (!ALIGNED.has(punctuation.separator) || looksAligned(trial, width));
   if (!isTable) return { ...trial, score: 0 };
-  return { ...trial, score: Math.max(0.1, scoreOf(text, rows, width, punctuation) - (first > 0 ? TITLES : 0)) };
+  // A poor table still beats one column, unless it takes ignoring quotes to see it.
+  const least = punctuation.quote === (given.quote ?? CLEAN.quote) ? 0.1 : 0;
+  return { ...trial, score: Math.max(least, scoreOf(text, rows, width, punctuation) - (first > 0 ? TITLES : 0)) };
 }
 
 function shareOfValues({ judge, rows }: Trial): number {
@@ -147,13 +153,18 @@ export function detectPunctuation(
     quotings(separator, given, [text]).map((each) => trialOf(text, from, each, given, cells));
   if (given.separator !== undefined) return { best: bestOf(trials(given.separator)) };
   const possible = SEPARATORS.filter((each) => each !== given.quote && each !== given.escape && text.includes(each));
-  const found = possible.map((separator) => bestOf(trials(separator)));
-  const most = Math.max(0, ...found.map(({ score }) => score));
-  const tied = found.filter(({ score }) => score > 0 && score === most);
-  if (tied.length > 1) tied.sort((a, b) => shareOfValues(b) - shareOfValues(a));
+  const winners = (separators: readonly string[]): Trial[] => {
+    const found = separators.map((separator) => bestOf(trials(separator)));
+    const most = Math.max(...found.map(({ score }) => score));
+    return found.filter(({ score }) => score > 0 && score === most).sort((a, b) => shareOfValues(b) - shareOfValues(a));
+  };
+  const tied = winners(possible);
+  const most = tied.at(0)?.score ?? 0;
   const isDoubtful = most < 2 || tied[0].above.length > 0;
-  const aligned = isDoubtful && text.includes(" ") ? bestOf(trials(SPACES)) : undefined;
-  if (aligned && aligned.score > most) return { best: aligned };
+  const aligned = isDoubtful && text.includes(" ") ? winners([...ALIGNED.keys()]) : [];
+  // Where no cell has a space so far, a later value that fills its column is likelier than one with a space.
+  const best = aligned.findLast(({ rows }) => rows[0].cells.length === aligned[0].rows[0].cells.length);
+  if (best && best.score > most) return { best };
   if (tied.length > 0) return { best: tied[0], rival: tied[1]?.punctuation.separator };
   // Commas below a header of one word are stray separators, unless they are all decimal commas.
   const [lines] = trials(";");

@@ -10,6 +10,7 @@ import { type Block, countLineEnds, lineAt } from "../../../runtime/formats/text
 import { isTooLongToRead, unreadableDirective } from "../../../runtime/vector/values/strptime.js";
 import { timeZone } from "../../../runtime/vector/values/zone.js";
 import type { FileContents, FileSet, FormatReader } from "../files/format.js";
+import { checkpointOf, inspectEach } from "../files/inspect-each.js";
 import { studyFiles } from "../files/many-files.js";
 import { splitIntoBlocks } from "../files/text-blocks.js";
 import { wholeLines } from "../files/text-files.js";
@@ -17,6 +18,7 @@ import { badOption, warning } from "../files/text-options.js";
 import { fieldsOf, inferTypes, readingOf, statisticsOf, tallyColumns, widened } from "./columns.js";
 import { givenDialect, sharedOptions } from "./dialect.js";
 import { expectTables } from "./expectation.js";
+import { hourSpansOf } from "./repeated-hours.js";
 import { type CsvDetail, needsStart, readBlocks } from "./scan.js";
 import { type CsvFile, sampleTable, stretchOf } from "./table.js";
 import { conventionWarnings, missingColumns, textWarning, textWarnings } from "./warnings.js";
@@ -118,6 +120,7 @@ export function spellingOptions({ options, span }: SourceRequest): Spelling {
   }
   return {
     nulls: options.nulls as string[] | undefined,
+    hasMarkedNulls: options.nulls === undefined && options.escape === undefined,
     decimal: options.decimal as DecimalMark | undefined,
     dateFormat,
     tz,
@@ -127,33 +130,60 @@ export function spellingOptions({ options, span }: SourceRequest): Spelling {
 
 function contentsOf(set: FileSet, detail: CsvDetail, statistics: Pick<Contents, "rows" | "columns">): Contents {
   const { files, typing } = detail;
+  const mayRepeatHours = typing.options.tz !== undefined && typing.options.repeatedHour === undefined;
   return {
     rows: statistics.rows,
     columns: statistics.columns,
     schema: typing.readings[0].columns.map(({ name, type }) => ({ name, type })),
     holds: (file, name) => files[file].names.includes(name),
     found: detail,
-    provisional: typing.isComplete ? undefined : PROVISIONAL,
+    provisional: typing.isComplete && !mayRepeatHours ? undefined : PROVISIONAL,
     warnings: [...detail.warnings, ...conventionWarnings(set.request, files, typing)],
   };
 }
 
 /** Files of one source are much alike, and a pass over all of them costs less than planning again for each. */
-async function revise(set: FileSet, contents: Contents, conflict: TextConflict): Promise<Contents> {
+async function revise(
+  set: FileSet,
+  contents: Contents,
+  conflict: TextConflict,
+  context: InspectContext,
+): Promise<Contents> {
   const { found } = contents;
-  if (conflict.kind === "rows") return contentsOf(set, await widen(set, found, conflict), contents);
+  if (conflict.kind === "rows") return contentsOf(set, await widen(set, found, conflict, context), contents);
+  if (conflict.kind === "repeated-hour")
+    return contentsOf(set, { ...found, files: await withHourSpans(found, conflict, context) }, contents);
   if (conflict.kind === "irregular") {
     const open = found.files.flatMap(({ rules }, i) => (rules.undecided.length > 0 ? i : []));
-    return inspect(set, {}, found.audited.length === 0 ? [conflict.file] : [...new Set([...found.audited, ...open])]);
+    return inspect(
+      set,
+      context,
+      found.audited.length === 0 ? [conflict.file] : [...new Set([...found.audited, ...open])],
+    );
   }
   const files = found.files.map((file) => ({ ...file, hasQuotedLineEnds: true }));
   return contentsOf(set, { ...found, files }, contents);
+}
+
+async function withHourSpans(
+  { files, typing }: CsvDetail,
+  { file: position, column: name }: TextConflict & { kind: "repeated-hour" },
+  context: InspectContext,
+): Promise<CsvFile[]> {
+  const isSettled = ({ repeatedHours = [] }: CsvFile): boolean => repeatedHours.some((each) => each.name === name);
+  const isFirst = !files.some(isSettled);
+  return inspectEach(files, context, async (file, i) => {
+    if (isFirst ? i !== position : isSettled(file) || !file.names.includes(name)) return file;
+    const spans = await hourSpansOf(file, readingOf(typing, i), name, checkpointOf(context));
+    return { ...file, repeatedHours: [...(file.repeatedHours ?? []), { name, spans }] };
+  });
 }
 
 async function widen(
   { request, skipsBadRows }: FileSet,
   detail: CsvDetail,
   conflict: TextConflict & { kind: "rows" },
+  context: InspectContext,
 ): Promise<CsvDetail> {
   const file = detail.files[conflict.file];
   const text = wholeLines(Buffer.from(conflict.text), true);
@@ -167,7 +197,7 @@ async function widen(
     const { name, candidates, ambiguity } = before[i];
     if (!candidates || ambiguity === "values" || after[i].candidates !== 0) continue;
     const row = rows.find((each) => isText(candidates & cells.candidates(each.cells[field]))) ?? rows[0];
-    firstLine ??= await lineAt(file.text, conflict.start, conflict.offset);
+    firstLine ??= await lineAt(file.text, conflict.start, conflict.offset, checkpointOf(context));
     const place = `${file.text.stored.name}:${firstLine + countLineEnds(text.subarray(0, row.start))}`;
     warnings.push(textWarning(request, place, name, row.cells[field] ?? ""));
   }

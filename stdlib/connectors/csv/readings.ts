@@ -8,19 +8,27 @@ import {
   ALL_CANDIDATES,
   chooseType,
   conventionsOf,
-  hasDottedDates,
-  hasPoints,
+  dateMarksOf,
   isBlank,
   isText,
+  leavesOpen,
   MARK_BITS,
-  MAX_DECIMAL_DIGITS,
   ORDER_BITS,
   type Spelling,
   settledMark,
   settledOrder,
   typesOf,
 } from "../../../runtime/formats/csv/inference.js";
-import { type DataType, decimalOf, hasDate, isNumeric, NULL, STRING } from "../../../runtime/vector/types.js";
+import {
+  type DataType,
+  decimalOf,
+  hasDate,
+  isNumeric,
+  MAX_DECIMAL_PRECISION,
+  NULL,
+  STRING,
+} from "../../../runtime/vector/types.js";
+import { type Digits, fitDecimal } from "../../../runtime/vector/values/digits.js";
 
 /** What the cells of some files allow. */
 export interface Evidence {
@@ -33,8 +41,7 @@ export interface SourceColumn {
   readonly name: string;
   readonly declared?: DataType;
   /** The most digits that a number has had before and after its mark, since the column became a decimal. */
-  readonly whole: number;
-  readonly places: number;
+  readonly digits: Digits;
 }
 
 /** How the files of one `Evidence` are read. */
@@ -84,16 +91,17 @@ function withLoans(evidence: readonly Evidence[]): Borrower[] {
   for (const group of groupsOf(files, ({ separator }) => separator)) {
     const marks = shownBy(group, settledMark);
     for (const file of group) {
-      // Alone, its 2.125 would have a decimal point, and no other file may make thousands of that.
-      const expectsPoint = file.separator !== ";" && file.candidates.some((own) => hasPoints(own) && !settledMark(own));
-      file.isContested = marks.size > 1 || (expectsPoint && [...marks].some((shown) => shown.includes(",")));
+      // Alone, its 2.125 would be a fraction, as would 2,125 between semicolons. No other file may make thousands of that.
+      const [usual, other] = file.separator === ";" ? ([",", "."] as const) : ([".", ","] as const);
+      const isOpen = file.candidates.some((own) => leavesOpen(own, usual));
+      file.isContested = marks.size > 1 || (isOpen && [...marks].some((shown) => shown.includes(other)));
     }
     pool(
       group.filter(({ isContested }) => !isContested),
       MARK_BITS,
     );
   }
-  for (const group of groupsOf(files, (file) => `${file.separator} ${file.candidates.some(hasDottedDates)}`))
+  for (const group of groupsOf(files, (file) => `${file.separator} ${dateMarksOf(file.candidates)}`))
     if (shownBy(group, settledOrder).size < 2) pool(group, ORDER_BITS);
   return files;
 }
@@ -135,20 +143,20 @@ export function readingsOf(
     columns: [] as CsvColumn[],
     doubts: [] as number[],
   }));
-  for (const [column, { name, declared, whole, places }] of columns.entries()) {
+  for (const [column, { name, declared, digits }] of columns.entries()) {
     if (declared) {
       for (const [i, reading] of readings.entries())
         reading.columns.push(declaredColumn(name, declared, lent[i][column], options));
       continue;
     }
     const shared = lent.reduce((all, own, i) => all & typesOf(own[column], readings[i].spelling), ALL_CANDIDATES);
-    const isTyped = !isText(shared) && whole + places <= MAX_DECIMAL_DIGITS;
+    const isTyped = !isText(shared) && fitDecimal(digits);
     const candidates = lent.map((own) => (isTyped ? own[column] & shared : 0));
     const types = candidates.map((own, i) => chooseType(own, readings[i].spelling));
     const ambiguity = types.find((each) => each.ambiguity)?.ambiguity;
     for (const [i, reading] of readings.entries()) {
       const own = ambiguity ? { type: !isComplete && isBlank(shared) ? NULL : STRING, ambiguity } : types[i];
-      const type = own.type.kind === "decimal" ? decimalOf(MAX_DECIMAL_DIGITS, places) : own.type;
+      const type = own.type.kind === "decimal" ? decimalOf(MAX_DECIMAL_PRECISION, digits.places) : own.type;
       reading.columns.push({ name, candidates: candidates[i], ...own, type });
       if (types[i].ambiguity) reading.doubts.push(column);
     }

@@ -47,9 +47,9 @@ export function readBlocks(
   return { inputs, operator: callOperator("scanCsv", { ...spec, layouts, files: placed, transitions: inputs.length }) };
 }
 
-/** Whether a file's rows can't be found from its middle. */
-export function needsStart({ rules, hasQuotedLineEnds }: CsvFile): boolean {
-  return hasQuotedLineEnds && !canSurvey(rules);
+/** Whether a file's rows can't be found from its middle, or its cells are read by their offsets from its start. */
+export function needsStart({ rules, hasQuotedLineEnds, repeatedHours = [] }: CsvFile): boolean {
+  return (hasQuotedLineEnds && !canSurvey(rules)) || repeatedHours.some(({ spans }) => spans.length > 0);
 }
 
 /** Files that are read alike share a layout. */
@@ -82,6 +82,13 @@ function layoutsOf(
     last = { names: file.names, rules: file.rules, position, layout };
     return layout;
   });
+  for (const [i, { repeatedHours }] of files.entries()) {
+    if (!repeatedHours) continue;
+    const layout = layouts[layoutOfFile[i]];
+    const spansOf = (column: string) => repeatedHours.find(({ name }) => name === column)?.spans;
+    const columns = layout.columns.map((column) => ({ ...column, hourSpans: spansOf(column.name) }));
+    layoutOfFile[i] = layouts.push({ ...layout, columns }) - 1;
+  }
   return { layouts, layoutOfFile };
 }
 

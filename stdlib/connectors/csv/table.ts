@@ -2,7 +2,7 @@
 
 import { isUtf8 } from "node:buffer";
 import type { Diagnostic } from "../../../runtime/errors.js";
-import { type CellReader, shapeError } from "../../../runtime/formats/csv/cells.js";
+import { type CellReader, type HourSpan, shapeError } from "../../../runtime/formats/csv/cells.js";
 import type { SplitRow } from "../../../runtime/formats/csv/fields.js";
 import { RowFinder, type RowRules } from "../../../runtime/formats/csv/rows.js";
 import { errorAt, OPEN_QUOTE, shown } from "../../../runtime/formats/text/errors.js";
@@ -26,6 +26,8 @@ export interface CsvFile {
   readonly names: readonly (string | null)[];
   /** A line end is known to be inside a field, or may be. */
   readonly hasQuotedLineEnds: boolean;
+  /** For the columns in which a scan has met a local time that occurs twice. */
+  readonly repeatedHours?: readonly { readonly name: string; readonly spans: readonly HourSpan[] }[];
 }
 
 export interface TableSample {
@@ -131,7 +133,7 @@ export async function sampleTable(
 
 async function textOf({ sample, start, dialect }: Head, endsEarly: boolean): Promise<TextFile> {
   const file = { ...sample.file, start: offsetOf(sample, start) };
-  return endsEarly ? withoutFooter(file, dialect.skipFooter) : file;
+  return endsEarly ? withoutFooter(file, dialect.skipFooter, sample.checkpoint) : file;
 }
 
 function tableOf(head: Head, text: TextFile, body: Body, set: FileSet, given: Given): Omit<TableSample, "isAudited"> {
@@ -141,8 +143,11 @@ function tableOf(head: Head, text: TextFile, body: Body, set: FileSet, given: Gi
   const { irregular, unfinished } = body.head;
   if (isComplete && unfinished !== undefined) throw errorAt(name, lineIn(head.text, unfinished), OPEN_QUOTE);
   const rowError = irregular.length > 0 ? shapeError(irregular[0], header.length) : undefined;
-  if (rowError && head.undecided.length === 0 && !set.skipsBadRows)
-    throw errorAt(name, lineIn(head.text, irregular[0].start), rowError);
+  if (rowError && head.undecided.length === 0 && !set.skipsBadRows) {
+    const mayHaveRowNames = body.head.rows.length === 0 && irregular[0].cells.length === header.length + 1;
+    const hint = `${mayHaveRowNames ? "set `row_names: true` if the header lacks a first name, " : ""}${rowError.hint}`;
+    throw errorAt(name, lineIn(head.text, irregular[0].start), { ...rowError, hint });
+  }
   const isValid = isUtf8(head.text);
   const headRows = body.head.rows.filter((row) => isValid || isUtf8(head.text.subarray(row.start, row.end)));
   const rows = [...headRows, ...body.probed];
@@ -160,7 +165,7 @@ function tableOf(head: Head, text: TextFile, body: Body, set: FileSet, given: Gi
     ...head.remarks.map((remark) => warn(`${name}:${remark.line}`, remark)),
   ];
   if (header.length === 0) warnings.push(warning(set.request, "empty-file", `${name} is empty`, "check what wrote it"));
-  if (given.escape === undefined && dialect.escape === "" && mayHaveEscapes(head, rows))
+  if (given.escape === undefined && dialect.escape === "" && mayHaveEscapes(head))
     warnings.push(warn(name, AMBIGUOUS_ESCAPES));
   const empty = rows.find(({ cells }) => cells.length > 1 && cells.every((cell) => cell === null));
   if (empty && given.emptyRows === undefined) warnings.push(warn(placeOf(empty), EMPTY_ROW));
@@ -180,13 +185,10 @@ const AMBIGUOUS_ESCAPES = {
 };
 
 /** The rows are as even either way, but every backslash is an escape that MySQL knows, and one is typical of it. */
-function mayHaveEscapes({ text, sample, header, judge }: Head, rows: readonly SplitRow[]): boolean {
-  const found = [text, ...sample.probes].flatMap((each) => [...escapesIn(each)]);
-  if (found.length === 0 || !found.every(isKnownEscape)) return false;
-  if (found.some((character) => /[\\\r\n]/.test(character))) return true;
-  const hasNull = (field: number): boolean => rows.some(({ cells }) => cells[field] === "\\N");
-  const keepsNull = judge.cells.spelling.nulls === undefined;
-  return keepsNull && header.some((_, field) => hasNull(field) && judge.columnKind(rows, field) === "text");
+function mayHaveEscapes({ text, sample }: Head): boolean {
+  const found = [...new Set([text, ...sample.probes].flatMap((each) => [...escapesIn(each)]))];
+  if (!found.every(isKnownEscape)) return false;
+  return found.some((character) => /[\\\r\n]/.test(character)) || (found.includes("N") && found.length > 1);
 }
 
 const QUOTING_REMARKS = { quote: "quotes are read as ordinary text", escape: "backslashes are read as escapes" };

@@ -4,7 +4,14 @@ import type { SourceRequest } from "../../../compiler/lower/connector.js";
 import type { Diagnostic } from "../../../runtime/errors.js";
 import { CellReader, DATE_FORMAT_HINT, DECIMAL_HINT } from "../../../runtime/formats/csv/cells.js";
 import type { SplitRow } from "../../../runtime/formats/csv/fields.js";
-import { ALL_CANDIDATES, hasShortYears, isText, NULL_WORD_CANDIDATES } from "../../../runtime/formats/csv/inference.js";
+import {
+  ALL_CANDIDATES,
+  hasShortYears,
+  isText,
+  leavesOpen,
+  NULL_WORD_CANDIDATES,
+  settledMark,
+} from "../../../runtime/formats/csv/inference.js";
 import { shown } from "../../../runtime/formats/text/errors.js";
 import { findColumn, formatName, hasDate } from "../../../runtime/vector/types.js";
 import { isPrintedTime } from "../../../runtime/vector/values/iso-time.js";
@@ -106,6 +113,17 @@ export function conventionWarnings(request: SourceRequest, files: readonly CsvFi
       if (mark === "," && candidates !== undefined && evidence[i].separator === "," && options.decimal === undefined) {
         const hint = 'set `decimal: ","` if that is right, or `decimal: "."`';
         warn("", "guessed-decimal", name, "is read as numbers with a decimal comma", hint);
+      }
+      const own = evidence[i].candidates;
+      if (mark === "," && candidates !== undefined && leavesOpen(own[column], ".") && !own.some(settledMark)) {
+        const hint = 'set `decimal: ","` if that is right, or read the files as separate sources';
+        warn(
+          "",
+          "borrowed-decimal",
+          name,
+          "has points that are read as thousands, since other files have decimal commas",
+          hint,
+        );
       }
       if (hasDate(type) && dates !== "format" && hasShortYears(evidence[i].candidates[column])) {
         const hint = 'set `date_format:`, such as "%m/%d/%y" or "%y/%m/%d", or declare it as `string` in `schema:`';

@@ -2,9 +2,10 @@
 import { filledCells, labelOf, TOTAL_LABEL } from "../../../runtime/formats/csv/notes.js";
 import { FRACTION } from "../../../runtime/formats/excel/read/cell.js";
 import type { Row } from "../../../runtime/formats/excel/read/rows.js";
-import { areTotals, firstNote } from "../csv/footer.js";
+import { firstNote } from "../csv/footer.js";
 import type { Remark } from "../csv/head.js";
 import { RowModel } from "../csv/row-model.js";
+import { areTotals } from "../csv/totals.js";
 import { asCsv, columnsIn, quoted, type SheetLine } from "./as-csv.js";
 import type { Survey } from "./survey.js";
 import { Tally } from "./tally.js";

@@ -117,10 +117,14 @@ export function checkDeclared(declared: Schema, schema: Schema, place: string): 
   });
 }
 
-async function revise(source: Source<FileDetail>, conflict: unknown): Promise<Source<FileDetail>> {
+async function revise(
+  source: Source<FileDetail>,
+  conflict: unknown,
+  context: InspectContext,
+): Promise<Source<FileDetail>> {
   const { reader, set, contents } = source.detail;
   if (!reader.revise) return source;
-  return paced(sourceOf(reader, set, await reader.revise(set, contents, conflict)), undefined);
+  return paced(sourceOf(reader, set, await reader.revise(set, contents, conflict, context)), context.signal);
 }
 
 function fileScanOf(node: ScanOf<FileDetail>): FileScan<unknown> {

@@ -60,7 +60,12 @@ export interface FormatReader<Found = unknown, Range = unknown> {
     ranges: readonly Range[],
     context: LowerContext,
   ): { operator: OperatorCall; inputs?: readonly StageInput[] };
-  revise?(set: FileSet, contents: FileContents<Found>, conflict: unknown): Promise<FileContents<Found>>;
+  revise?(
+    set: FileSet,
+    contents: FileContents<Found>,
+    conflict: unknown,
+    context: InspectContext,
+  ): Promise<FileContents<Found>>;
   describe?(found: Found): Options;
 }
 

@@ -42,7 +42,13 @@ export function blockSpecOf({ node, badRows, waits }: FileScan<unknown>): BlockS
 const SHARES = { most: 16, leastBytes: 8 << 20, tinyFileBytes: 1 << 20 };
 
 /** How many tasks share a file that can only be read from its start. `threadBytes` is each thread's part of the scan. */
-function shareCount(file: TextFile, threadBytes: number, context: LowerContext, partitionBytes?: number): number {
+function shareCount(
+  file: TextFile,
+  threadBytes: number,
+  { node, set }: FileScan<unknown>,
+  context: LowerContext,
+): number {
+  const { partitionBytes } = set;
   const { stored, compression, expansion } = file;
   const { kind, threads, taskBytes } = context.capacity;
   // One machine would download the same bytes for each share.
@@ -56,7 +62,7 @@ function shareCount(file: TextFile, threadBytes: number, context: LowerContext, 
   );
   if (partitionBytes !== undefined) return Math.max(1, Math.min(most, Math.ceil(bytes / partitionBytes)));
   // zlib has a thread of its own, which most queries wait for. A task on that core would only slow it.
-  const isZlibBound = compression === "gzip" && kind === "local" && !context.callsUsers?.();
+  const isZlibBound = compression === "gzip" && kind === "local" && !context.outweighsReading?.(node);
   const worthwhile = Math.min(Math.round(bytes / threadBytes), Math.floor(bytes / SHARES.leastBytes));
   return Math.max(1, Math.min(most, worthwhile, isZlibBound ? threads - 1 : threads));
 }
@@ -83,7 +89,7 @@ export function splitIntoBlocks(
   const countOf = (index: number): number =>
     isSplit(index)
       ? Math.max(1, Math.ceil(sizeOf(index) / size))
-      : shareCount(files[index], threadBytes, context, partitionBytes);
+      : shareCount(files[index], threadBytes, scan, context);
   const cuts = positions.reduce((sum, index) => sum + countOf(index) - 1, 0);
   if (cuts >= (size < TINY_BYTES ? MAX_TINY_BLOCKS : LIMITS.partitions)) {
     const message = `a partition size of ${formatSize(size)} cuts ${formatSize(total)} into ${cuts + positions.length} partitions`;

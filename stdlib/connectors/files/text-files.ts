@@ -5,13 +5,13 @@ import type { ColumnStatistics } from "../../../compiler/plan/source.js";
 import { RunError } from "../../../runtime/errors.js";
 import { isLineEnd, LF } from "../../../runtime/formats/text/ascii.js";
 import { isSingleByte, UTF_8 } from "../../../runtime/formats/text/encoding.js";
-import { isSeekable, readText, type TextFile } from "../../../runtime/formats/text/stream.js";
+import { type Checkpoint, isSeekable, readText, type TextFile } from "../../../runtime/formats/text/stream.js";
 import { MAX_ROW_BYTES } from "../../../runtime/formats/text/window.js";
 import { detectCompression, expansionOf } from "../../../runtime/io/codecs/index.js";
 import type { StoredFile } from "../../../runtime/io/storage.js";
 import type { Value } from "../../../runtime/vector/value.js";
 import type { FileSet } from "./format.js";
-import { inspectEach } from "./inspect-each.js";
+import { checkpointOf, inspectEach } from "./inspect-each.js";
 import { encodingOption } from "./text-options.js";
 
 export interface TextSample {
@@ -23,6 +23,8 @@ export interface TextSample {
   readonly isComplete: boolean;
   /** A guess at the size of all the text. */
   readonly textBytes: number;
+  /** For any pass over more of the file. */
+  readonly checkpoint: Checkpoint;
 }
 
 /** Of the first few files, this much is read; all of it if it is no more than `WHOLE_BYTES`. */
@@ -64,8 +66,9 @@ export function sampleFiles<Result>(
   study: (sample: Sampler, position: number) => Promise<Result>,
   positions: readonly number[] = [...set.files.keys()],
 ): Promise<Result[]> {
+  const checkpoint = checkpointOf(context);
   return inspectEach(positions, context, (position) =>
-    study((isEnough) => sampleFile(set.files[position], position, set, isEnough), position),
+    study((isEnough) => sampleFile(set.files[position], position, set, checkpoint, isEnough), position),
   );
 }
 
@@ -73,12 +76,13 @@ async function sampleFile(
   stored: StoredFile,
   position: number,
   set: FileSet,
+  checkpoint: Checkpoint,
   isEnough: (sample: TextSample) => boolean | Promise<boolean> = () => true,
 ): Promise<TextSample> {
   const isStudied = position < FILES_STUDIED;
   const first = stored.size > WHOLE_BYTES ? HEAD_BYTES : WHOLE_BYTES + 1;
   for (let bytes = isStudied ? first : GLANCE_BYTES; ; bytes = Math.min(8 * bytes, MAX_ROW_BYTES - 1)) {
-    const sample = await readSample(stored, set, bytes, isStudied);
+    const sample = { ...(await readSample(stored, set, bytes, isStudied)), checkpoint };
     if ((await isEnough(sample)) || sample.isComplete || bytes >= MAX_ROW_BYTES - 1) return sample;
   }
 }
@@ -88,7 +92,7 @@ async function readSample(
   { request, formats, files }: FileSet,
   bytes: number,
   probed: boolean,
-): Promise<TextSample> {
+): Promise<Omit<TextSample, "checkpoint">> {
   const declared = encodingOption(request);
   let raw: TextFile = { stored, compression: "none", encoding: UTF_8, start: 0 };
   let head = await readText(raw, 0, bytes);

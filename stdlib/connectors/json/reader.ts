@@ -18,6 +18,7 @@ import {
 import { parseValue } from "../../../runtime/vector/values/text.js";
 import { callOperator } from "../../../runtime/worker.js";
 import type { FileContents, FileSet, FormatReader } from "../files/format.js";
+import { checkpointOf } from "../files/inspect-each.js";
 import { type Expectation, measureRows, studyFiles } from "../files/many-files.js";
 import { blockSpecOf, splitIntoBlocks } from "../files/text-blocks.js";
 import { type Sampler, type TextSample, wholeLines } from "../files/text-files.js";
@@ -135,14 +136,20 @@ function contentsOf(set: FileSet, found: JsonDetail, { rows, columns }: Pick<Con
   };
 }
 
-async function revise(set: FileSet, contents: Contents, conflict: TextConflict): Promise<Contents> {
+async function revise(
+  set: FileSet,
+  contents: Contents,
+  conflict: TextConflict,
+  context: InspectContext,
+): Promise<Contents> {
   const { found } = contents;
   const { files, framings, revisions } = found;
   if (conflict.kind !== "rows") return contents;
   const shape = structuredClone(found.shape);
   const sampler = new JsonSampler(set, shape, false);
   await sampler.addRows(files[conflict.file], Buffer.from(conflict.text), framings[conflict.file]);
-  if (revisions === MAX_REVISIONS) for (const [i, file] of files.entries()) await sampler.addFile(file, framings[i]);
+  if (revisions === MAX_REVISIONS)
+    for (const [i, file] of files.entries()) await sampler.addFile(file, framings[i], checkpointOf(context));
   return contentsOf(set, { ...found, shape, revisions: revisions + 1 }, contents);
 }
 

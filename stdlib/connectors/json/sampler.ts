@@ -4,7 +4,7 @@ import type { JsonCursor } from "../../../runtime/formats/json/cursor.js";
 import { type Framing, RowChecker } from "../../../runtime/formats/json/rows.js";
 import { errorAt, type ParserStop, ROW_TOO_LONG, type RowError, shown } from "../../../runtime/formats/text/errors.js";
 import { countLineEnds, lineAt } from "../../../runtime/formats/text/lines.js";
-import { openText, type TextFile } from "../../../runtime/formats/text/stream.js";
+import { type Checkpoint, openText, type TextFile } from "../../../runtime/formats/text/stream.js";
 import { TextWindow } from "../../../runtime/formats/text/window.js";
 import type { FileSet } from "../files/format.js";
 import { ColumnTally, type TextSample, wholeLines } from "../files/text-files.js";
@@ -65,7 +65,7 @@ export class JsonSampler {
     const lineOf = (at: number): number => 1 + countLineEnds(head.subarray(0, at));
     if (stop?.kind === "bad") throw errorAt(file.stored.name, lineOf(stop.at), stop.rowError);
     if (!isComplete && this.rows === rowsBefore) {
-      if (typeof framing === "object") await this.addFirstRows(file, framing);
+      if (typeof framing === "object") await this.addFirstRows(sample, framing);
       else if (!(await JsonSampler.hasRows(this.set, sample))) {
         const hint = `if it wraps the rows, name their key in \`at:\`; or else ${ROW_TOO_LONG.hint}`;
         throw errorAt(file.stored.name, lineOf(window.at), { ...ROW_TOO_LONG, hint });
@@ -81,18 +81,20 @@ export class JsonSampler {
     this.read(file, await TextWindow.over(text, framing === "lines"), this.checkerFor(framing, true), false);
   }
 
-  private async addFirstRows(file: TextFile, framing: Framing): Promise<void> {
-    const fault = await this.addFile(file, framing, this.rows + 1);
-    if (fault) throw errorAt(file.stored.name, await lineAt(file, file.start, fault.offset), fault.rowError);
+  private async addFirstRows({ file, checkpoint }: TextSample, framing: Framing): Promise<void> {
+    const fault = await this.addFile(file, framing, checkpoint, this.rows + 1);
+    if (fault)
+      throw errorAt(file.stored.name, await lineAt(file, file.start, fault.offset, checkpoint), fault.rowError);
   }
 
   /** Reads until there are `enough` rows in all, or else gives the fault that leaves no way on. */
   async addFile(
     file: TextFile,
     framing: Framing,
+    checkpoint: Checkpoint,
     enough = Number.POSITIVE_INFINITY,
   ): Promise<{ readonly rowError: RowError; readonly offset: number } | undefined> {
-    const stream = await openText(file, file.start);
+    const stream = await openText(file, file.start, undefined, checkpoint);
     try {
       const window = new TextWindow(stream, framing === "lines");
       const checker = this.checkerFor(framing, false);

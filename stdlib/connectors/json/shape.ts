@@ -1,17 +1,19 @@
 // Type inference for JSON. A shape is the union of all values met at one place, so their order doesn't matter.
 
 import type { JsonCursor } from "../../../runtime/formats/json/cursor.js";
-import { DATED_KINDS, kindOfString, type ObjectMap } from "../../../runtime/formats/json/values.js";
+import { DATED_KINDS, kindOfString, type ObjectMap, typesOfNumber } from "../../../runtime/formats/json/values.js";
 import { OPEN_BRACE, OPEN_BRACKET, QUOTE } from "../../../runtime/formats/text/ascii.js";
 import {
   BOOL,
   DATE,
   type DataType,
+  decimalOf,
   FLOAT,
   formatName,
   INT,
   INT64,
   listOf,
+  MAX_DECIMAL_PRECISION,
   mapOf,
   recordOf,
   STRING,
@@ -20,14 +22,26 @@ import {
   TIMESTAMP_NS,
 } from "../../../runtime/vector/types.js";
 import { compareStrings } from "../../../runtime/vector/value.js";
-import { FITS_FLOAT, FITS_INT, FITS_INT64, typesThatFit } from "../../../runtime/vector/values/text.js";
+import {
+  type Digits,
+  digitsOf,
+  FITS_ALL,
+  FITS_DECIMAL,
+  FITS_FLOAT,
+  FITS_INT,
+  FITS_INT64,
+  fitDecimal,
+  widerDigits,
+} from "../../../runtime/vector/values/digits.js";
 
 type Kind = ReturnType<typeof kindOfString> | "bool" | "number" | "list" | "record";
 
 export interface Shape {
   kinds: Kind[];
-  /** The types that hold all its numbers, as `typesThatFit` gives them. */
+  /** The types that hold all its numbers, as `typesOfNumber` gives them. */
   fits: number;
+  /** The most that any of them has. */
+  digits: Digits;
   item?: Shape;
   /** For objects with too many keys to be records: the values of all keys. There are then no `fields`. */
   values?: Shape;
@@ -43,7 +57,7 @@ export const MAX_KEYS = 10_000;
 const indexes = new WeakMap<Shape, Map<string, Shape>>();
 
 export function emptyShape(): Shape {
-  return { kinds: [], fits: FITS_INT | FITS_INT64 | FITS_FLOAT, fields: [], sampled: 0 };
+  return { kinds: [], fits: FITS_ALL, digits: { whole: 0, places: 0 }, fields: [], sampled: 0 };
 }
 
 export function fieldShape(shape: Shape, name: string): Shape {
@@ -77,10 +91,15 @@ function note({ kinds }: Shape, kind: Kind): void {
   if (!kinds.includes(kind)) kinds.push(kind);
 }
 
-/** Adds all values behind another shape. */
-function merge(shape: Shape, { kinds, fits, item, values, fields }: Shape): void {
-  for (const kind of kinds) note(shape, kind);
+function noteNumbers(shape: Shape, fits: number, digits: Digits): void {
   shape.fits &= fits;
+  shape.digits = widerDigits(shape.digits, digits);
+}
+
+/** Adds all values behind another shape. */
+function merge(shape: Shape, { kinds, fits, digits, item, values, fields }: Shape): void {
+  for (const kind of kinds) note(shape, kind);
+  noteNumbers(shape, fits, digits);
   if (item) merge(itemShape(shape), item);
   if (values) merge(valuesShape(shape), values);
   for (const [key, field] of fields) merge(memberShape(shape, key), field);
@@ -112,7 +131,7 @@ export function observe(shape: Shape, cursor: JsonCursor, at: number): number {
   if (text === "true" || text === "false") note(shape, "bool");
   else if (text !== "null") {
     note(shape, "number");
-    shape.fits &= typesThatFit(text);
+    noteNumbers(shape, typesOfNumber(text), digitsOf(text));
   }
   return end;
 }
@@ -139,7 +158,7 @@ export interface Typing {
 const STRING_KINDS: readonly Kind[] = ["string", ...DATED_KINDS, "time", "not-finite"];
 
 export function typeOf(shape: Shape, path: string, typing: Typing): DataType {
-  const { kinds, fits, values } = shape;
+  const { kinds, fits, digits, values } = shape;
   const isOnly = (...allowed: readonly Kind[]): boolean => kinds.every((kind) => allowed.includes(kind));
   const asText = (reason: string): DataType => {
     typing.onText(path, reason);
@@ -154,8 +173,10 @@ export function typeOf(shape: Shape, path: string, typing: Typing): DataType {
   if (isOnly("not-finite")) return FLOAT;
   if (isOnly(...STRING_KINDS)) return STRING;
   if (isOnly("number") && fits & (FITS_INT | FITS_INT64)) return fits & FITS_INT ? INT : INT64;
-  if (isOnly("number", "not-finite"))
-    return fits & FITS_FLOAT ? FLOAT : asText("no one type holds all its numbers exactly");
+  if (isOnly("number", "not-finite") && fits & FITS_FLOAT) return FLOAT;
+  if (isOnly("number") && fits & FITS_DECIMAL && fitDecimal(digits))
+    return decimalOf(MAX_DECIMAL_PRECISION, digits.places);
+  if (isOnly("number", "not-finite")) return asText("no one type holds all its numbers exactly");
   if (isOnly("list")) return listOf(typeOf(shape.item ?? emptyShape(), `${path}[]`, typing));
   if (!isOnly("record")) return asText("its values are of several types");
   if (values) {

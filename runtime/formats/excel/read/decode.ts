@@ -1,8 +1,8 @@
 // From the text of a cell, its type and its style to its value.
 import { dayOf, microsAt, timeOfDay } from "../../../vector/values/calendar.js";
+import { FITS_FLOAT, FITS_INT64, typesThatFit, WHOLE } from "../../../vector/values/digits.js";
 import { parseDuration } from "../../../vector/values/duration.js";
 import { parseTime, parseTimestamp } from "../../../vector/values/iso-time.js";
-import { FITS_FLOAT, FITS_INT64, typesThatFit } from "../../../vector/values/text.js";
 import { shown } from "../../text/errors.js";
 import { type Epoch, MILLISECOND } from "../calendar.js";
 import { cellName } from "../grid.js";
@@ -73,7 +73,7 @@ export class CellDecoder {
 /** Exporters write whole numbers of any length, NaN and the infinities, and even words as numbers. */
 function kindOfOddNumber(text: string, number: number): number {
   if (!Number.isFinite(number)) return /^[-+]?(?:nan|inf|infinity)$/i.test(text) ? kinds.ERROR : kinds.TEXT;
-  const types = typesThatFit(text);
+  const types = WHOLE.test(text) ? typesThatFit(text) : FITS_FLOAT;
   if (types & FITS_INT64) return types & FITS_FLOAT ? kinds.LONG : kinds.IDENTIFIER;
   return types & FITS_FLOAT ? kinds.FRACTION : kinds.TEXT;
 }

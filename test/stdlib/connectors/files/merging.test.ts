@@ -86,7 +86,7 @@ test("an int64 isn't rounded to meet another file's float", async () => {
     const exact = ["9007199254740993", "2", "0.5"];
     if (format === "csv" || format === "jsonl") {
       const decimals = ["9007199254740993.0", "2.0", "0.5"];
-      deepStrictEqual((await rowsOf(`${from()} | select(id)`)).flat(), format === "csv" ? decimals : exact);
+      deepStrictEqual((await rowsOf(`${from()} | select(id)`)).flat(), decimals);
       continue;
     }
     match((await failureOf(from())).message, /column id: 9007199254740993 doesn't fit float/);

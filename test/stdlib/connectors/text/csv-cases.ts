@@ -178,6 +178,42 @@ test("late: irregular lines are found and counted, wherever they are", async () 
   }
 });
 
+test("late: a bare \\N is null in text", async () => {
+  put("late.csv", `tag,v\n${buried("early-row-tag,1\n", '\\N,2\n"\\N",3\n').text}`);
+  assert.equal((await read('from csv("late.csv") | filter(v > 1)')).rows, [
+    [null, 2],
+    ["\\N", 3],
+  ]);
+});
+
+test("the pass over an irregular file heeds the signal all along", async () => {
+  const checksFor = async (bytes: number): Promise<number> => {
+    put("late.csv", `tag,v\n${buried(`${"t".repeat(99)},1\n`, "short\n", bytes).text}`);
+    const { signal } = new AbortController();
+    let checks = 0;
+    signal.throwIfAborted = () => void checks++;
+    await read('from csv("late.csv") | agg(n = count())', { signal });
+    return checks;
+  };
+  const [few, many] = [await checksFor(1 << 20), await checksFor(5 << 20)];
+  assert.ok(many - few >= 7, `${few} checks, and ${many} for 4 MB more`);
+});
+
+test("the rows' order settles repeated hours, at any block size", async () => {
+  const clock = new Intl.DateTimeFormat("sv", { timeZone: "Europe/Berlin", dateStyle: "short", timeStyle: "short" });
+  const changes = ["2023-10-29T01:00Z", "2024-10-27T01:00Z"].map((text) => Date.parse(text));
+  const series = changes.flatMap((change) => Array.from({ length: 40 }, (_, i) => change + (i - 20) * 900_000));
+  const files = [[...series, ...series], series.toReversed(), series.flatMap((instant) => [instant, instant])];
+  for (const [i, instants] of files.entries()) {
+    const lines = instants.map((instant) => `K\xf6ln,${clock.format(instant)},${instant}\n`);
+    const text = Buffer.from(`place,at,ms\n${lines.join("")}`, "latin1");
+    put(`hours/${i}.csv`, i === 1 ? gzipSync(text) : text);
+  }
+  const program = `from csv("hours/", tz: "Europe/Berlin", encoding: "latin1")
+    | agg(n = count(), wrong = count(where: epoch_ms(at) != ms))`;
+  for (const partitionSize of [undefined, 500]) assert.equal((await read(program, { partitionSize })).rows, [[400, 0]]);
+});
+
 test("late: two stray quotes in a TSV swallow no rows", async () => {
   const { text, before } = buried("early-row-tag\tx\n", 'a\t"open\nb\tmid\nc\t5"\n');
   put("late.csv", `tag\tv\n${text}`);

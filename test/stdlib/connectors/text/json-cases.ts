@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { compress } from "../../../../runtime/io/codecs/index.js";
+import { Client } from "../../../../stdlib/index.js";
 import { explainOf } from "../../../support/queries.js";
 import { assertFails, BLOCK_SIZES, buried, put, read, seeded } from "./support.js";
 
@@ -137,6 +138,22 @@ test("tasks that share a file read each row once, and agree on its bad rows", as
     await assertFails(source(""), [`shared:${line}:`], [partitionSize]);
     assert.match(await explainOf(source(""), { partitionSize }), "skims");
   }
+});
+
+test("late: a number with more digits than a float holds", async () => {
+  put("late.jsonl", buried('{"x":1.5}\n', '{"x":12345678901234567.891}\n').text);
+  const { rows } = await read('from jsonl("late.jsonl") | agg(m = max(x))');
+  assert.equal(rows, [["12345678901234567.891"]]);
+});
+
+test("a local gzip file leaves zlib a thread, unless the rest of the work is greater", async () => {
+  const member = gzipSync(`${"a".repeat(99)}\n`.repeat(10_000));
+  put("large.gz", Buffer.concat(Array(40).fill(member)));
+  const client = await Client.local({ threads: 2 });
+  const plan = (rest: string) => explainOf(`from text("large.gz") | ${rest}`, { client });
+  assert.not.match(await plan("agg(n = count())"), "skims");
+  assert.match(await plan('write(parquet("large.parquet"))'), "skims");
+  await client.close();
 });
 
 test("lines", async () => {

@@ -181,6 +181,8 @@ test("what could be taken for something else comes back without options", async 
     '{`2024-01-31`: date("2024-02-01"), NA: 1, `true`: false}',
     "{x: 1.125, y: -12.375, z: 0.125}",
     '{d: decimal("12345678901234567890.125", 38, 3)}, {d: decimal("1.125", 38, 3)}',
+    '{s: "fig"}, {s: "leek"}, {s: "two  gaps"}, {s: "oak tree"}',
+    '{s: "fig"}, {s: "a|b"}, {s: "a|b"}',
     '{s: "# a, b", t: "\\\\N"}, {s: "1", t: "a\\\\tb"}, {s: "2", t: "c"}',
     ...totals.map((label) => `{k: "a", n: 2}, {k: "b", n: 3}, {k: "${label}", n: 5}`),
   ];
