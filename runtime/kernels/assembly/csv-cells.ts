@@ -67,17 +67,27 @@ function findEscapes(rows: i32, starts: usize, ends: usize, states: usize): void
   }
 }
 
-/** Finds one field of the run's first rows, as it is. */
-function findFields(field: i32, rows: i32, starts: usize, ends: usize, states: usize): void {
+/** Negative if a field may have padding, or starts with a backslash. */
+function oddEdges(start: usize, end: usize): i32 {
+  const first = byteAt(start);
+  return (first - SPACE - 1) | (byteAt(end - 1) - SPACE - 1) | ((first ^ BACKSLASH) - 1);
+}
+
+/** Finds one field of the run's first rows, as it is. If it `looks` at them, it tells whether any has odd edges. */
+function findFields(field: i32, rows: i32, looks: bool, starts: usize, ends: usize, states: usize): bool {
+  const text = runText;
   const stride = runWidth << 2;
+  let odd = 0;
   // A first field starts with its row, and any other after the end of the one before, unless it pads a short row.
   for (let row = 0, slot = field << 2; row < rows; row++, slot += stride) {
     const end = load<i32>(slot, FIELD_ENDS);
     const start = field === 0 ? rowStart(row) : min(load<i32>(slot, FIELD_ENDS - 4) + 1, end);
+    if (looks) odd |= inline.always(oddEdges(text + start, text + end)) & (start - end);
     store<i32>(starts + (row << 2), start);
     store<i32>(ends + (row << 2), end);
     store<u8>(states + row, u8(end !== start));
   }
+  return odd < 0;
 }
 
 /**
@@ -94,9 +104,11 @@ export function findCells(
   ends: usize,
   states: usize,
 ): void {
-  findFields(field, rows, starts, ends, states);
-  if (hasQuotes || hasMarkedNulls || (trims && !mayKeepPadding))
-    narrowFields(rows, trims, hasMarkedNulls, starts, ends, states);
+  const looks = !hasQuotes && (hasMarkedNulls || (trims && !mayKeepPadding));
+  const isOdd = looks
+    ? inline.always(findFields(field, rows, true, starts, ends, states))
+    : inline.always(findFields(field, rows, false, starts, ends, states));
+  if (hasQuotes || isOdd) narrowFields(rows, trims, hasMarkedNulls, starts, ends, states);
   if (hasEscapes && escapeByte >= 0) findEscapes(rows, starts, ends, states);
 }
 
@@ -106,9 +118,7 @@ function narrowFields(rows: i32, trims: bool, hasMarkedNulls: bool, starts: usiz
   for (let row = 0; row < rows; row++) {
     const start = text + load<u32>(starts + (row << 2));
     const end = text + load<u32>(ends + (row << 2));
-    const first = byteAt(start);
-    const marks = ((first ^ quoteByte) - 1) | ((first ^ BACKSLASH) - 1);
-    if (((first - SPACE - 1) | (byteAt(end - 1) - SPACE - 1) | marks) >= 0 || start === end) continue;
+    if ((inline.always(oddEdges(start, end)) | ((byteAt(start) ^ quoteByte) - 1)) >= 0 || start === end) continue;
     store<u8>(states + row, inline.always(narrow(starts + (row << 2), ends + (row << 2), trims)));
     if (hasMarkedNulls) inline.always(dropMarkedNull(row, BACKSLASH, starts, ends, states));
   }
