@@ -11,8 +11,10 @@ import { formatSize } from "../../../runtime/sizes.js";
 const MAX_PARTS = 100_000;
 /** A zip archive's own limit, unless it has 64-bit sizes. */
 const MAX_PART_BYTES = 2 ** 32 - 1;
-/** For all but sheets and shared strings. */
+/** For all that are read but sheets and shared strings, together. Each counts for at least a page. */
 const MAX_SMALL_PART_BYTES = 64e6;
+const PAGE_BYTES = 4096;
+const MAX_DEPTH = 100;
 /** Real sheets shrink 5 to 50 times. A larger part that shrinks by more than this was made to waste its reader's time. */
 const MAX_RATIO = 400;
 const [STORED, DEFLATED] = [0, 8];
@@ -73,6 +75,8 @@ export function relationshipsPartOf(name: string): string {
 }
 
 export class Archive {
+  private smallBytesLeft = MAX_SMALL_PART_BYTES;
+
   private constructor(
     readonly reader: FileReader,
     private readonly zip: yauzl.ZipFile,
@@ -117,7 +121,9 @@ export class Archive {
   /** A small part, in pieces. */
   async *text(name: string): AsyncGenerator<string> {
     const decoder = new TextDecoder("utf-8", { fatal: true });
-    for await (const chunk of xmlOf(this.reader, await this.part(name, MAX_SMALL_PART_BYTES))) {
+    const part = await this.part(name, Math.max(0, this.smallBytesLeft));
+    this.smallBytesLeft -= Math.max(PAGE_BYTES, part.size);
+    for await (const chunk of xmlOf(this.reader, part)) {
       yield decoder.decode(chunk, { stream: true });
     }
   }
@@ -127,6 +133,7 @@ export class Archive {
     const parser = new SaxesParser({ fileName: name, xmlns: false });
     const open: Tag[] = [];
     parser.on("opentag", (tag) => {
+      if (open.length === MAX_DEPTH) throw new Error(`${name} nests more than ${MAX_DEPTH} deep`);
       const attributes = Object.fromEntries(
         Object.entries(tag.attributes).map(([key, value]) => [localName(key), value]),
       );

@@ -33,7 +33,11 @@ export function columnsIn(lines: readonly SheetLine[]): number[] {
 }
 
 export function quoted({ fields }: SheetLine): string {
-  return shown(Array.from(fields.values(), ({ text }) => text).join(", "));
+  return shown(
+    Array.from(fields.values(), ({ text }) => text)
+      .filter(Boolean)
+      .join(", "),
+  );
 }
 
 function printed(field: Field | undefined): string {

@@ -1,6 +1,6 @@
 // Finds where a sheet's table ends: before notes and a row of totals, as a CSV file's does.
 import { filledCells, labelOf, TOTAL_LABEL } from "../../../runtime/formats/csv/notes.js";
-import { FRACTION } from "../../../runtime/formats/excel/read/cell.js";
+import { FRACTION, UNCALCULATED } from "../../../runtime/formats/excel/read/cell.js";
 import type { Row } from "../../../runtime/formats/excel/read/rows.js";
 import { firstNote } from "../csv/footer.js";
 import type { Remark } from "../csv/head.js";
@@ -43,7 +43,7 @@ export function findFooter(survey: Survey, kept: readonly Row[], header: SheetLi
   };
   if (count < kept.length) {
     const [what, rest] = [
-      isTotal ? "the sum of the rows above" : "taken for a footer",
+      isTotal ? "a row of totals" : "taken for a footer",
       count < kept.length - 1 ? ", with all below it" : "",
     ];
     remark("skipped-footer", count, `${quoted(lines[count])} is ${what}, and is left out${rest}`, "that is right");
@@ -57,8 +57,13 @@ export function findFooter(survey: Survey, kept: readonly Row[], header: SheetLi
 
 function addsUp({ tallies }: Survey, { cells, length }: Row): boolean {
   const numbers = cells.slice(0, length).filter(({ kind }) => kind <= FRACTION);
+  // Formulas that nothing has worked out can't be checked, and leave no number to lose.
+  const isPending = cells.slice(0, length).some(({ kind }) => kind === UNCALCULATED) && numbers.length === 0;
   const placesOf = (value: number): number => String(value).split(".")[1]?.length ?? 0;
-  return areTotals(
-    numbers.map(({ column, value }) => ({ value, places: placesOf(value), summary: tallies[column] ?? new Tally() })),
+  return (
+    isPending ||
+    areTotals(
+      numbers.map(({ column, value }) => ({ value, places: placesOf(value), summary: tallies[column] ?? new Tally() })),
+    )
   );
 }

@@ -19,6 +19,8 @@ const BUILT_IN: readonly (readonly [first: number, last: number, kind: FormatKin
   [81, 81, DAY],
 ];
 
+/** Sixteen times Excel's own limit. */
+const MAX_STYLES = 1 << 20;
 /** Excel's own limit. */
 const MAX_CODE_LENGTH = 255;
 /** Quoted and escaped text, padding, and colours, conditions and locales. */
@@ -41,6 +43,7 @@ export async function readFormats(archive: Archive, styles: string): Promise<For
   await archive.visit(styles, ({ name, parent, attributes: { numFmtId = "0", formatCode = "" } }) => {
     if (name === "numFmt" && parent === "numFmts") custom.set(Number(numFmtId), kindOfFormat(formatCode));
     else if (name === "xf" && parent === "cellXfs") ids.push(Number(numFmtId));
+    if (ids.length > MAX_STYLES) throw new Error(`it has more styles than the limit of ${MAX_STYLES}`);
   });
   return ids.map(
     (id) => custom.get(id) ?? BUILT_IN.find(([first, last]) => id >= first && id <= last)?.[2] ?? FRACTION,

@@ -17,6 +17,8 @@ export interface Selection {
 }
 
 const NAMES_SHOWN = 20;
+/** If so many are empty, any others must be named. */
+const SHEETS_TRIED = 32;
 const ON_SHEET = /^(?:'((?:[^']|'')+)'|([^'!]+))!([^!]+)$/;
 /** Enough to see whether a sheet has any cell. */
 const ANY_STRINGS = { count: Number.POSITIVE_INFINITY, isEmpty: () => false };
@@ -62,8 +64,8 @@ function findSheet({ archive, sheets }: Workbook, name: string): SheetEntry {
 async function firstSheets(workbook: Workbook): Promise<Pick<Selection, "sheet" | "rival">> {
   const filled: Sheet[] = [];
   let first: Sheet | undefined;
-  for (const { name, part, isHidden } of workbook.sheets) {
-    if (isHidden || part === undefined || filled.length === 2) continue;
+  for (const { name, part } of workbook.sheets.filter(({ isHidden }) => !isHidden).slice(0, SHEETS_TRIED)) {
+    if (part === undefined || filled.length === 2) continue;
     const sheet = await sheetOf(workbook, name, part);
     first ??= sheet;
     if (await holdsCells(workbook, sheet)) filled.push(sheet);

@@ -120,6 +120,7 @@ test("a part is refused if it unpacks to far too much, or to more than it says",
   };
   match(await refusalOf(withSize(1e9)), /^workbook-too-large: .* to 1 GB, which is past the limit of 64 MB/);
   match(await refusalOf(withSize(100)), /longer than the archive says/);
+  match(await refusalOf(zipped({ ...PARTS, "xl/styles.xml": "<a>".repeat(200) })), /nests more than 100 deep/);
 });
 
 test.run();

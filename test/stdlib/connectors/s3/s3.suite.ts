@@ -152,6 +152,12 @@ test("text is written and read too", async () => {
   deepStrictEqual((await rowsOf('from csv("s3://data/text/*.gz")')).flat(), [0, 1, 2, 3, 4, 0]);
 });
 
+test("a workbook takes sheet after sheet", async () => {
+  const sheet = (name: string) => `excel("s3://data/book.xlsx", sheet: "${name}")`;
+  for (const name of ["A", "B"]) await write(`rows([{name: "${name}"}])`, sheet(name));
+  for (const name of ["A", "B"]) deepStrictEqual(await rowsOf(`from ${sheet(name)}`), [[name]]);
+});
+
 test("a reader finishes a commit that was interrupted", async () => {
   const staging = `half/${stagingName("ab")}`;
   for (const [key, value] of [
