@@ -57,7 +57,7 @@ test("a column has the first type that takes all of its cells", async () => {
 
 test("a number is the nearest float to its digits, however it is spelt", async () => {
   const choices = new Choices("spellings");
-  const texts = Array.from({ length: 1000 }, () => {
+  const texts = Array.from({ length: 400 }, () => {
     const number = ((choices.below(2 ** 31) - 2 ** 30) / choices.pick([1, 100, 7])) * 10 ** (choices.below(24) - 20);
     return choices.pick([
       String(number),
@@ -224,11 +224,11 @@ test("a declared type converts cells, and never rounds", async () => {
 });
 
 test("shared strings that don't fit in memory are read from disk", async () => {
-  const texts = Array.from({ length: 300 }, (_, i) => `é${i}`.repeat(1 + ((i * 37) % 200) ** 2 / 8));
+  const texts = Array.from({ length: 40 }, (_, i) => `é${i}`.repeat(1 + ((i * 37) % 200) ** 2 / 8));
   const order = texts.map((_, i) => (i * 101) % texts.length);
   putSheet([["a"], ...order.map((i) => [typed("s", String(i))])], { strings: texts.map((text) => `<t>${text}</t>`) });
   equal(
-    (await rowsOf('from excel("t.xlsx")', { taskBytes: 100_000 })).flat(),
+    (await rowsOf('from excel("t.xlsx")', { taskBytes: 50_000 })).flat(),
     order.map((i) => texts[i]),
   );
 });

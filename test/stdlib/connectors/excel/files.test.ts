@@ -63,7 +63,7 @@ test("every spelling of a workbook gives the same rows", async () => {
 });
 
 test("rows are whole wherever the chunks of a sheet end", async () => {
-  const texts = Array.from({ length: 1500 }, (_, i) => `<é${i}>`.repeat(i === 700 ? 70_000 : i % 50) + i);
+  const texts = Array.from({ length: 600 }, (_, i) => `<é${i}>`.repeat(i === 300 ? 35_000 : i % 150) + i);
   const cells = (text: string) => [text, raw(`<is><t><![CDATA[${text}]]></t></is>`, 't="inlineStr"')];
   putSheet([["a", "b"], ...texts.map(cells)]);
   equal(

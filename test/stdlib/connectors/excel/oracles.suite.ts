@@ -142,4 +142,12 @@ test("a sheet joins the workbooks of other programs, which stay as they were", a
   for (const i of paths.keys()) equal(rounded(openpyxl("read", `saved/joined${i}.xlsx`).New.rows), expected);
 });
 
+test("a sheet takes its last row, and more are refused without being made", async () => {
+  await rowsOf('from range(1048575, partitions: 4) | write(excel("full.xlsx"))');
+  for (const rows of ["range(1048576)", "range(1000000000000, partitions: 1000) | filter(i % 2 == 0)"]) {
+    equal((await failureOf(`from ${rows} | write(excel("full.xlsx"), mode: "overwrite")`)).code, "too-many-rows");
+  }
+  equal(await rowsOf('from "full.xlsx" | agg(n = count(), last = max(i))'), [[1048575, 1048574]]);
+});
+
 test.run();

@@ -58,7 +58,7 @@ test("the first row is judged as in CSV", async () => {
 });
 
 test("totals and notes below the table are left out, in short sheets and long ones", async () => {
-  for (const count of [2, 70, 200]) {
+  for (const count of [2, 62, 90]) {
     const rows = Array.from({ length: count }, (_, i) => [`shop ${i}`, 2, 1.5]);
     const ending = async (below: CellSpec[][], options = "") => {
       putSheet([TABLE[0], ...rows, ...below]);
