@@ -86,6 +86,7 @@ export const writeNode: NodeDefinition<WriteNode> = {
   },
   print: ({ target }) => [
     `${target.connector}(${JSON.stringify(target.location)})`,
+    ...Object.entries(target.options).map(([name, value]) => labelled(name, JSON.stringify(value))),
     target.mode,
     labelled("key", listNames(target.key)),
     labelled("partition by", listNames(target.partitionBy)),

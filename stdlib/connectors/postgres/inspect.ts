@@ -2,13 +2,14 @@
 import pLimit from "p-limit";
 import { contentHash } from "../../../compiler/content-hash.js";
 import type { ClientRun, ScanOf } from "../../../compiler/lower/connector.js";
+import type { LiteralExpr } from "../../../compiler/plan/expr.js";
 import type { Source } from "../../../compiler/plan/source.js";
 import { RunError } from "../../../runtime/errors.js";
 import { READ_ONLY } from "../../../runtime/formats/postgres/scan.js";
 import { changedDuringRead } from "../../../runtime/formats/sql-conflicts.js";
 import { type Server, serverAt } from "../../../runtime/io/postgres/address.js";
 import { Session, type Statement } from "../../../runtime/io/postgres/session.js";
-import { type DataType, decimalOf, MAX_DECIMAL_PRECISION, STRING } from "../../../runtime/vector/types.js";
+import { DATE, type DataType, decimalOf, MAX_DECIMAL_PRECISION, STRING } from "../../../runtime/vector/types.js";
 import { lowerCase, parseTableName, quoteName, quoteTable, suggestion } from "../sql/names.js";
 import { wantedBy } from "../sql/options.js";
 import { declaredTypes, type Inspection, selectSql } from "../sql/source.js";
@@ -20,6 +21,7 @@ import {
   extentOf,
   hasOutdatedLock,
   kindOf,
+  parameterTypes,
   planOf,
   resultColumns,
   tableNames,
@@ -45,7 +47,7 @@ const inspectNow: Inspection<PostgresRelation> = (request, sampleRows, signal) =
       });
     }
     const from = table ?? `${wanted.query} AS query`;
-    const values = wanted.params.map(({ type, value }) => spelled(type, value));
+    const values = await parameterValues(session, from, wanted.params);
     const stored = await resultColumns(session, { text: from, values });
     const declared = declaredTypes(
       stored.map(({ name }) => name),
@@ -69,6 +71,18 @@ const inspectNow: Inspection<PostgresRelation> = (request, sampleRows, signal) =
     };
   });
 };
+
+/** A `Date` at local midnight stands for its day where it meets a date, as it does in tdq. */
+async function parameterValues(
+  session: Session,
+  from: string,
+  params: readonly LiteralExpr[],
+): Promise<(string | null)[]> {
+  const types = params.some(({ day }) => day !== undefined) ? await parameterTypes(session, from) : [];
+  return params.map(({ type, value, day }, i) =>
+    day !== undefined && types[i] === "date" ? spelled(DATE, day) : spelled(type, value),
+  );
+}
 
 /** For each column, the decimal with as many places as its values show; or else string, which holds any exactly. */
 async function probeNumerics(

@@ -52,6 +52,16 @@ export async function resultColumns(
   return (await serverTypes(session, references)).map((type, i) => ({ name: fields[i].name, type }));
 }
 
+/** The types that the server infers for the parameters in what follows `FROM`. */
+export async function parameterTypes(session: Session, from: string): Promise<string[]> {
+  await session.rows(`PREPARE tdq_query AS SELECT FROM ${from}`);
+  const rows = await session.rows(
+    "SELECT unnest(parameter_types) FROM pg_prepared_statements WHERE name = 'tdq_query'",
+  );
+  await session.run("DEALLOCATE tdq_query");
+  return rows.flat();
+}
+
 export async function collationsOf(session: Session): Promise<Collations> {
   const [[encoding, areDeterministic]] = await session.rows(
     "SELECT current_setting('server_encoding'), NOT EXISTS (SELECT FROM pg_collation WHERE NOT collisdeterministic)",
@@ -159,5 +169,7 @@ export async function describeTable(session: Session, table: string): Promise<Ta
     rowId: ["tableoid", "ctid"],
     uniqueKeys: uniqueKeys.map(([names]) => JSON.parse(names)),
     cascadesTo: cascade?.[0],
+    // As with COPY, an identity column takes the values that it is given.
+    insertClause: "OVERRIDING SYSTEM VALUE",
   };
 }

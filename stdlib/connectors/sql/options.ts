@@ -36,6 +36,7 @@ export function wantedBy({ connector, locations, options }: SourceRequest): Want
   if (table !== undefined && query !== undefined) refuse("`table:` doesn't go with `query:`", "give one of them");
   if (params && query === undefined) refuse("`params:` are for a `query:`", "to pick a table's rows, use `filter`");
   // A comment can end the query, so the parenthesis has a line of its own.
-  const enclosed = query === undefined ? undefined : `(${query.trim().replace(/;(?:[\s;]|--.*)*$/, "")}\n)`;
+  const enclosed =
+    query === undefined ? undefined : `(${query.trim().replace(/;(?:[\s;]|--[^'"\n]*(?=\n|$))*$/, "")}\n)`;
   return { location: locations[0], table, query: enclosed, params: params ?? [], declared: schema };
 }

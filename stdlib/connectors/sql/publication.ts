@@ -35,6 +35,8 @@ export interface Table {
   readonly uniqueKeys: readonly (readonly string[])[];
   /** Another table whose rows a `DELETE` here would delete or change. */
   readonly cascadesTo?: string;
+  /** What an `INSERT` needs after its columns. */
+  readonly insertClause?: string;
 }
 
 /** One database, for as long as a run writes to it. */
@@ -113,7 +115,7 @@ class Statements {
   get insert(): string {
     const values = listed(this.assignments, ({ name }) => `incoming.${name}`);
     const columns = listed(this.assignments, ({ name }) => name);
-    return `INSERT INTO ${this.write.target} (${columns}) SELECT ${values} FROM ${this.incoming}`;
+    return `INSERT INTO ${this.write.target} (${columns}) ${this.table.insertClause ?? ""} SELECT ${values} FROM ${this.incoming}`;
   }
 
   /** Keys that differ in tdq can be equal in the table's types or collations, which the empty first half brings in. */

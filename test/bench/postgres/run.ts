@@ -21,7 +21,16 @@ const CHECKSUM = "SELECT count(*), sum(hashtext(t::text)) FROM";
 
 type Command = readonly [program: string, ...args: string[]];
 const psql = (sql: string): Command => [program("psql"), "-X", address, "-c", sql];
-const tdq = (code: string): Command => [process.execPath, "dist/tdq.cjs", "run", "-q", "--format", "csv", "-e", code];
+const tdq = (code: string): Command => [
+  process.execPath,
+  "dist/tdq.cjs",
+  "run",
+  "--quiet",
+  "--format",
+  "csv",
+  "-e",
+  code,
+];
 const table = (name: string): string => `postgres("${address}", table: "${name}")`;
 
 interface Job {

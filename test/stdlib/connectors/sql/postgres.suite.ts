@@ -362,6 +362,27 @@ test("an overwrite keeps indexes, grants and views, and a reader's snapshot", as
   assert.equal(await server.rows(kept), [["3", "served_i", "t"]]);
 });
 
+test("a merge serves a partitioned table, and an identity column", async () => {
+  await server.rows(`CREATE TABLE split (id int GENERATED ALWAYS AS IDENTITY, day int) PARTITION BY LIST (day);
+    CREATE TABLE day1 PARTITION OF split FOR VALUES IN (1); CREATE TABLE days PARTITION OF split DEFAULT;
+    INSERT INTO split OVERRIDING SYSTEM VALUE VALUES (1, 1), (2, 1), (2, 2), (3, 2)`);
+  await rowsOf(
+    `from rows([{id: 1, day: 2}, {id: 2, day: 1}, {id: 4, day: 1}]) | write(${table("split")}, mode: "merge", key: [id])`,
+  );
+  assert.is((await server.rows("TABLE split ORDER BY id")).join(" "), "1,2 2,1 3,2 4,1");
+});
+
+test("a write that waits for a lock can be cancelled", async () => {
+  const [other, stop] = [await otherClient(), new AbortController()];
+  await other.query("BEGIN; UPDATE served SET i = i");
+  const failure = failureOf(`from range(9) | write(${table("served")}, mode: "overwrite")`, { signal: stop.signal });
+  await until("the write to wait", async () => (await cell("SELECT count(*) FROM pg_locks WHERE NOT granted")) !== "0");
+  stop.abort(new Error("enough"));
+  assert.is((await failure).message, "enough");
+  await other.end();
+  assert.equal([await cell("SELECT count(*) FROM served"), await leftovers()], ["3", 0]);
+});
+
 const STEP = /BEGIN|CREATE|COPY|INSERT INTO|UPDATE|DELETE|LOCK|ALTER|DROP|COMMIT/;
 const NEW_ROWS = "range(6, partitions: 2) | select(id = i + 2, v = 10)";
 const OUTCOMES = [
@@ -531,6 +552,11 @@ test("the builder reads and writes on threads, within `connections:`", async () 
   });
   const late = days.filter((c) => c.day.ge(new Date("2024-01-05")));
   assert.equal((await late.compute(options)).toRows(), [{ day: new Date("2024-01-05") }]);
+  const query = "SELECT d FROM numbered WHERE d = $1 AND $2 < timestamptz '2024-01-05Z'";
+  const [{ d }] = (
+    await postgres(server.address(), { query, params: [new Date(2024, 0, 5), new Date(2024, 0, 5)] }).compute(options)
+  ).toRows();
+  assert.equal(d, new Date("2024-01-05"));
   await client.close();
 });
 
