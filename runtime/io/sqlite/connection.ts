@@ -69,6 +69,8 @@ export async function loadDriver(): Promise<Driver> {
   const builtIn = nodeSqlite();
   if (builtIn) return nativeDriver(builtIn);
   const { default: wasm } = await import("node-sqlite3-wasm").catch((cause: unknown) => {
+    // A cluster's worker says where to install it.
+    if (cause instanceof RunError) throw cause;
     throw new RunError("missing-package", "before Node 22.13, `sqlite` needs the package node-sqlite3-wasm", {
       hint: "run `npm install node-sqlite3-wasm`",
       cause,

@@ -76,6 +76,7 @@ class PostgresDatabase implements Database<PostgresWrite> {
   async begin(writes: readonly PostgresWrite[]): Promise<number[]> {
     const { session } = this;
     await session.run("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0");
+    await session.run("SET CONSTRAINTS ALL DEFERRED");
     // In one order, no two runs wait for each other.
     for (const { mode, target, table, staged } of writes.toSorted((a, b) => (a.table < b.table ? -1 : 1))) {
       // A table that doesn't exist has only its name to lock.
@@ -127,7 +128,8 @@ class PostgresDatabase implements Database<PostgresWrite> {
     await Session.with(this.server, (session) => dropIfFree(session, this.stagingTables, "5s")).catch(() => undefined);
   }
 
+  /** In the order in which tasks lock them, so that dropping them can't deadlock with one. */
   private get stagingTables(): string[] {
-    return this.staged.flatMap(({ staged, ledger }) => [staged, ledger]);
+    return this.staged.flatMap(({ staged, ledger }) => [ledger, staged]);
   }
 }

@@ -1,12 +1,13 @@
 /** Staged parts beside the database, and the transaction that publishes them. */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { declarationOf } from "../../../runtime/formats/sqlite/cells.js";
 import { PART_FILE } from "../../../runtime/formats/sqlite/operators.js";
 import { discardStaging, sweepStaging } from "../../../runtime/io/commit/staging.js";
 import { attempt } from "../../../runtime/io/local.js";
 import { keepInUse } from "../../../runtime/io/owner.js";
-import type { Connection } from "../../../runtime/io/sqlite/connection.js";
+import { type Connection, loadDriver } from "../../../runtime/io/sqlite/connection.js";
 import { type DatabaseFile, openPrivate, openReader, openWriter } from "../../../runtime/io/sqlite/open.js";
 import { quoteName } from "../sql/names.js";
 import type { Database, Table } from "../sql/publication.js";
@@ -39,6 +40,8 @@ export class SqliteDatabase implements Database<SqliteWrite> {
   }
 
   async stage({ folder }: SqliteWrite): Promise<void> {
+    // A missing package must not wait to be found until the work is done.
+    await loadDriver();
     const action = `stage rows beside ${this.file.name}`;
     attempt(action, () => fs.mkdirSync(dirname(folder), { recursive: true }));
     await sweepStaging(dirname(folder));
@@ -71,8 +74,11 @@ export class SqliteDatabase implements Database<SqliteWrite> {
     return (this.writer as Connection).rows(statement);
   }
 
-  /** SQLite has no way to run its deferred checks early. */
-  async finish(): Promise<void> {}
+  /** SQLite can't run its deferred checks early. Its statements held up the thread, which must now hear of a Ctrl-C. */
+  async finish(): Promise<void> {
+    // Signals are polled for between two turns' immediates.
+    for (let turn = 0; turn < 2; turn++) await setImmediate();
+  }
 
   async commit(): Promise<void> {
     this.writer?.exec("COMMIT");

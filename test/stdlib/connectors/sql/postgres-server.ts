@@ -132,6 +132,7 @@ export class Relay {
     client.on("data", (bytes) => {
       sending = sending.then(() => this.onSend(bytes.toString("latin1"))).then(() => server.write(bytes));
     });
+    client.on("end", () => this.pairs.delete(pair));
     client.on("close", () => sending.then(() => server.destroy()));
     server.on("data", (bytes) => {
       this.onReceive(bytes);

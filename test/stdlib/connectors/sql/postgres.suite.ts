@@ -44,6 +44,9 @@ const disconnected = () =>
     async () => (await cell("SELECT count(*) FROM pg_stat_activity WHERE application_name = 'tdq'")) === "0",
   );
 
+const untilWaiting = (event: string) =>
+  until(event, async () => (await cell(`SELECT count(*) FROM pg_stat_activity WHERE wait_event = '${event}'`)) !== "0");
+
 async function withVariables<Result>(variables: Record<string, string>, work: () => Promise<Result>): Promise<Result> {
   Object.assign(process.env, variables);
   try {
@@ -298,10 +301,7 @@ test("a run starts again if its table is emptied or altered under it", async () 
   // The first waits for the run's lock, and tasks queue behind it.
   const truncateLater = async () => {
     void other.query("TRUNCATE moving; INSERT INTO moving SELECT id, 5 FROM big WHERE id <= 7");
-    await until(
-      "TRUNCATE to wait",
-      async () => (await cell("SELECT count(*) FROM pg_locks WHERE NOT granted")) !== "0",
-    );
+    await untilWaiting("relation");
   };
   assert.equal(await whenSending("COPY", truncateLater), [[7, 5]]);
   assert.equal(
@@ -342,9 +342,10 @@ test("a lost connection fails a read, wherever it is lost", async () => {
 
 test("cancelling a run ends its statements, and so does leaving its rows", async () => {
   const stop = new AbortController();
-  relay.onSend = (text) => text.includes("COPY") && stop.abort(new Error("enough"));
-  const sleeps = `from ${at(relay.address, 'query: "SELECT pg_sleep(600)::text AS s"')}`;
-  assert.is((await failureOf(sleeps, { signal: stop.signal })).message, "enough");
+  const failure = failureOf(`from ${call('query: "SELECT pg_sleep(600)::text AS s"')}`, { signal: stop.signal });
+  await untilWaiting("PgSleep");
+  stop.abort(new Error("enough"));
+  assert.is((await failure).message, "enough");
   for await (const _ of queryOf(`from ${table("big")}`).batches(optionsOf(SMALL))) break;
   await disconnected();
 });
@@ -376,7 +377,7 @@ test("a write that waits for a lock can be cancelled", async () => {
   const [other, stop] = [await otherClient(), new AbortController()];
   await other.query("BEGIN; UPDATE served SET i = i");
   const failure = failureOf(`from range(9) | write(${table("served")}, mode: "overwrite")`, { signal: stop.signal });
-  await until("the write to wait", async () => (await cell("SELECT count(*) FROM pg_locks WHERE NOT granted")) !== "0");
+  await untilWaiting("relation");
   stop.abort(new Error("enough"));
   assert.is((await failure).message, "enough");
   await other.end();
