@@ -1,7 +1,7 @@
 // A real PostgreSQL on loopback, for suites and benchmarks. TDQ_POSTGRES names the folder of its programs.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import net from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -56,11 +56,15 @@ export class TestServer {
     const port = await freePort();
     const all = { port, listen_addresses: HOST, unix_socket_directories: "", ...settings };
     const flags = Object.entries(all).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
-    const child = spawn(program("postgres"), ["-D", "data", ...flags], { ...options, stdio: "ignore" });
+    const log = join(folder, "log");
+    const child = spawn(program("postgres"), ["-D", "data", ...flags], {
+      ...options,
+      stdio: ["ignore", "ignore", openSync(log, "a")],
+    });
     const exited = once(child, "exit");
     process.once("exit", () => child.kill("SIGQUIT"));
     const admin = await until("PostgreSQL", async () => {
-      if (child.exitCode !== null) throw new Error("PostgreSQL ended as it started");
+      if (child.exitCode !== null) throw new Error(readFileSync(log, "utf8"));
       const types = { getTypeParser: () => (text: string) => text };
       const client = new pg.Client({ host: HOST, port, user: "admin", database: "postgres", types });
       return client.connect().then(
