@@ -76,9 +76,12 @@ function* describeInRuns(items: readonly unknown[]): Steps<string> {
   return name;
 }
 
-/** A description up to this length stands for itself, and is made again when needed. Of a longer one, the digest is kept. */
+/** A description up to this length stands for itself. Of a longer one, the digest is kept. */
 const INLINE_LENGTH = 1024;
 const digests = new WeakMap<object, string>();
+/** Short descriptions would outweigh their data, so only the last few are kept, for parts that many items share. */
+const MOST_RECENT = 4096;
+let recent = { descriptions: new WeakMap<object, string>(), count: 0 };
 
 function describe(data: unknown): string {
   // This escapes lone surrogates, which UTF-8 would lose.
@@ -87,10 +90,14 @@ function describe(data: unknown): string {
   if (typeof data === "function" || typeof data === "symbol") throw new TypeError(`a ${typeof data} isn't plain data`);
   if (typeof data !== "object" || data === null) return Object.is(data, -0) ? "-0" : String(data);
   if (ArrayBuffer.isView(data)) return `#${contentHash(data)}`;
-  const known = digests.get(data);
+  const known = recent.descriptions.get(data) ?? digests.get(data);
   if (known !== undefined) return known;
   const text = describeMembers(data);
-  if (text.length <= INLINE_LENGTH) return text;
+  if (text.length <= INLINE_LENGTH) {
+    if (++recent.count > MOST_RECENT) recent = { descriptions: new WeakMap(), count: 0 };
+    recent.descriptions.set(data, text);
+    return text;
+  }
   const name = `#${digest(text)}`;
   digests.set(data, name);
   return name;

@@ -4,6 +4,7 @@
  */
 
 import type { InspectContext } from "../../../compiler/lower/connector.js";
+import { whileBusy } from "../../../runtime/backends/local/workers/tiering.js";
 import type { RowParser } from "../../../runtime/formats/text/scan.js";
 import { TextWindow } from "../../../runtime/formats/text/window.js";
 import { Region } from "../../../runtime/kernels/heap.js";
@@ -18,19 +19,31 @@ export interface Expectation<Result> {
   match(sample: Sampler, position: number): Promise<Result | undefined>;
 }
 
+type Study<Studied> = (sample: Sampler, position: number) => Promise<Studied>;
+type Expect<Studied, Matched> = (studied: readonly Studied[]) => Promise<Expectation<Matched>>;
+
 /** Up to this many files are all studied. Of more, about half as many are, evenly spread, for their statistics. */
 const FEW_FILES = 32;
 const FILES_IN_ROUND = 64;
 
 /** Gives a result for each file, from `study` or from the last expectation. */
-export async function studyFiles<Studied, Matched>(
+export function studyFiles<Studied, Matched>(
   set: FileSet,
   context: InspectContext,
-  study: (sample: Sampler, position: number) => Promise<Studied>,
-  expect: (studied: readonly Studied[]) => Promise<Expectation<Matched>>,
+  study: Study<Studied>,
+  expect: Expect<Studied, Matched>,
+): Promise<(Studied | Matched)[]> {
+  if (set.files.length <= FEW_FILES) return sampleFiles(set, context, study);
+  return whileBusy(() => studyMany(set, context, study, expect));
+}
+
+async function studyMany<Studied, Matched>(
+  set: FileSet,
+  context: InspectContext,
+  study: Study<Studied>,
+  expect: Expect<Studied, Matched>,
 ): Promise<(Studied | Matched)[]> {
   const { length } = set.files;
-  if (length <= FEW_FILES) return sampleFiles(set, context, study);
   const positions = [...set.files.keys()];
   const spacing = Math.ceil((2 * length) / FEW_FILES);
   const studied = new Map((await sampleFiles(set, context, study, positions.slice(0, FILES_STUDIED))).entries());

@@ -1,4 +1,4 @@
-// Makes V8 wait longer before it optimizes a function, while threads have tasks.
+// Makes V8 wait longer before it optimizes a function, while threads have work.
 //
 // Node 20 optimizes the code that hands batches on as eagerly as the loops over their rows, and in a short run that takes
 // more time than it saves. Later versions have a cheaper tier in between, and no such flag.
@@ -47,4 +47,14 @@ export function noteStart(worker: Worker): Worker {
 /** For a thread, or for whatever stands for the calling one. */
 export function noteBusy(worker: object, isBusy: boolean): void {
   mark(busy, worker, isBusy);
+}
+
+/** For the calling thread's own work on data, such as sampling files. */
+export async function whileBusy<Result>(work: () => Promise<Result>): Promise<Result> {
+  noteBusy(work, true);
+  try {
+    return await work();
+  } finally {
+    noteBusy(work, false);
+  }
 }
