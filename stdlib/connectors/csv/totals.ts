@@ -20,12 +20,19 @@ export function isLabelledTotal(head: Head, text: Buffer, line: SplitRow): boole
   return !isQuoted || !dialect.header || head.text.subarray(0, head.start).includes(`"${header[field] ?? ""}"`);
 }
 
+/** A number before the label is more likely the row's own, or a year. */
+export function labelledNumbers<Item>(
+  numbers: readonly Item[],
+  isAfterLabel: (number: Item) => boolean,
+): readonly Item[] {
+  const after = numbers.filter(isAfterLabel);
+  return after.length > 0 ? after : numbers;
+}
+
 /** Whether a row holds the sum of some column of the file, and of each other its sum or an average. */
 export async function addsUp(file: TextFile, head: Head, total: SplitRow, { rows, cells }: RowModel): Promise<boolean> {
   const numeric = [...total.cells.keys()].filter((field) => head.judge.kindOf(total.cells[field]) === "number");
-  // A number before the label is more likely the row's own, or a year.
-  const labelled = numeric.filter((field) => field > totalLabelField(total));
-  const fields = labelled.length > 0 ? labelled : numeric;
+  const fields = labelledNumbers(numeric, (field) => field > totalLabelField(total));
   const columns = fields.map((field) => {
     const texts = [...rows, total].map((row) => row.cells[field]);
     const numbers = texts.filter((text) => head.judge.kindOf(text) === "number").map((text) => cells.candidates(text));

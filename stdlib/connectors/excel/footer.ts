@@ -1,11 +1,11 @@
 // Finds where a sheet's table ends: before notes and a row of totals, as a CSV file's does.
-import { filledCells, labelOf, TOTAL_LABEL } from "../../../runtime/formats/csv/notes.js";
+import { filledCells, TOTAL_LABEL, totalLabelField } from "../../../runtime/formats/csv/notes.js";
 import { FRACTION, UNCALCULATED } from "../../../runtime/formats/excel/read/cell.js";
 import type { Row } from "../../../runtime/formats/excel/read/rows.js";
 import { firstNote } from "../csv/footer.js";
 import type { Remark } from "../csv/head.js";
 import { RowModel } from "../csv/row-model.js";
-import { areTotals } from "../csv/totals.js";
+import { areTotals, labelledNumbers } from "../csv/totals.js";
 import { asCsv, columnsIn, quoted, type SheetLine } from "./as-csv.js";
 import type { Survey } from "./survey.js";
 import { Tally } from "./tally.js";
@@ -28,10 +28,11 @@ export function findFooter(survey: Survey, kept: readonly Row[], header: SheetLi
   const ending = rows.slice(tail).map((row, i) => ({ ...row, isSetOff: i > 0 && row.isSetOff }));
   const notes = tail + firstNote(head, ending, new RowModel(head, judge.cells));
 
-  const label = notes > tail ? labelOf(rows[notes - 1]) : "";
-  const isLabelled = TOTAL_LABEL.test(label);
+  const field = notes > tail ? totalLabelField(rows[notes - 1]) : -1;
+  const isLabelled = field >= 0;
+  const label = isLabelled ? (rows[notes - 1].cells[field] as string) : "";
   for (const row of kept.slice(0, notes - Number(isLabelled))) survey.tally(row);
-  const isTotal = isLabelled && addsUp(survey, kept[notes - 1]);
+  const isTotal = isLabelled && addsUp(survey, kept[notes - 1], columns[field]);
   if (isLabelled && !isTotal) survey.tally(kept[notes - 1]);
   const count = notes - Number(isTotal);
 
@@ -55,8 +56,9 @@ export function findFooter(survey: Survey, kept: readonly Row[], header: SheetLi
   return { rows: rowsFrom(count), bottom: Math.max(kept[count - 1]?.number ?? 0, survey.lastTallied), remarks };
 }
 
-function addsUp({ tallies }: Survey, { cells, length }: Row): boolean {
-  const numbers = cells.slice(0, length).filter(({ kind }) => kind <= FRACTION);
+function addsUp({ tallies }: Survey, { cells, length }: Row, labelColumn: number): boolean {
+  const all = cells.slice(0, length).filter(({ kind }) => kind <= FRACTION);
+  const numbers = labelledNumbers(all, ({ column }) => column > labelColumn);
   // Formulas that nothing has worked out can't be checked, and leave no number to lose.
   const isPending = cells.slice(0, length).some(({ kind }) => kind === UNCALCULATED) && numbers.length === 0;
   const placesOf = (value: number): number => String(value).split(".")[1]?.length ?? 0;

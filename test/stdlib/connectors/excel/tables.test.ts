@@ -76,6 +76,17 @@ test("totals and notes below the table are left out, in short sheets and long on
   }
 });
 
+test("a row of totals can have a number before its label", async () => {
+  putSheet([
+    ["line", "shop", "units"],
+    [1, "Graz", 2],
+    [2, "Linz", 5],
+    [3, "Wels", 4],
+    [4, "Total", 11],
+  ]);
+  equal(await rowsOf('from "t.xlsx" | agg(units = sum(units))'), [[11]]);
+});
+
 test("empty rows count only inside the table", async () => {
   const blank = [raw("", 's="1"'), "", null, raw("", 's="1"')];
   putSheet([TABLE[0], TABLE[1], [], blank, TABLE[2], blank]);

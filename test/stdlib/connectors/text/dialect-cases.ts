@@ -4,7 +4,8 @@ import { gzipSync } from "node:zlib";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { RunError } from "../../../../runtime/errors.js";
-import { put, read, seeded } from "./support.js";
+import { seeded } from "../../../support/seeded.js";
+import { put, read } from "./support.js";
 
 export const test = suite("dialects");
 

@@ -6,7 +6,8 @@ import * as assert from "uvu/assert";
 import { compress } from "../../../../runtime/io/codecs/index.js";
 import { Client } from "../../../../stdlib/index.js";
 import { explainOf } from "../../../support/queries.js";
-import { assertFails, BLOCK_SIZES, buried, put, read, seeded } from "./support.js";
+import { seeded } from "../../../support/seeded.js";
+import { assertFails, BLOCK_SIZES, buried, put, read } from "./support.js";
 
 export const test = suite("json, text and compression");
 

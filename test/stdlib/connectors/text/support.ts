@@ -43,5 +43,3 @@ export function buried(row: string, late: string, bytes = 300_000) {
   const count = Math.ceil(bytes / 2 / row.length);
   return { text: row.repeat(count + 1000) + late + row.repeat(count - 1000), before: count + 1000, count: 2 * count };
 }
-
-export { seeded } from "../../../support/seeded.js";

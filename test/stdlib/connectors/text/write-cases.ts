@@ -24,7 +24,8 @@ import {
 import { toExact, type Value } from "../../../../runtime/vector/value.js";
 import { formatJson, formatValue } from "../../../../runtime/vector/values/text.js";
 import { rowsOf } from "../../../support/queries.js";
-import { assertFails, put, read, seeded } from "./support.js";
+import { seeded } from "../../../support/seeded.js";
+import { assertFails, put, read } from "./support.js";
 
 export const test = suite("writing, round trips and fuzzing");
 
