@@ -143,6 +143,8 @@ class Assembler {
 
   private newPresenceOf(expr: Expr): Operand {
     const form = this.tree.forms.get(expr);
+    // A form holds only for the rows that pass its value's checks: under `try`, the others are null.
+    if (form) this.valueOf(expr);
     if (form?.present !== undefined) return this.valueOf(form.present);
     if (form) return this.valueOf(["and", ...(form.args ?? argsOf(expr)).map((arg): Term => ["present", arg])]);
     const validity = FIRST_INPUT + 2 * this.tree.inputs.indexOf(expr) + 1;

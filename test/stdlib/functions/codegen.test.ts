@@ -312,4 +312,19 @@ test("cached zones agree with Intl", () => {
   });
 });
 
+test("a call that fails under `try` is null also where only that is asked of it", async () => {
+  const calls = [
+    "9007199254740991 * x",
+    "9007199254740991 + x",
+    "-9007199254740991 - x",
+    "abs(x * 9007199254740991) + 1",
+  ];
+  for (const call of calls) {
+    const table = "from rows([{x: 5}, {x: null}, {x: 0}]) | filter(x != 0 or x is null)";
+    await assertRows(`${table} | select(b = try(${call}) is null)`, [[true], [true]]);
+    await assertRows(`${table} | filter(try(${call}) is not null)`, []);
+  }
+  await assertRows("from rows([{x: 5}, {x: 0}]) | filter(try(9007199254740991 * x) is null)", [[5]]);
+});
+
 test.run();
