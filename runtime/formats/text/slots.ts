@@ -16,10 +16,10 @@ const oddRows = viewAt(Int32Array, textCells.ODD_ROWS, SLOT_ROWS);
 export class NullWords {
   private readonly table: Uint8Array;
 
-  constructor(region: Region, words: readonly string[] | ReadonlySet<string>) {
-    const table = Buffer.from(Array.from(words, (word) => `size${word}`).join(""));
-    let at = 0;
-    for (const word of words) at = table.writeUInt32LE(Buffer.byteLength(word), at) + Buffer.byteLength(word);
+  constructor(region: Region, words: Iterable<string>) {
+    const entries = [...words].map((word) => Buffer.from(`size${word}`));
+    for (const entry of entries) entry.writeUInt32LE(entry.length - 4);
+    const table = Buffer.concat(entries);
     this.table = region.array(Uint8Array, table.length);
     copyTo(this.table.byteOffset, table);
   }
